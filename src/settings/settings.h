@@ -1,0 +1,236 @@
+/* What the user asked for: every key of the .cfg file, as plain values.
+ *
+ * Create, read a file and set keys in any order, then resolve. The members may be read, and
+ * pointers in them kept, from a successful settings_resolve() until the next change.
+ */
+#ifndef SETTINGS_SETTINGS_H
+#define SETTINGS_SETTINGS_H
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "settings/formula.h"
+#include "settings/origin.h"
+
+enum field_kind {
+    FIELD_NUMBER,  /* Also a formula without variables. */
+    FIELD_FORMULA, /* Uses z only in 3D, and t only where and when that is allowed. */
+    FIELD_FILE,
+    FIELD_ARRAY /* Supplied by the calling program. */
+};
+
+struct field {
+    enum field_kind kind;
+    double number; /* Finite, and within the key's range. */
+    struct formula *formula;
+    char *path;    /* Ready to open: resolved against the file that named it. */
+    char *dataset; /* Or NULL. */
+    bool has_range;
+    double range[2];   /* What a picture's black and white stand for. */
+    void *array;       /* What settings_set_array() was given. Never read or freed here. */
+    uint64_t revision; /* Differs after each assignment; 0 for a default. */
+    struct origin origin;
+};
+
+enum side_type { SIDE_DIRICHLET, SIDE_NEUMANN, SIDE_ROBIN, SIDE_PERIODIC };
+
+/* Side 2 * axis is the lower end of an axis, and the next is its upper end. */
+enum { SIDE_COUNT = 6 };
+extern const char *const side_names[SIDE_COUNT + 1]; /* "x_min" to "z_max", then "all". */
+
+/* The fields that the type does not use are the number 0. */
+struct side {
+    enum side_type type;
+    struct field value;             /* Dirichlet. */
+    struct field flux;              /* Neumann. */
+    struct field transfer, ambient; /* Robin. The transfer never uses t. */
+    struct origin origin;
+};
+
+struct region {
+    char *name;         /* UTF-8, unique, and not a side's. */
+    struct field where; /* Never uses t. */
+    struct field value;
+    struct origin origin;
+};
+
+struct probe {
+    double at[3]; /* Inside the box; z is 0 in 2D. */
+    int dimensions;
+    struct origin origin;
+};
+
+struct names {
+    char **items;
+    int count;
+};
+
+enum centering { CENTERING_NODE, CENTERING_CELL };
+enum solver_method { METHOD_JACOBI, METHOD_MULTIGRID };
+enum solver_norm { NORM_RESIDUAL, NORM_CHANGE, NORM_MAX_CHANGE };
+enum backend_choice { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA };
+enum time_scheme { SCHEME_EXPLICIT, SCHEME_BACKWARD_EULER, SCHEME_CRANK_NICOLSON };
+
+/* Indices of `origins`. Fields, sides, regions and probes carry their own origin. */
+enum key {
+    KEY_GRID,
+    KEY_GRID_SIZE,
+    KEY_GRID_X,
+    KEY_GRID_Y,
+    KEY_GRID_Z,
+    KEY_GRID_CENTERING,
+    KEY_EQUATION,
+    KEY_EQUATION_REMOVE_MEAN,
+    KEY_BOUNDARY,
+    KEY_REGIONS,
+    KEY_SOLVER,
+    KEY_SOLVER_METHOD,
+    KEY_SOLVER_PRECISION,
+    KEY_SOLVER_NORM,
+    KEY_SOLVER_TOLERANCE,
+    KEY_SOLVER_MAX_ITERATIONS,
+    KEY_SOLVER_WEIGHT,
+    KEY_KERNEL,
+    KEY_KERNEL_STRATEGY,
+    KEY_KERNEL_BACKEND,
+    KEY_KERNEL_BLOCK,
+    KEY_KERNEL_DEPTH,
+    KEY_KERNEL_DEVICE,
+    KEY_KERNEL_THREADS,
+    KEY_TIME,
+    KEY_TIME_SCHEME,
+    KEY_TIME_STEP,
+    KEY_TIME_STEPS,
+    KEY_TIME_END,
+    KEY_OUTPUT,
+    KEY_OUTPUT_FILES,
+    KEY_OUTPUT_GRADIENT,
+    KEY_OUTPUT_EVERY,
+    KEY_OUTPUT_HISTORY,
+    KEY_OUTPUT_PROBES,
+    KEY_OUTPUT_CHECKPOINT,
+    KEY_OUTPUT_CHECKPOINT_SECONDS,
+    KEY_COUNT
+};
+
+/* What has to be made again after a change. */
+enum {
+    CHANGED_OPERATOR = 1, /* Grid, k, c, m, a side's type or transfer, a region's shape. */
+    CHANGED_DATA = 2,     /* Source, remove_mean, values, fluxes and ambients, regions' values. */
+    CHANGED_INITIAL = 4,
+    CHANGED_EXACT = 8,
+    CHANGED_METHOD = 16,   /* solver.method, precision, norm and weight. */
+    CHANGED_STOPPING = 32, /* solver.tolerance and max_iterations, time.steps. */
+    CHANGED_KERNEL = 64,
+    CHANGED_TIME = 128, /* The group's presence, scheme, step and end. */
+    CHANGED_OUTPUT = 256
+};
+
+struct settings {
+    struct {
+        int dimensions;
+        int size[3];      /* At least 3 nodes or 1 cell; size[2] is 1 in 2D. */
+        double box[3][2]; /* Lower and upper end of each axis. */
+        enum centering centering;
+    } grid;
+    struct {
+        struct field source, conductivity, reaction, capacity, initial;
+        struct field exact; /* Only if exact.origin.given. */
+        bool remove_mean;
+    } equation;
+    struct side sides[SIDE_COUNT]; /* With `all` filled in. In 2D only the first four count. */
+    struct region *regions;
+    int region_count;
+    struct {
+        enum solver_method method;
+        poisson_precision precision;
+        enum solver_norm norm;
+        double tolerance;
+        int64_t max_iterations; /* The method's default unless given. */
+        double weight;          /* 1 unless given: only the problem knows if it is singular. */
+    } solver;
+    struct {
+        char *strategy; /* In lower case, with `_` for `-` and spaces. It may not exist. */
+        enum backend_choice backend;
+        int block[3]; /* Padded with ones; all 0 unless given. */
+        int depth;    /* 0 unless given. */
+        int device, threads;
+    } kernel;
+    struct {
+        bool transient;
+        enum time_scheme scheme;
+        double step;   /* 0 unless given, which only the explicit scheme allows. */
+        int64_t steps; /* Exactly one of `steps` and `end` is above 0. */
+        double end;
+    } time;
+    struct {
+        struct names files; /* Their extensions are not checked here. */
+        bool gradient;
+        int64_t every;
+        char *history; /* Or NULL. */
+        struct probe *probes;
+        int probe_count;
+        char *checkpoint; /* Or NULL. */
+        double checkpoint_seconds;
+    } output;
+
+    struct origin origins[KEY_COUNT];
+    struct names inputs; /* The .cfg files that were read, included ones too. */
+    unsigned changed;    /* CHANGED_ bits. They gather until the caller clears them. */
+
+    /* For this layer alone. */
+    struct side named_sides[SIDE_COUNT + 1];
+    struct names places;
+    uint64_t revision;
+};
+
+/* Every key at its default. */
+struct settings *settings_create(struct error *error);
+void settings_free(struct settings *settings);
+
+/* These two set the keys that the text names. After a failure some of them may be set. */
+bool settings_read_file(struct settings *settings, const char *path, struct error *error);
+/* `name` stands for the file in messages, and inputs are relative to its directory. */
+bool settings_read_text(struct settings *settings, const char *name, const char *text, size_t size,
+                        struct error *error);
+
+/* Sets one key from text as `--set` takes it: "per_row", "[64, 4]", "sin(x)", "{ type = ... }".
+ * Keys nest: "boundary.x_min.type", "regions.core.value", "regions[0].where". A NULL value restores
+ * the default. `place` starts messages, such as "--set", and may be NULL. A failure changes
+ * nothing, here and in the other setters. */
+bool settings_set(struct settings *settings, const char *place, const char *key, const char *value,
+                  struct error *error);
+
+/* Sets a key to one number, or to a list of them, with no rounding. */
+bool settings_set_numbers(struct settings *settings, const char *key, const double *values,
+                          size_t count, struct error *error);
+
+/* Makes a field FIELD_ARRAY, and returns it. Its `origin.key` is the same for all spellings of the
+ * key ("boundary.x_min", "boundary.x_min.value"). Allocates nothing, except for a new region. */
+const struct field *settings_set_array(struct settings *settings, const char *key, void *array,
+                                       struct error *error);
+
+/* Fills in what depends on other keys, and checks all that needs no field's values. It is cheap,
+ * allocates nothing, and may be called again after more changes. */
+bool settings_resolve(struct settings *settings, const struct notes *notes, struct error *error);
+
+/* The resolved settings as a .cfg file that means the same. Free it with free(). */
+char *settings_describe(const struct settings *settings, struct error *error);
+
+/* Calls `visit` for each field of the equation, the sides in use and the regions, until it returns
+ * false. Returns whether none did. */
+bool settings_each_field(const struct settings *settings,
+                         bool (*visit)(const struct field *field, void *context), void *context);
+
+/* The word for the present value of a key that takes one of a few: "multigrid", "float32". */
+const char *settings_word(const struct settings *settings, enum key key);
+
+static inline bool settings_given(const struct settings *settings, enum key key) {
+    return settings->origins[key].given;
+}
+
+static inline bool field_uses_time(const struct field *field) {
+    return field->kind == FIELD_FORMULA && (formula_uses(field->formula) & FORMULA_T) != 0;
+}
+
+#endif
