@@ -26,9 +26,9 @@ struct field {
     char *path;    /* Ready to open: resolved against the file that named it. */
     char *dataset; /* Or NULL. */
     bool has_range;
-    double range[2];   /* What a picture's black and white stand for. */
-    void *array;       /* What settings_set_array() was given. Never read or freed here. */
-    uint64_t revision; /* Differs after each assignment; 0 for a default. */
+    double range[2];     /* What a picture's black and white stand for. */
+    poisson_array array; /* As given, unchecked. Its values are never read here. */
+    uint64_t revision;   /* Differs after each assignment; 0 for a default. */
     struct origin origin;
 };
 
@@ -205,10 +205,13 @@ bool settings_set(struct settings *settings, const char *place, const char *key,
 bool settings_set_numbers(struct settings *settings, const char *key, const double *values,
                           size_t count, struct error *error);
 
-/* Makes a field FIELD_ARRAY, and returns it. Its `origin.key` is the same for all spellings of the
- * key ("boundary.x_min", "boundary.x_min.value"). Allocates nothing, except for a new region. */
-const struct field *settings_set_array(struct settings *settings, const char *key, void *array,
-                                       struct error *error);
+/* Makes a field FIELD_ARRAY. Like setting a number, it allocates nothing but a new region. */
+bool settings_set_array(struct settings *settings, const char *key, const poisson_array *array,
+                        struct error *error);
+
+/* A key's value as text that settings_set() takes; empty if it has none. It needs no resolving.
+ * Free it with free(). */
+char *settings_get(const struct settings *settings, const char *key, struct error *error);
 
 /* Fills in what depends on other keys, and checks all that needs no field's values. It is cheap,
  * allocates nothing, and may be called again after more changes. */
