@@ -1,0 +1,104 @@
+# One Makefile for the whole tree. Each directory's local.mk adds its files to the lists below.
+
+ACLOCAL_AMFLAGS = -I m4
+
+# The C files of the library, and its CUDA files.
+library_sources =
+cuda_sources =
+
+# Tests that run once for each back end, and those that need none and run once. A C test is named
+# by its program, and built from the .c file of that name.
+c_tests =
+c_host_tests =
+python_tests =
+python_host_tests =
+
+examplesdir = $(docdir)/examples
+completiondir = $(datadir)/bash-completion/completions
+
+check_PROGRAMS =
+check_LTLIBRARIES =
+noinst_PROGRAMS =
+dist_completion_DATA =
+dist_doc_DATA =
+dist_examples_DATA =
+dist_man_MANS =
+man_MANS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = build-aux/nvcc-libtool src/libpoisson.map pyproject.toml
+
+# Contraction is off in both compilers, so that every back end gives the same bits.
+project_cppflags = -include config.h -I$(srcdir)/src -I$(srcdir)/src/include -I$(srcdir)/kernels \
+	-I$(srcdir)/tests
+library_cflags = $(LIBCONFIG_CFLAGS) $(MUPARSER_CFLAGS) $(ZLIB_CFLAGS) $(HDF5_CFLAGS) $(PNG_CFLAGS) \
+	$(CAIRO_CFLAGS) $(MPI_CFLAGS) $(CMOCKA_CFLAGS) $(CUDA_CFLAGS)
+AM_CPPFLAGS = $(project_cppflags) $(patsubst -I%,-isystem %,$(library_cflags))
+AM_CFLAGS = -std=c11 -ffp-contract=off -fno-math-errno -fno-semantic-interposition \
+	$(OPENMP_CFLAGS) -Wall -Wextra
+AM_NVCCFLAGS = -std=c++17 -fmad=false -Xfatbin=-compress-all \
+	-Xcompiler=-ffp-contract=off,-Wall,-Wextra
+if WERROR
+AM_CFLAGS += -Werror
+AM_NVCCFLAGS += -Werror=all-warnings -Xcompiler=-Werror
+endif
+
+# The objects are compiled once, for libpoisson and for the tests' copy that hides no symbol.
+noinst_LTLIBRARIES = libinternal.la
+libinternal_la_SOURCES = $(library_sources)
+libinternal_la_LIBADD = $(LIBCONFIG_LIBS) $(MUPARSER_LIBS) $(ZLIB_LIBS) $(HDF5_LIBS) $(PNG_LIBS) \
+	$(CAIRO_LIBS) $(MPI_LIBS) $(CUDA_LIBS)
+if HAVE_CUDA
+libinternal_la_SOURCES += $(cuda_sources)
+endif
+
+lib_LTLIBRARIES = libpoisson.la
+libpoisson_la_SOURCES =
+libpoisson_la_LIBADD = libinternal.la
+libpoisson_la_LDFLAGS = -version-info 1:0:0 -Wl,--version-script=$(srcdir)/src/libpoisson.map
+EXTRA_libpoisson_la_DEPENDENCIES = src/libpoisson.map
+
+include_HEADERS = src/include/poisson.h src/include/poisson_strategy.h src/include/poisson_update.h
+pkgconfig_DATA = poisson.pc
+
+# For a plugin that is built but not installed: DIRECTORY/.libs/NAME.so.
+plugin_ldflags = -module -avoid-version -shared -rpath $(abs_builddir)
+
+SUFFIXES = .cu
+nvcc_verbose = $(nvcc_verbose_@AM_V@)
+nvcc_verbose_ = $(nvcc_verbose_@AM_DEFAULT_V@)
+nvcc_verbose_0 = @echo "  NVCC    " $@;
+nvcc_arguments = -I. $(project_cppflags) $(CPPFLAGS) $(AM_NVCCFLAGS) $(CUDA_ARCH_FLAGS) \
+	$(NVCCFLAGS) -MD -MP -MT $@ -MF $*.cu.d -c $< -o $@
+
+.cu.lo:
+	$(nvcc_verbose)$(MKDIR_P) $(@D) && $(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile \
+		$(srcdir)/build-aux/nvcc-libtool $(NVCC) $(nvcc_arguments)
+
+.cu.o:
+	$(nvcc_verbose)$(MKDIR_P) $(@D) && $(NVCC) $(nvcc_arguments)
+
+# $(call below,DIRECTORIES,PATTERNS): the matching files, up to three levels down.
+below = $(wildcard $(foreach level,/ /*/ /*/*/ /*/*/*/,$(foreach p,$(2),$(addsuffix $(level)$(p),$(1)))))
+
+cuda_dependencies = $(call below,kernels examples tests,*.cu.d)
+-include $(cuda_dependencies)
+CLEANFILES += $(cuda_dependencies)
+
+# Headers, scripts and the tests' data are distributed without being listed.
+EXTRA_DIST += $(call below,$(addprefix $(srcdir)/,config doc examples kernels src tests), \
+	*.h *.cuh *.c *.cu *.py *.sh *.cfg *.md *.txt *.csv *.png *.npy)
+
+# `make tidy` lints every C file, and `make src/base/error.c.tidy` one.
+CLANG_TIDY = clang-tidy
+tidy: $(patsubst $(srcdir)/%,%.tidy,$(call below,$(addprefix $(srcdir)/,examples kernels src tests),*.c))
+%.c.tidy: %.c $(BUILT_SOURCES)
+	$(AM_V_GEN)$(CLANG_TIDY) --quiet $< -- -I. $(AM_CPPFLAGS) -std=c11 $(OPENMP_CFLAGS)
+.PHONY: tidy
+
+include $(srcdir)/config/local.mk
+include $(srcdir)/doc/local.mk
+include $(srcdir)/examples/local.mk
+include $(srcdir)/kernels/local.mk
+include $(srcdir)/src/local.mk
+include $(srcdir)/tests/local.mk

@@ -1,0 +1,1 @@
+dist_doc_DATA += $(wildcard $(srcdir)/README.md $(srcdir)/doc/*.md)

@@ -1,0 +1,73 @@
+# POISSON_CUDA
+# Finds the toolkit and sets NVCC, CUDA_ARCH_FLAGS, CUDA_CFLAGS, CUDA_LIBS and cuda_summary.
+AC_DEFUN([POISSON_CUDA], [
+AC_ARG_WITH([cuda],
+    [AS_HELP_STRING([--with-cuda@<:@=DIR@:>@], [require the CUDA toolkit (default: use it if found)])
+AS_HELP_STRING([--without-cuda], [build for the CPU alone])])
+AC_ARG_WITH([cuda-arch],
+    [AS_HELP_STRING([--with-cuda-arch=LIST],
+        [compute capabilities to compile for; the highest is also kept as PTX (default: 75,80,90)])],
+    [], [with_cuda_arch=75,80,90])
+AC_ARG_VAR([NVCC], [the CUDA compiler])
+AC_ARG_VAR([NVCCFLAGS], [flags for the CUDA compiler])
+: "${NVCCFLAGS=-O3}"
+
+have_cuda=no
+cuda_summary="no (--without-cuda)"
+AS_IF([test "$with_cuda" != no], [
+    AS_CASE([$with_cuda],
+        [yes|""], [cuda_path=${CUDA_HOME:+$CUDA_HOME/bin:}$PATH:/usr/local/cuda/bin:/opt/cuda/bin],
+        [cuda_path=$with_cuda/bin])
+    AC_PATH_PROG([NVCC], [nvcc], [], [$cuda_path])
+    AS_IF([test -n "$NVCC"], [_POISSON_CUDA_ARCH _POISSON_CUDA_TOOLKIT],
+          [cuda_summary="no (nvcc was not found)"])
+    AS_IF([test "$have_cuda" = no && test -n "$with_cuda"],
+          [AC_MSG_ERROR([--with-cuda was given, but the answer is $cuda_summary])])
+])
+AS_IF([test "$have_cuda" = yes], [AC_DEFINE([HAVE_CUDA], [1], [Build the CUDA back end.])],
+      [CUDA_CFLAGS= CUDA_LIBS=])
+AM_CONDITIONAL([HAVE_CUDA], [test "$have_cuda" = yes])
+AC_SUBST([CUDA_ARCH_FLAGS])
+AC_SUBST([CUDA_CFLAGS])
+AC_SUBST([CUDA_LIBS])
+])
+
+# Takes 90, 9.0 and sm_90 alike.
+AC_DEFUN([_POISSON_CUDA_ARCH], [
+cuda_known=$($NVCC --list-gpu-code 2>/dev/null | sed 's/sm_//' | sort -n | xargs)
+cuda_codes=
+for arch in $(echo "$with_cuda_arch" | sed 's/sm_//g; s/\.//g' | tr ',; ' '\n\n\n' | sort -nu); do
+    AS_CASE([" ${cuda_known:-$arch} "], [*" $arch "*], [],
+        [AC_MSG_ERROR([$NVCC cannot compile for "$arch"; give --with-cuda-arch some of: $cuda_known])])
+    CUDA_ARCH_FLAGS="$CUDA_ARCH_FLAGS -gencode=arch=compute_$arch,code=sm_$arch"
+    cuda_codes="$cuda_codes sm_$arch"
+done
+AS_IF([test -z "$cuda_codes"], [AC_MSG_ERROR([--with-cuda-arch needs a list, such as 80,90])])
+CUDA_ARCH_FLAGS="$CUDA_ARCH_FLAGS -gencode=arch=compute_$arch,code=compute_$arch"
+])
+
+# The runtime is linked statically, so the product starts where there is no toolkit and no driver.
+AC_DEFUN([_POISSON_CUDA_TOOLKIT], [
+cuda_version=$($NVCC --version | sed -n 's/.*release \(@<:@0-9.@:>@*\).*/\1/p')
+cuda_home=$(dirname "$(dirname "$(readlink -f "$NVCC")")")
+CUDA_LIBS="-lcudart_static -lstdc++ -ldl -lrt -lpthread"
+for directory in "$cuda_home/lib" "$cuda_home/lib64" "$cuda_home"/targets/*/lib; do
+    AS_IF([test -f "$directory/libcudart_static.a"], [
+        CUDA_LIBS="-L$directory $CUDA_LIBS"
+        CUDA_CFLAGS="-isystem $(dirname "$directory")/include"
+        break
+    ])
+done
+
+AC_MSG_CHECKING([whether a CUDA kernel compiles and links])
+cat >conftest.cu <<'KERNEL'
+__global__ void kernel() {}
+int main() { kernel<<<1, 1>>>(); return cudaDeviceSynchronize(); }
+KERNEL
+AS_IF([AM_RUN_LOG([$NVCC -std=c++17 $NVCCFLAGS -arch=sm_$arch -Xcompiler=-fPIC -c conftest.cu -o conftest.o]) &&
+       AM_RUN_LOG([$CC $CFLAGS $LDFLAGS conftest.o $CUDA_LIBS -o conftest])],
+      [have_cuda=yes cuda_summary="$cuda_version for$cuda_codes, and PTX for newer cards"],
+      [cuda_summary="no ($NVCC does not work with this compiler; see config.log)"])
+rm -f conftest.cu conftest.o conftest
+AC_MSG_RESULT([$have_cuda])
+])

@@ -1,0 +1,3 @@
+# bin_PROGRAMS = poisson
+# poisson_SOURCES = src/cli/main.c
+# poisson_LDADD = libpoisson.la

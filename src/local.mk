@@ -1,0 +1,11 @@
+include $(srcdir)/src/base/local.mk
+include $(srcdir)/src/cli/local.mk
+include $(srcdir)/src/grid/local.mk
+include $(srcdir)/src/io/local.mk
+include $(srcdir)/src/methods/local.mk
+include $(srcdir)/src/methods/multigrid/local.mk
+include $(srcdir)/src/parallel/local.mk
+include $(srcdir)/src/problem/local.mk
+include $(srcdir)/src/python/local.mk
+include $(srcdir)/src/settings/local.mk
+include $(srcdir)/src/simulation/local.mk
