@@ -1,0 +1,13 @@
+/* What the operating system says about this machine. */
+#ifndef KERNELS_CPU_MACHINE_H
+#define KERNELS_CPU_MACHINE_H
+
+#include "poisson_strategy.h"
+
+/* `threads` 0 means OpenMP's default. */
+poisson_device machine_describe(int threads);
+
+/* The bytes that this process can still fill without swapping or being killed. */
+size_t machine_available(void);
+
+#endif
