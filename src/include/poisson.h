@@ -63,8 +63,13 @@ poisson_code poisson_read_file(poisson_simulation *simulation, const char *path)
 poisson_code poisson_read_text(poisson_simulation *simulation, const char *text);
 
 /** Sets one key as `--set` does: ("grid.size", "[65, 65]"), ("equation.source", "sin(x)"). Values
- * are checked here; whether they fit together is checked when they are first used. */
+ * are checked here; whether they fit together is checked when they are first used. NULL restores
+ * the default. */
 poisson_code poisson_set(poisson_simulation *simulation, const char *key, const char *value);
+
+/** The same, with a place such as "--set" or "input.dat:12" that messages about the key name. */
+poisson_code poisson_set_from(poisson_simulation *simulation, const char *place, const char *key,
+                              const char *value);
 
 /** Sets a key, or a constant field, to a number, with no rounding. */
 poisson_code poisson_set_number(poisson_simulation *simulation, const char *key, double value);
@@ -182,10 +187,11 @@ const char *poisson_status_name(poisson_status status);
 /** How a run went, with the values really used. */
 typedef struct poisson_report {
     poisson_status status;
-    const char *explanation;  /**< What fell short, and the remedy. Empty if nothing did. */
-    int64_t iterations;       /**< Sweeps, cycles or time steps, from the start of the first run. */
-    double norm;              /**< The last value of `solver.norm`; NaN if there is none. */
-    double residual;          /**< The relative residual, in float64; NaN if there is none. */
+    const char *explanation; /**< What fell short, and the remedy. Empty if nothing did. */
+    int64_t iterations;      /**< Sweeps, cycles or time steps, from the start of the first run. */
+    double norm;             /**< The last value of `solver.norm`; NaN if there is none. */
+    double residual;         /**< The relative residual, in float64; NaN if there is none. */
+    double tolerance;
     const char *norm_name;    /**< "residual", "change" or "max_change". */
     const char *method;       /**< "jacobi" or "multigrid". */
     const char *scheme;       /**< As in `time.scheme`; NULL for a steady problem. */
@@ -228,7 +234,8 @@ typedef struct poisson_diagnostics {
     const char *const *inflow_names; /**< One for each inflow. */
     const double *inflows;           /**< Positive into the domain. */
     int probe_count;
-    const double *probes; /**< The field at each of `output.probes`. */
+    const double *probes;            /**< The field at each of `output.probes`. */
+    const double (*probe_points)[3]; /**< Where each lies. */
 } poisson_diagnostics;
 
 /** Computes the diagnostics of the current field, in a few passes over it. They last until the run
@@ -246,6 +253,7 @@ typedef struct poisson_progress {
     int64_t iterations;  /**< Sweeps, cycles or time steps so far. */
     int64_t limit;       /**< The count at which the run ends at the latest. */
     double norm;         /**< The latest value or estimate; NaN if there is none. */
+    double tolerance;    /**< What it must reach. */
     double time;         /**< The time reached; 0 for a steady problem. */
     double seconds;      /**< Spent solving so far. */
     double glups;        /**< The rate so far. */
