@@ -1,0 +1,47 @@
+/* Norms of a system A u = b, taken in float64 whatever its arrays hold.
+ *
+ * Their squares neither underflow nor overflow. Every function but the first two is collective,
+ * waits for the back end, and has agreed on its failure. The halo of u must be filled.
+ */
+#ifndef METHODS_GAUGE_H
+#define METHODS_GAUGE_H
+
+#include "grid/partition.h"
+#include "matrix.h"
+#include "methods/method.h"
+
+struct gauge {
+    const struct partition *partition;
+    const struct matrix *matrix;
+    double *results; /* In the back end's memory. */
+    double *fetched; /* Pinned. */
+};
+
+/* Partition and matrix must outlive the gauge, and the matrix may change. */
+bool gauge_open(struct gauge *gauge, const struct partition *partition, const struct matrix *matrix,
+                struct error *error);
+/* Takes a gauge that is zeroed or half open. */
+void gauge_close(struct gauge *gauge);
+
+/* The L2 norm of (b - A u) / volume over the unknowns. */
+bool gauge_residual(const struct gauge *gauge, struct array u, struct array b, double *norm,
+                    struct error *error);
+
+/* What the residual is divided by: its value with every unknown at `reference`; or, if that is mere
+ * rounding, its value at the first guess `u`; or 0 if that is too. */
+bool gauge_divisor(const struct gauge *gauge, struct array u, struct array b, double reference,
+                   double *divisor, struct error *error);
+
+/* The residual over the divisor; 0 if the first guess was the answer and is still finite. */
+double relative_residual(double residual, double divisor);
+
+/* The `change` or `max_change` between two arrays. */
+bool gauge_change(const struct gauge *gauge, enum solver_norm norm, struct array before,
+                  struct array after, double *change, struct error *error);
+
+/* The rounding floor: the norm (not divided) that an error of half a unit in the last place of each
+ * value of u could cause. A method that is stuck within a few times this has stagnated. */
+bool gauge_floor(const struct gauge *gauge, enum solver_norm norm, struct array u, double *floor,
+                 struct error *error);
+
+#endif
