@@ -33,6 +33,20 @@ enum {
     POINTS_FOR_TEAM = 16384  /* Fewer are done sooner than other threads can be woken. */
 };
 
+/* Heads a loop over the points (x, y, z) of a box. */
+#define FOR_POINTS_OF(box)                                                                         \
+    for (int z = (box).lo[2]; z < (box).hi[2]; z++)                                                \
+        for (int y = (box).lo[1]; y < (box).hi[1]; y++)                                            \
+            for (int x = (box).lo[0]; x < (box).hi[0]; x++)
+
+static inline int min_int(int a, int b) {
+    return a < b ? a : b;
+}
+
+static inline int max_int(int a, int b) {
+    return a > b ? a : b;
+}
+
 int cpu_capability(void);
 
 /* Calls `work` for each index below `count`. Each thread takes a run of indices, the same from

@@ -1,0 +1,1 @@
+c_tests += tests/conformance/test_conformance

@@ -1,0 +1,238 @@
+#include "verify/fixture.h"
+
+#include <float.h>
+#include <string.h>
+
+#include "cpu/operation.h"
+#include "matrix.h"
+#include "verify/reference.h"
+
+enum { GUARD_BYTES = 16384 };
+
+/* Streams of random numbers beside those of the twins. */
+enum { STREAM_FIXED = TWINS, STREAM_MATRIX, STREAM_WEIGHTS, STREAM_SHARES };
+
+static uint64_t stream_of(const struct trial *trial, int stream) {
+    return scramble(scramble(trial->seed) + (uint64_t)stream);
+}
+
+static void *origin_of(const struct fixture *fixture, enum twin_role role, bool on_host) {
+    const struct twin *twin = &fixture->twins[role];
+    return twin->expected ? (on_host ? twin->expected : twin->actual) + twin->origin : NULL;
+}
+
+static bool twin_allocate(struct fixture *fixture, enum twin_role role, size_t bytes, size_t lead,
+                          bool unwritten, struct error *error) {
+    const size_t guard = fixture->trial->guarded ? GUARD_BYTES : 0;
+    struct twin *twin = &fixture->twins[role];
+    twin->bytes = bytes + 2 * guard;
+    twin->origin = guard + lead;
+    twin->expected = backend_allocate(fixture->host, twin->bytes, error);
+    twin->actual = twin->expected ? backend_allocate(fixture->backend, twin->bytes, error) : NULL;
+    if (!twin->actual)
+        return false;
+    memset(twin->expected, UNWRITTEN_BYTE, unwritten ? guard + bytes : guard);
+    memset(twin->expected + guard + bytes, UNWRITTEN_BYTE, guard);
+    return true;
+}
+
+static double field_value(const struct trial *trial, uint64_t key) {
+    const double value = scramble_between(key, -1, 1);
+    if (trial->data != DATA_DENORMAL)
+        return value;
+    return trunc(9 * value) * (trial->precision == POISSON_FLOAT32 ? FLT_TRUE_MIN : DBL_TRUE_MIN);
+}
+
+struct filling {
+    const struct trial *trial;
+    const poisson_layout *layout;
+    enum twin_role role;
+    struct array array;
+    uint64_t stream, fixed_stream;
+};
+
+/* The coefficients keep every sweep stable. */
+static double value_at(const struct filling *filling, int x, int y, int z) {
+    const struct trial *trial = filling->trial;
+    const uint64_t at = (uint64_t)poisson_offset(filling->layout, x, y, z);
+    const uint64_t key = filling->stream + at;
+    const bool fixed = trial->fixed_points && scramble(filling->fixed_stream + at) % 8 == 0;
+    switch (filling->role) {
+    case TWIN_IN:
+    case TWIN_COARSE:
+        return fixed ? 0.0 : field_value(trial, key);
+    case TWIN_SOURCE:
+        return trial->source_inside ||
+                       poisson_row_kind(filling->layout, x, y, z) != POISSON_INNER_ROW
+                   ? field_value(trial, key)
+                   : 0.0;
+    case TWIN_STEP:
+        return fixed ? 0.0 : scramble_between(key, 0.4, 0.8);
+    default:
+        return scramble_between(key, 0.1, 1) / (2 * trial->dimensions + 1);
+    }
+}
+
+static void fill_piece(poisson_box piece, const void *args) {
+    const struct filling *filling = args;
+    FOR_POINTS_OF(piece) {
+        array_set(filling->array, poisson_offset(filling->layout, x, y, z),
+                  value_at(filling, x, y, z));
+    }
+}
+
+static bool add_field(struct fixture *fixture, enum twin_role role, struct error *error) {
+    const struct trial *trial = fixture->trial;
+    const poisson_layout *layout = role == TWIN_COARSE ? &fixture->coarse_layout : &fixture->layout;
+    const size_t bytes = precision_bytes(trial->precision);
+    /* A smoother may read the zeros around what it has written. */
+    const bool unwritten = role == TWIN_OUT && trial->entry == TRIAL_RELAX;
+    if (!twin_allocate(fixture, role, layout_length(layout) * bytes, layout_lead(layout) * bytes,
+                       unwritten, error))
+        return false;
+    poisson_box box = reach_around(layout, layout_box(layout), POISSON_MAX_DEPTH);
+    const int axis = (int)role - TWIN_FACE_X;
+    if (axis >= 0 && axis < 3 && box.hi[axis] < layout->size[axis] + layout->halo[axis])
+        box.hi[axis]++;
+    const struct filling filling = {trial,
+                                    layout,
+                                    role,
+                                    {origin_of(fixture, role, true), trial->precision},
+                                    stream_of(trial, role),
+                                    stream_of(trial, STREAM_FIXED)};
+    if (!unwritten)
+        cpu_for_each(fixture->host, box, fill_piece, &filling);
+    return true;
+}
+
+static bool has_field(const struct trial *trial, enum twin_role role) {
+    const bool variable = trial->form == POISSON_FORM_VARIABLE;
+    switch (role) {
+    case TWIN_COARSE:
+        return trial->entry != TRIAL_RELAX;
+    case TWIN_STEP:
+        return trial->form >= POISSON_FORM_SCALED;
+    case TWIN_FACE_X:
+    case TWIN_FACE_Y:
+    case TWIN_FACE_Z:
+        return variable && (int)role - TWIN_FACE_X < trial->dimensions;
+    case TWIN_SHIFT:
+        return variable && trial->shift;
+    default:
+        return true;
+    }
+}
+
+static void make_layouts(struct fixture *fixture, int depth) {
+    const struct trial *trial = fixture->trial;
+    fixture->layout =
+        layout_make(trial->dimensions, trial->unknowns, trial->periodic, trial->owned, depth);
+    poisson_box coarse = {{0}, {0}};
+    for (int axis = 0; axis < 3; axis++)
+        coarse.hi[axis] = trial->unknowns[axis] / (trial->halved[axis] ? 2 : 1);
+    fixture->coarse_layout = layout_make(trial->dimensions, coarse.hi, trial->periodic, coarse, 1);
+}
+
+static void plant_nan(const struct fixture *fixture) {
+    const struct trial *trial = fixture->trial;
+    int at[3];
+    for (int axis = 0; axis < 3; axis++)
+        at[axis] = (trial->box.lo[axis] + trial->box.hi[axis]) / 2;
+    array_set((struct array){origin_of(fixture, TWIN_IN, true), trial->precision},
+              poisson_offset(&fixture->layout, at[0], at[1], at[2]), NAN);
+}
+
+bool fixture_fill(struct fixture *fixture, const poisson_offer *offer, struct error *error) {
+    make_layouts(fixture, offer->depth);
+    for (enum twin_role role = 0; role < TWIN_PARTIALS; role++)
+        if (has_field(fixture->trial, role) && !add_field(fixture, role, error))
+            return false;
+    if (!twin_allocate(fixture, TWIN_PARTIALS, (size_t)offer->partials * sizeof(double), 0, true,
+                       error) ||
+        !twin_allocate(fixture, TWIN_STOP, sizeof(double), 0, false, error))
+        return false;
+    *(int *)origin_of(fixture, TWIN_STOP, true) = fixture->trial->stopped;
+    if (fixture->trial->data == DATA_WITH_NAN)
+        plant_nan(fixture);
+    struct backend *backend = fixture->backend;
+    for (const struct twin *twin = fixture->twins; twin < fixture->twins + TWINS; twin++)
+        if (twin->actual)
+            backend->type->copy(backend, twin->actual, twin->expected, twin->bytes);
+    return backend_wait(backend, error);
+}
+
+void fixture_release(struct fixture *fixture) {
+    for (struct twin *twin = fixture->twins; twin < fixture->twins + TWINS; twin++) {
+        if (twin->expected)
+            fixture->host->type->release(fixture->host, twin->expected);
+        if (twin->actual)
+            fixture->backend->type->release(fixture->backend, twin->actual);
+    }
+}
+
+/* Its inner diagonal is 1, as the Jacobi form needs. */
+static struct matrix make_matrix(const struct fixture *fixture) {
+    const struct trial *trial = fixture->trial;
+    uint64_t key = stream_of(trial, STREAM_MATRIX);
+    struct matrix matrix = {.layout = fixture->layout};
+    matrix.shift_per_volume = trial->shift ? scramble_between(key++, 0.01, 0.2) : 0.0;
+    double strength[3], total = 0;
+    for (int axis = 0; axis < trial->dimensions; axis++) {
+        strength[axis] = trial->equal_spacing ? 1.0 : scramble_between(key++, 0.2, 1);
+        total += 2 * strength[axis];
+    }
+    for (int axis = 0; axis < trial->dimensions; axis++) {
+        const double inner = strength[axis] / total * (1 - matrix.shift_per_volume);
+        struct matrix_axis *along = &matrix.axis[axis];
+        *along = (struct matrix_axis){inner, inner, inner, 1.0, 1.0};
+        if (!trial->rows_differ)
+            continue;
+        along->low *= scramble_between(key++, 0.3, 2);
+        along->high *= scramble_between(key++, 0.3, 2);
+        along->low_width = scramble(key++) % 2 ? 0.5 : 1.0;
+        along->high_width = scramble(key++) % 2 ? 0.5 : 1.0;
+    }
+    return matrix;
+}
+
+poisson_pass fixture_pass(const struct fixture *fixture, bool on_host) {
+    const struct trial *trial = fixture->trial;
+    struct array arrays[TWINS];
+    for (enum twin_role role = 0; role < TWINS; role++)
+        arrays[role] = (struct array){origin_of(fixture, role, on_host), trial->precision};
+    struct matrix matrix = make_matrix(fixture);
+    memcpy(matrix.face, &arrays[TWIN_FACE_X], sizeof matrix.face);
+    matrix.shift = arrays[TWIN_SHIFT];
+    poisson_pass pass = {
+        .stencil = matrix_stencil(&matrix, trial->precision, trial->form, arrays[TWIN_STEP], 0.0),
+        .box = trial->box,
+        .in = arrays[TWIN_IN].origin,
+        .out = arrays[TWIN_OUT].origin,
+        .source = arrays[TWIN_SOURCE].origin,
+        .source_inside = trial->source_inside,
+        .sweeps = trial->sweeps,
+        .measure = trial->entry == TRIAL_RELAX ? trial->measure : POISSON_MEASURE_NONE,
+        .partials = trial->measure ? arrays[TWIN_PARTIALS].origin : NULL,
+        .stop = arrays[TWIN_STOP].origin};
+    const struct array weights = {&pass.weights, trial->precision};
+    const uint64_t key = stream_of(trial, STREAM_WEIGHTS);
+    for (int sweep = 0; sweep < POISSON_MAX_DEPTH; sweep++)
+        array_set(weights, sweep,
+                  trial->form == POISSON_FORM_JACOBI
+                      ? 1.0
+                      : scramble_between(key + (uint64_t)sweep, 0.5, 1.1));
+    return pass;
+}
+
+poisson_transfer fixture_transfer(const struct fixture *fixture, bool on_host) {
+    poisson_transfer transfer = {.layout = fixture->coarse_layout,
+                                 .values = origin_of(fixture, TWIN_COARSE, on_host)};
+    uint64_t key = stream_of(fixture->trial, STREAM_SHARES);
+    for (int axis = 0; axis < 3; axis++) {
+        const bool usual = !fixture->trial->rows_differ && scramble(key++) % 2;
+        transfer.halved[axis] = fixture->trial->halved[axis];
+        transfer.low[axis] = usual ? 0.5 : scramble_between(key++, 0.2, 1);
+        transfer.high[axis] = usual ? 0.5 : scramble_between(key++, 0.2, 1);
+    }
+    return transfer;
+}

@@ -1,0 +1,220 @@
+#include "verify/trial.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
+
+enum { FORMS = 4, KERNELS = 2 * 2 * FORMS /* Precisions, dimensions and forms. */ };
+
+/* Around the widths of vectors, warps and tiles, and as thin as can be. */
+static const int awkward_sizes[2][12][3] = {{{1, 1, 1},
+                                             {17, 33, 1},
+                                             {2, 2, 1},
+                                             {129, 67, 1},
+                                             {1, 300, 1},
+                                             {32, 32, 1},
+                                             {700, 1, 1},
+                                             {15, 31, 1},
+                                             {64, 65, 1},
+                                             {3, 3, 1},
+                                             {257, 40, 1},
+                                             {31, 130, 1}},
+                                            {{1, 1, 1},
+                                             {17, 9, 11},
+                                             {2, 2, 2},
+                                             {65, 18, 7},
+                                             {1, 3, 90},
+                                             {16, 16, 16},
+                                             {150, 2, 1},
+                                             {7, 33, 5},
+                                             {32, 8, 20},
+                                             {3, 70, 3},
+                                             {130, 5, 9},
+                                             {31, 20, 17}}};
+
+/* Enough for several tiles on every core. */
+static const int cpu_sizes[2][1][3] = {{{1100, 131, 1}}, {{70, 45, 37}}};
+
+/* A GPU's strategy picks its kernel by how well the grid fills the card. */
+static const int cuda_sizes[2][6][3] = {{{301, 283, 1},
+                                         {1022, 1022, 1},
+                                         {2503, 2311, 1},
+                                         {700, 901, 1},
+                                         {1399, 1410, 1},
+                                         {9001, 530, 1}},
+                                        {{61, 67, 59},
+                                         {127, 127, 127},
+                                         {203, 197, 190},
+                                         {520, 130, 33},
+                                         {96, 100, 104},
+                                         {30, 70, 600}}};
+
+static const int blocks[][3] = {{0, 0, 0},  {32, 8, 1},   {1, 1, 1},  {7, 3, 1},  {32, 32, 1},
+                                {5, 3, 2},  {1024, 1, 1}, {8, 4, 4},  {1, 64, 1}, {33, 5, 1},
+                                {64, 4, 1}, {2, 1, 64},   {16, 16, 1}};
+
+/* From `low` to `high`, both included. */
+static int draw(uint64_t *state, int low, int high) {
+    return low + (int)(scramble(++*state) % (uint64_t)(high - low + 1));
+}
+
+static bool one_in(uint64_t *state, int count) {
+    return draw(state, 1, count) == 1;
+}
+
+static void draw_range(uint64_t *state, poisson_box *box, int axis, bool large) {
+    const int size = box->hi[axis], spare = large ? size / 8 : size - 1;
+    box->lo[axis] = one_in(state, 4) ? 0 : draw(state, 0, one_in(state, 2) && size > 5 ? 5 : spare);
+    const int left = size - 1 - box->lo[axis], most = left < spare ? left : spare;
+    box->hi[axis] -= one_in(state, 4) ? 0 : draw(state, 0, one_in(state, 2) && most > 5 ? 5 : most);
+}
+
+static poisson_box box_of(const int size[3]) {
+    return (poisson_box){{0, 0, 0}, {size[0], size[1], size[2]}};
+}
+
+/* Slabs often start a few points from a side, so that the side lies inside their halo. */
+static void draw_layout(uint64_t *state, struct trial *trial, bool large) {
+    const int slowest = trial->dimensions - 1;
+    const bool plain = trial->entry != TRIAL_RELAX || one_in(state, 3);
+    trial->owned = box_of(trial->unknowns);
+    for (int axis = 0; axis < trial->dimensions; axis++)
+        trial->periodic[axis] = !plain && one_in(state, 3);
+    if (!plain && one_in(state, 2))
+        draw_range(state, &trial->owned, slowest, large);
+    trial->box = box_of(trial->unknowns);
+    trial->box.hi[slowest] = trial->owned.hi[slowest] - trial->owned.lo[slowest];
+    const bool cut = !plain && one_in(state, 2);
+    for (int axis = 0; axis < trial->dimensions; axis++)
+        if (cut && (axis == slowest || one_in(state, 2)))
+            draw_range(state, &trial->box, axis, large);
+}
+
+static void draw_shape(uint64_t *state, struct trial *trial, unsigned options, int round) {
+    if (options & POISSON_USES_BLOCK)
+        memcpy(trial->block, blocks[round % COUNT(blocks)], sizeof trial->block);
+    /* 7 has no factor in common with 32, so every depth comes in turn. */
+    if (options & POISSON_USES_DEPTH && round % 3)
+        trial->depth = 1 + (round - round / 3) * 7 % POISSON_MAX_DEPTH;
+    trial->max_sweeps = one_in(state, 5) ? draw(state, 1, 6) : POISSON_MAX_DEPTH;
+    trial->sweeps =
+        one_in(state, 4) ? draw(state, 1, one_in(state, 2) ? 4 : 24) : POISSON_MAX_DEPTH;
+}
+
+static void draw_data(uint64_t *state, struct trial *trial, bool large) {
+    trial->measure = (poisson_measure)draw(state, POISSON_MEASURE_NONE, POISSON_MEASURE_MAX_CHANGE);
+    trial->equal_spacing = one_in(state, 2);
+    trial->rows_differ = one_in(state, 2);
+    trial->shift = one_in(state, 2);
+    trial->fixed_points = trial->form >= POISSON_FORM_SCALED && one_in(state, 2);
+    trial->source_inside = trial->entry != TRIAL_RELAX || !one_in(state, 3);
+    trial->stopped = one_in(state, 24);
+    trial->guarded = !one_in(state, 4);
+    if (trial->entry == TRIAL_RELAX && !large && one_in(state, 8))
+        trial->data = DATA_DENORMAL;
+    else if (trial->entry == TRIAL_RELAX && trial->measure && !trial->fixed_points &&
+             one_in(state, 16))
+        trial->data = DATA_WITH_NAN;
+}
+
+static void draw_transfer(uint64_t *state, struct trial *trial) {
+    const bool all = !one_in(state, 3);
+    for (int axis = 0; axis < trial->dimensions; axis++)
+        trial->halved[axis] = trial->unknowns[axis] > 1 && (all || one_in(state, 2));
+    trial->form = POISSON_FORM_DAMPED;
+    trial->depth = 0;
+    trial->sweeps = trial->max_sweeps = draw(state, 1, 4);
+}
+
+static void draw_size(uint64_t *state, struct trial *trial, int round) {
+    const int solid = trial->dimensions == 3;
+    memcpy(trial->unknowns, awkward_sizes[solid][round / 2 % COUNT(awkward_sizes[0])],
+           sizeof trial->unknowns);
+    for (int axis = 0; round % 2 && axis < trial->dimensions; axis++)
+        trial->unknowns[axis] = draw(state, 1, solid ? (axis ? 20 : 70) : (axis ? 80 : 200));
+}
+
+/* The rounds of small and of large grids, each of which has a trial for every kernel. */
+static void count_rounds(const poisson_strategy *strategy, enum effort effort, int *small,
+                         int *large) {
+    static const int small_rounds[] = {8, 26, 52}, cpu_rounds[] = {0, 1, 1};
+    static const int cuda_rounds[] = {3, 3, 6};
+    const bool cuda = strategy->backend == POISSON_CUDA;
+    const bool deep = strategy->options & POISSON_USES_DEPTH;
+    *small = small_rounds[effort];
+    *large = cuda ? cuda_rounds[effort] : cpu_rounds[effort];
+    if (deep && effort != EFFORT_BRIEF) {
+        *small *= cuda && effort == EFFORT_FULL ? 6 : 2;
+        *large *= effort == EFFORT_FULL ? (cuda ? 7 : 3) : 2;
+    }
+    if (!deep && effort == EFFORT_BRIEF)
+        *large = cuda;
+}
+
+bool trial_at(const poisson_strategy *strategy, enum effort effort, int index,
+              struct trial *trial) {
+    /* In each round the transfers follow, in both precisions and dimensions. */
+    const int per_round = KERNELS + (strategy->fuses_transfers ? 2 * 2 * 2 : 0);
+    const int round = index / per_round, kernel = index % per_round;
+    int small_rounds, large_rounds;
+    count_rounds(strategy, effort, &small_rounds, &large_rounds);
+    if (round >= small_rounds + large_rounds)
+        return false;
+
+    uint64_t state = scramble((uint64_t)index);
+    *trial = (struct trial){.seed = (uint64_t)index,
+                            .precision = (poisson_precision)(kernel % 2),
+                            .dimensions = 2 + kernel / 2 % 2,
+                            .form = (poisson_form)(kernel / 4 % FORMS)};
+    if (kernel >= KERNELS)
+        trial->entry = kernel / 4 % 2 ? TRIAL_ASCEND : TRIAL_DESCEND;
+    const bool large = round >= small_rounds;
+    const int solid = trial->dimensions == 3;
+    if (!large)
+        draw_size(&state, trial, round);
+    else if (strategy->backend == POISSON_CUDA)
+        memcpy(trial->unknowns, cuda_sizes[solid][(round - small_rounds) % COUNT(cuda_sizes[0])],
+               sizeof trial->unknowns);
+    else
+        memcpy(trial->unknowns, cpu_sizes[solid][0], sizeof trial->unknowns);
+    draw_layout(&state, trial, large);
+    /* A large grid takes any shape, and half of the time the strategy's own. */
+    const int shape = !large ? round + kernel : one_in(&state, 2) ? 0 : draw(&state, 1, 1000);
+    draw_shape(&state, trial, strategy->options, shape);
+    if (trial->entry != TRIAL_RELAX)
+        draw_transfer(&state, trial);
+    draw_data(&state, trial, large);
+    trial->guarded &= effort != EFFORT_BRIEF;
+    return true;
+}
+
+static const char *flag(bool set, const char *text) {
+    return set ? text : "";
+}
+
+void trial_describe(const struct trial *trial, char *text, size_t size) {
+    static const char *const entries[] = {"relax", "descend", "ascend"};
+    static const char *const forms[] = {"Jacobi", "damped", "scaled", "variable"};
+    static const char *const measures[] = {"none", "residual", "change", "max_change"};
+    const int *n = trial->unknowns, *lo = trial->box.lo, *hi = trial->box.hi;
+    const int slowest = trial->dimensions - 1;
+    snprintf(
+        text, size,
+        "case %llu: %s, %s, %s form, %dD, %d x %d x %d unknowns, slab %d to %d, box (%d, %d, "
+        "%d) to (%d, %d, %d), block [%d, %d, %d], depth %d, max_sweeps %d, %d sweeps, measure "
+        "%s%s%s%s%s%s%s%s%s%s%s%s%s%s%s",
+        (unsigned long long)trial->seed, entries[trial->entry],
+        trial->precision == POISSON_FLOAT32 ? "float32" : "float64", forms[trial->form],
+        trial->dimensions, n[0], n[1], n[2], trial->owned.lo[slowest], trial->owned.hi[slowest],
+        lo[0], lo[1], lo[2], hi[0], hi[1], hi[2], trial->block[0], trial->block[1], trial->block[2],
+        trial->depth, trial->max_sweeps, trial->sweeps, measures[trial->measure],
+        flag(trial->periodic[0], ", periodic in x"), flag(trial->periodic[1], ", periodic in y"),
+        flag(trial->periodic[2], ", periodic in z"), flag(trial->halved[0], ", x halved"),
+        flag(trial->halved[1], ", y halved"), flag(trial->halved[2], ", z halved"),
+        flag(trial->equal_spacing, ", equal spacing"), flag(trial->rows_differ, ", rows differ"),
+        flag(trial->shift, ", a shift"), flag(trial->fixed_points, ", fixed points"),
+        flag(!trial->source_inside, ", no source inside"),
+        flag(trial->data == DATA_DENORMAL, ", denormals"),
+        flag(trial->data == DATA_WITH_NAN, ", a NaN"), flag(trial->stopped, ", stopped"));
+}

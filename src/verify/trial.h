@@ -1,0 +1,58 @@
+/* One pass to try a strategy on, and the list of them. */
+#ifndef VERIFY_TRIAL_H
+#define VERIFY_TRIAL_H
+
+#include "array.h"
+
+enum trial_entry { TRIAL_RELAX, TRIAL_DESCEND, TRIAL_ASCEND };
+
+enum trial_data {
+    DATA_ORDINARY,
+    DATA_DENORMAL, /* With zeros of both signs. */
+    DATA_WITH_NAN  /* It must reach the measure. */
+};
+
+struct trial {
+    uint64_t seed; /* Of all the values. */
+    enum trial_entry entry;
+    poisson_precision precision;
+    poisson_form form;
+    int dimensions;
+    int unknowns[3];
+    bool periodic[3];
+    poisson_box owned;               /* Of the unknowns: all, or a slab. */
+    poisson_box box;                 /* Of the owned points. */
+    int block[3], depth, max_sweeps; /* As in a request. */
+    int sweeps;                      /* At most; the offer may allow fewer. */
+    poisson_measure measure;         /* For `ascend`, any asks for the sum. */
+    enum trial_data data;
+    bool equal_spacing, rows_differ, shift, fixed_points, source_inside, stopped;
+    bool guarded;   /* Without guard bands, a sanitizer sees the reads beyond an array too. */
+    bool halved[3]; /* For the transfers. */
+};
+
+/* How many trials a strategy gets. */
+enum effort {
+    EFFORT_BRIEF, /* For runs under a sanitizer. */
+    EFFORT_USUAL,
+    EFFORT_FULL
+};
+
+/* Trial number `index` for a strategy; or false past the last. Always the same list. */
+bool trial_at(const poisson_strategy *strategy, enum effort effort, int index, struct trial *trial);
+
+void trial_describe(const struct trial *trial, char *text, size_t size);
+
+/* Random bits that depend only on the key: the finaliser of SplitMix64. */
+static inline uint64_t scramble(uint64_t key) {
+    key = (key + 1) * 0x9e3779b97f4a7c15U;
+    key = (key ^ key >> 30) * 0xbf58476d1ce4e5b9U;
+    key = (key ^ key >> 27) * 0x94d049bb133111ebU;
+    return key ^ key >> 31;
+}
+
+static inline double scramble_between(uint64_t key, double low, double high) {
+    return low + (high - low) * 0x1p-53 * (double)(scramble(key) >> 11);
+}
+
+#endif
