@@ -9,3 +9,4 @@ include $(srcdir)/src/problem/local.mk
 include $(srcdir)/src/python/local.mk
 include $(srcdir)/src/settings/local.mk
 include $(srcdir)/src/simulation/local.mk
+include $(srcdir)/src/verify/local.mk
