@@ -96,6 +96,10 @@ tidy: $(patsubst $(srcdir)/%,%.tidy,$(call below,$(addprefix $(srcdir)/,examples
 	$(AM_V_GEN)$(CLANG_TIDY) --quiet $< -- -I. $(AM_CPPFLAGS) -std=c11 $(OPENMP_CFLAGS)
 .PHONY: tidy
 
+# For scripts: `make -s print-prefix`.
+print-%:
+	@echo $($*)
+
 include $(srcdir)/config/local.mk
 include $(srcdir)/doc/local.mk
 include $(srcdir)/examples/local.mk

@@ -9,6 +9,16 @@ for modules in "numpy, scipy, h5py, PIL, pytest" "numpy, pytest" numpy; do
     done
 done
 AM_PATH_PYTHON([3.9], [python_summary=$PYTHON], [PYTHON=: python_summary=no])
+# Debian's Python searches dist-packages, where automake would install into site-packages.
+AS_IF([test "$PYTHON" != :], [
+    searched=$($PYTHON -c 'import site, sys
+prefix = sys.argv[[1]].rstrip("/")
+for path in site.getsitepackages() + [[site.getusersitepackages()]]:
+    if path.startswith(prefix + "/lib"):
+        print(path[[len(prefix):]])
+        break' "$(test "$prefix" = NONE && echo "$ac_default_prefix" || echo "$prefix")")
+    AS_IF([test -n "$searched"], [pythondir='${prefix}'$searched])
+])
 AM_CONDITIONAL([HAVE_PYTHON], [test "$PYTHON" != :])
 AS_IF([test "$PYTHON" != : && $PYTHON -c "import numpy, pytest" 2>/dev/null],
       [have_pytest=yes], [have_pytest=no])

@@ -4,12 +4,14 @@ import json
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 SOURCE_DIR = Path(__file__).resolve().parent.parent
 BUILD_DIR = Path(os.environ.get("POISSON_BUILD_DIR", SOURCE_DIR / "build")).resolve()
+sys.path.insert(0, str(BUILD_DIR / "python"))
 
 
 def pytest_addoption(parser):

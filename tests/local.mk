@@ -18,7 +18,7 @@ test_runs = $(backend_tests:=.cpu.test) $(host_tests:=.host.test) $(backend_test
 TESTS = $(test_runs)
 TEST_LOG_COMPILER = $(srcdir)/tests/support/run-test
 AM_TESTS_ENVIRONMENT = export PYTHON='$(PYTHON)' POISSON_BUILD_DIR='$(abs_builddir)';
-EXTRA_DIST += tests/support/run-test
+EXTRA_DIST += tests/stage tests/support/run-staged tests/support/run-test
 CLEANFILES += $(test_runs)
 
 $(test_runs):

@@ -1,0 +1,103 @@
+"""Turns keywords and Python values into the keys and the text of a .cfg file."""
+
+from __future__ import annotations
+
+import numbers
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ._arrays import is_array
+from ._library import InputError
+
+_GROUPS = {
+    "grid": "size x y z centering",
+    "equation": "source conductivity reaction capacity initial exact remove_mean",
+    "solver": "method precision norm tolerance max_iterations weight",
+    "kernel": "strategy backend block depth device threads",
+    "time": "scheme step steps end",
+    "output": "files gradient every history probes checkpoint checkpoint_seconds",
+}
+_FULL_KEYS = {name: f"{group}.{name}" for group in _GROUPS for name in _GROUPS[group].split()}
+
+
+def full_key(key: str) -> str:
+    return _FULL_KEYS.get(key, key)
+
+
+def is_field(key: str) -> bool:
+    return key.startswith(("equation.", "boundary.", "regions.", "regions[")) and not key.endswith(
+        (".remove_mean", ".type", ".name")
+    )
+
+
+def flatten(key: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """Dotted keys, each with a number, a text, an array, or None for the default."""
+    is_group = isinstance(value, Mapping) and "file" not in value
+    if key == "boundary" and value is not None and (not is_group or "type" in value):
+        key = "boundary.all"
+    if is_group:
+        # A side's type says which of its other keys exist.
+        for name in sorted(value, key=lambda name: name != "type"):
+            yield from flatten(f"{key}.{name}", value[name])
+    elif key == "regions" and _is_list(value):
+        yield from _flatten_regions(value)
+    else:
+        yield key, _leaf(key, value)
+
+
+def _flatten_regions(regions: Sequence[Any]) -> Iterator[tuple[str, Any]]:
+    """The whole list as text with 0 in place of each field, then the fields."""
+    if not all(isinstance(region, Mapping) for region in regions):
+        raise InputError("regions: give a list of dicts, each with `name`, `where` and `value`")
+    outline = [{k: v if k == "name" else 0 for k, v in region.items()} for region in regions]
+    yield "regions", _literal("regions", outline)
+    for index, region in enumerate(regions):
+        for name, value in region.items():
+            if name != "name":
+                yield from flatten(f"regions[{index}].{name}", value)
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, (list, tuple, range))
+
+
+def _leaf(key: str, value: Any) -> Any:
+    if isinstance(value, np.generic) or getattr(value, "ndim", None) == 0:
+        value = value.item()
+    if value is None or isinstance(value, (str, float)):
+        return value
+    if is_field(key) and is_array(value):
+        return value
+    if is_field(key) and _is_list(value):
+        return np.array(value)
+    if isinstance(value, os.PathLike):
+        return _literal(key, {"file": value}) if is_field(key) else os.fspath(value)
+    if key == "solver.precision" and isinstance(value, (type, np.dtype)):
+        return np.dtype(value).name
+    if is_field(key) and isinstance(value, numbers.Real):
+        return float(value)
+    return _literal(key, value)
+
+
+def _literal(key: str, value: Any) -> str:
+    """A value as a .cfg file spells it."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, numbers.Real):
+        return str(value) if isinstance(value, int) else repr(float(value))
+    if isinstance(value, (str, os.PathLike)):
+        return '"{}"'.format(os.fspath(value).replace("\\", "\\\\").replace('"', '\\"'))
+    if isinstance(value, Mapping):
+        return "{ " + " ".join(f"{k} = {_literal(key, v)};" for k, v in value.items()) + " }"
+    if _is_list(value):
+        items = [_literal(key, item) for item in value]
+        is_flat = bool(items) and not any(item[0] in "[({" for item in items)
+        return ("[{}]" if is_flat else "({})").format(", ".join(items))
+    raise InputError(
+        f"{key}: a {type(value).__name__} cannot be used; give a number, a text, a list or an array"
+    )

@@ -1,0 +1,153 @@
+"""What the library reports, copied into plain Python values."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _library
+from ._library import BACKENDS, PRECISIONS, decode, lib
+
+
+class Seconds(NamedTuple):
+    """Wall time before the first iteration, up to the confirmed verdict, and in writing files."""
+
+    setup: float
+    solve: float
+    output: float
+
+
+class ErrorNorms(NamedTuple):
+    """The difference from `equation.exact`."""
+
+    max: float
+    l2: float
+
+
+@dataclass(frozen=True)
+class Report:
+    """How a run went, under the names of `poisson --json`. Sizes are listed x first.
+
+    The members from `error` on take passes over the field. `poisson.solve` and `Simulation.report`
+    fill them in; they are None in what the other methods return.
+    """
+
+    status: str
+    explanation: str
+    iterations: int
+    inner_iterations: int
+    norm: float
+    residual: float
+    method: str
+    precision: str
+    size: tuple[int, ...]
+    strategy: str
+    backend: str
+    device: str
+    block: tuple[int, ...]
+    depth: int
+    threads: int
+    seconds: Seconds
+    glups: float
+    memory: int
+    time: float
+    time_step: float
+    removed_mean: float
+    notes: tuple[str, ...]
+    error: ErrorNorms | None = None
+    inflow: dict[str, float] | None = None
+    source: float | None = None
+    imbalance: float | None = None
+    probes: tuple[float, ...] | None = None
+
+    @property
+    def ok(self) -> bool:
+        """Whether the tolerance was met, or all the iterations or steps asked for were run."""
+        return self.status in ("converged", "completed")
+
+
+class Solution(NamedTuple):
+    """A field of shape (ny, nx) or (nz, ny, nx), and its report."""
+
+    field: Any
+    report: Report
+
+
+class Progress(NamedTuple):
+    """How far a run has come. `norm` and `seconds_left` are NaN while unknown."""
+
+    iterations: int
+    limit: int
+    norm: float
+    time: float
+    seconds: float
+    glups: float
+    seconds_left: float
+
+
+class Strategy(NamedTuple):
+    """One strategy on one back end. `unavailable` says why it cannot run here, or is None."""
+
+    name: str
+    backend: str
+    summary: str
+    unavailable: str | None
+
+
+class Grid(NamedTuple):
+    """Point i of an axis lies at `origin + i * spacing`. Each member is listed x first."""
+
+    size: tuple[int, ...]
+    origin: tuple[float, ...]
+    spacing: tuple[float, ...]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of an array: (ny, nx) or (nz, ny, nx)."""
+        return self.size[::-1]
+
+    def coordinates(self) -> tuple[np.ndarray[Any, Any], ...]:
+        """x, y and in 3D z, as arrays that broadcast to `shape`."""
+        axes = [o + h * np.arange(n) for n, o, h in zip(self.size, self.origin, self.spacing)]
+        return tuple(np.meshgrid(*axes[::-1], indexing="ij", sparse=True))[::-1]
+
+
+def make_report(raw: _library.Report, notes: tuple[str, ...], **diagnostics: Any) -> Report:
+    return Report(
+        status=decode(lib.poisson_status_name(raw.status)),
+        explanation=decode(raw.explanation),
+        iterations=raw.iterations,
+        inner_iterations=raw.inner_iterations,
+        norm=raw.norm,
+        residual=raw.residual,
+        method=decode(raw.method),
+        precision=PRECISIONS[raw.precision],
+        size=tuple(raw.size[: raw.dimensions]),
+        strategy=decode(raw.strategy),
+        backend=BACKENDS[raw.backend],
+        device=decode(raw.device),
+        block=tuple(raw.block[: raw.dimensions]),
+        depth=raw.depth,
+        threads=raw.threads,
+        seconds=Seconds(raw.seconds_setup, raw.seconds_solve, raw.seconds_output),
+        glups=raw.glups,
+        memory=raw.memory,
+        time=raw.time,
+        time_step=raw.time_step,
+        removed_mean=raw.removed_mean,
+        notes=notes,
+        **diagnostics,
+    )
+
+
+def diagnostic_members(raw: _library.Diagnostics) -> dict[str, Any]:
+    return {
+        "error": None if math.isnan(raw.error_max) else ErrorNorms(raw.error_max, raw.error_l2),
+        "inflow": {decode(raw.inflow_names[i]): raw.inflows[i] for i in range(raw.inflow_count)},
+        "source": raw.source,
+        "imbalance": raw.imbalance,
+        "probes": tuple(raw.probes[i] for i in range(raw.probe_count)),
+    }

@@ -1,0 +1,215 @@
+"""The Simulation class."""
+
+from __future__ import annotations
+
+import os
+import re
+import warnings
+from collections.abc import Callable, Iterable
+from ctypes import byref, c_char_p
+from typing import Any
+
+from . import _arrays, _keys, _library
+from ._handle import Handle
+from ._library import BACKENDS, CUDA, PRECISIONS, InputError, decode, encode, lib
+from ._listener import Listener
+from ._results import Grid, Progress, Report, Strategy, diagnostic_members, make_report
+
+_PROGRESS_SECONDS = 0.1
+
+
+class ConvergenceWarning(RuntimeWarning):
+    """A run ended as `max_iterations`, `stagnated` or `diverged`."""
+
+
+class Simulation:
+    """One problem, kept set up for repeated solves.
+
+    The settings come from the .cfg `file`, then from `text`, then from the keywords, which `update`
+    describes. `plugins` are shared objects with further strategies. `progress` is called about ten
+    times a second, and ends the run by returning True. `stream` is a CUDA stream or its handle; by
+    default the work is ordered on the current stream of the device arrays' library.
+    """
+
+    def __init__(
+        self,
+        file: str | os.PathLike[str] | None = None,
+        *,
+        text: str | None = None,
+        plugins: Iterable[str | os.PathLike[str]] = (),
+        progress: Callable[[Progress], object] | None = None,
+        stream: Any = None,
+        **settings: Any,
+    ) -> None:
+        self._handle = Handle()
+        self._listener = Listener()
+        self._listener.progress = progress
+        self._stream = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
+        self._model: Any = None  # The array that results should resemble.
+        self._model_is_on_device = False
+        call = self._handle.call
+        call(lib.poisson_on_note, self._listener.on_note, None)
+        call(lib.poisson_on_progress, self._listener.on_progress, None, _PROGRESS_SECONDS)
+        for plugin in [plugins] if isinstance(plugins, (str, os.PathLike)) else plugins:
+            call(lib.poisson_load_plugin, encode(plugin))
+        if _arrays.is_array(file):
+            raise InputError("the first argument names a .cfg file; give an array as source=...")
+        if file is not None:
+            call(lib.poisson_read_file, encode(file))
+        if text is not None:
+            call(lib.poisson_read_text, encode(text))
+        self.update(**settings)
+
+    def __enter__(self) -> Simulation:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Frees the memory now, rather than when the object is collected."""
+        self._handle.close()
+        self._model = None
+
+    def update(self, **settings: Any) -> None:
+        """Changes settings: a key (`tolerance=1e-8`) or a group (`time={"step": 0.1}`).
+
+        A field is a number, a formula, a `Path` or an array. Arrays of float64 and float32 are
+        borrowed, not copied. Without a `size`, the first array of the whole grid gives it.
+        """
+        pairs = [p for k, v in settings.items() for p in _keys.flatten(_keys.full_key(k), v)]
+        # Whether a side's array lacks an axis depends on the size, which the others may give.
+        for key, value in sorted(pairs, key=lambda pair: pair[0].startswith("boundary")):
+            self._set(key, value)
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        """`simulation["boundary.x_min.flux"] = 2`. None restores the default."""
+        self.update(**{key: value})
+
+    def __getitem__(self, key: str) -> str:
+        """A key's value as text; empty if it has none."""
+        text = c_char_p()
+        self._handle.call(lib.poisson_get, encode(_keys.full_key(key)), byref(text))
+        return decode(text.value or b"")
+
+    def solve(self, *, warm_start: bool = False, **settings: Any) -> Report:
+        """Applies `settings` and solves, from `initial` or with `warm_start` from the last answer.
+
+        If only the source, the data of sides and regions, the first guess or the stopping rule
+        changed, nothing is set up or allocated again.
+        """
+        self.update(**settings)
+        return self._run(lib.poisson_solve_again if warm_start else lib.poisson_solve)
+
+    def initialise(self) -> Report:
+        """Starts a run without iterating."""
+        return self._run(lib.poisson_initialise)
+
+    def resume(self, checkpoint: str | os.PathLike[str]) -> Report:
+        """Starts a run from a checkpoint of the same problem. Go on with `finish`."""
+        return self._run(lib.poisson_resume, encode(checkpoint))
+
+    def advance(self, count: int = 1) -> Report:
+        """Takes `count` more sweeps, cycles or time steps, whatever the tolerance."""
+        if abs(count) >= 2**63:
+            raise InputError(f"advance: {count} is too large a count; use finish()")
+        return self._run(lib.poisson_advance, count)
+
+    def finish(self) -> Report:
+        """Continues the run to its end, and writes the outputs."""
+        return self._run(lib.poisson_finish)
+
+    def field(self, out: Any = None) -> Any:
+        """A copy of the current field, in `out` or in a new array of the solver's precision.
+
+        A new array is CuPy's or PyTorch's if a field was given as one, and otherwise NumPy's.
+        """
+        if out is None:
+            grid = self._handle.fetch(lib.poisson_get_grid, _library.Grid)
+            shape = tuple(grid.size[: grid.dimensions])[::-1]
+            out = _arrays.empty_like(self._model, shape, PRECISIONS[grid.precision])
+        stream = self._stream_for(out if _arrays.on_device(out) else None)
+        view = _arrays.output_view(out, stream)
+        self._handle.call(lib.poisson_set_stream, stream)
+        self._handle.call(lib.poisson_get_field, byref(view.array))
+        return out
+
+    def report(self) -> Report:
+        """The current run's report, with its error, inflows and probes."""
+        self._handle.call(lib.poisson_set_stream, self._stream_for(None))
+        raw = self._handle.fetch(lib.poisson_get_diagnostics, _library.Diagnostics)
+        return self._report(**diagnostic_members(raw))
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Writes the current field to a file, whose extension gives the format."""
+        self._handle.call(lib.poisson_write, encode(path))
+
+    @property
+    def grid(self) -> Grid:
+        """Where the points lie."""
+        raw = self._handle.fetch(lib.poisson_get_grid, _library.Grid)
+        return Grid(*(tuple(x[: raw.dimensions]) for x in (raw.size, raw.origin, raw.spacing)))
+
+    def strategies(self) -> list[Strategy]:
+        """What `strategy` can name, the plugins' strategies included."""
+        found: list[Strategy] = []
+        with self._handle as pointer:
+            while info := lib.poisson_get_strategy(pointer, len(found)):
+                raw = info.contents
+                why = None if raw.unavailable is None else decode(raw.unavailable)
+                summary = decode(raw.summary or b"")
+                found.append(Strategy(decode(raw.name), BACKENDS[raw.backend], summary, why))
+        return found
+
+    def _set(self, key: str, value: Any) -> None:
+        if isinstance(value, float):
+            self._handle.call(lib.poisson_set_number, encode(key), value)
+        elif value is None or isinstance(value, str):
+            self._handle.call(
+                lib.poisson_set, encode(key), None if value is None else encode(value)
+            )
+        else:
+            self._set_array(key, value)
+            return
+        # A group as text may leave an array in place, such as a side's value beside a new type.
+        if not (isinstance(value, str) and "{" in value):
+            self._handle.borrowed.pop(key, None)
+
+    def _set_array(self, key: str, value: Any) -> None:
+        on_device = _arrays.on_device(value)
+        view = _arrays.input_view(key, value, self._stream_for(value) if on_device else 0)
+        dimensions = len(re.findall(r"\d+", self["grid.size"]))
+        side = re.match(r"boundary\.([xyz])_", key)
+        if side and len(view.shape) == (dimensions or 2) - 1:
+            view = _arrays.across_axis(view, "xyz".index(side[1]))
+        elif len(view.shape) < 2:
+            raise InputError(f"{key}: the array's shape is {view.shape}; give (ny, nx)")
+        elif not dimensions and not (side and 1 in view.shape):
+            self._set("grid.size", str(list(view.shape[::-1])))
+        self._handle.call(lib.poisson_set_field, encode(key), byref(view.array))
+        self._handle.borrowed[key] = view.owner
+        if view.array.memory == CUDA or not self._model_is_on_device:
+            self._model, self._model_is_on_device = value, on_device
+
+    def _stream_for(self, device_array: Any) -> int:
+        if self._stream is not None:
+            return int(self._stream)
+        if device_array is None and not self._model_is_on_device:
+            return 0
+        return _arrays.current_stream(self._model if device_array is None else device_array)
+
+    def _run(self, function: Any, *arguments: object) -> Report:
+        self._handle.call(lib.poisson_set_stream, self._stream_for(None))
+        with self._listener:
+            self._handle.call(function, *arguments)
+        report = self._report()
+        if not report.ok and report.status != "interrupted":
+            warnings.warn(
+                f"{report.status}: {report.explanation}", ConvergenceWarning, stacklevel=3
+            )
+        return report
+
+    def _report(self, **diagnostics: Any) -> Report:
+        with self._handle as pointer:
+            raw = lib.poisson_get_report(pointer).contents
+            return make_report(raw, tuple(self._listener.notes), **diagnostics)
