@@ -26,7 +26,7 @@ dist_man_MANS =
 man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = build-aux/nvcc-libtool src/libpoisson.map pyproject.toml
+EXTRA_DIST = bootstrap build-aux/nvcc-libtool src/libpoisson.map pyproject.toml
 
 # Contraction is off in both compilers, so that every back end gives the same bits.
 project_cppflags = -include config.h -I$(srcdir)/src -I$(srcdir)/src/include -I$(srcdir)/kernels \

@@ -40,7 +40,6 @@ POISSON_CUDA
 POISSON_PYTHON
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
-AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
 AC_CONFIG_FILES([Makefile poisson.pc])
 AC_OUTPUT

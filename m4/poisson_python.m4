@@ -2,8 +2,8 @@
 # Sets PYTHON, pythondir and python_summary. The first python3 on PATH need not be the one that the
 # system's NumPy serves, so the candidates are asked what they can import.
 AC_DEFUN([POISSON_PYTHON], [
-for modules in "numpy, scipy, h5py, PIL, pytest" "numpy, pytest" numpy; do
-    for candidate in python3 /usr/bin/python3; do
+for modules in "numpy, scipy, h5py, PIL, pytest, vtkmodules" "numpy, pytest" numpy; do
+    for candidate in /usr/bin/python3 python3; do
         AS_IF([test -z "$PYTHON" && $candidate -c "import $modules" 2>/dev/null],
               [PYTHON=$(command -v $candidate)])
     done
@@ -22,4 +22,5 @@ for path in site.getsitepackages() + [[site.getusersitepackages()]]:
 AM_CONDITIONAL([HAVE_PYTHON], [test "$PYTHON" != :])
 AS_IF([test "$PYTHON" != : && $PYTHON -c "import numpy, pytest" 2>/dev/null],
       [have_pytest=yes], [have_pytest=no])
+AC_SUBST([have_pytest])
 ])
