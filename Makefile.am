@@ -61,6 +61,11 @@ EXTRA_libpoisson_la_DEPENDENCIES = src/libpoisson.map
 include_HEADERS = src/include/poisson.h src/include/poisson_strategy.h src/include/poisson_update.h
 pkgconfig_DATA = poisson.pc
 
+# libtool gives the command no run path for a directory that the loader's cache covers.
+install-exec-hook:
+	if test -z '$(DESTDIR)' && test -w /etc/ld.so.cache && \
+		grep -qsx '$(libdir)' /etc/ld.so.conf /etc/ld.so.conf.d/*; then /sbin/ldconfig; fi
+
 # For a plugin that is built but not installed: DIRECTORY/.libs/NAME.so.
 plugin_ldflags = -module -avoid-version -shared -rpath $(abs_builddir)
 

@@ -41,6 +41,10 @@ POISSON_PYTHON
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 
+# So that programs find the library under any prefix, without LD_LIBRARY_PATH.
+AS_IF([test "$prefix" != /usr], [pc_rpath='-Wl,-rpath,${libdir}'])
+AC_SUBST([pc_rpath])
+
 AC_CONFIG_FILES([Makefile poisson.pc])
 AC_OUTPUT
 

@@ -1,0 +1,3 @@
+python_tests += tests/python/test_package.py
+python_tests += tests/python/test_package_arrays.py
+python_host_tests += tests/python/test_package_bindings.py

@@ -72,7 +72,10 @@ def _leaf(key: str, value: Any) -> Any:
     if is_field(key) and is_array(value):
         return value
     if is_field(key) and _is_list(value):
-        return np.array(value)
+        try:
+            return np.array(value, dtype=float)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{key}: the list is no table of numbers: {error}") from error
     if isinstance(value, os.PathLike):
         return _literal(key, {"file": value}) if is_field(key) else os.fspath(value)
     if key == "solver.precision" and isinstance(value, (type, np.dtype)):

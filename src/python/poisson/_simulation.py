@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 import warnings
 from collections.abc import Callable, Iterable
 from ctypes import byref, c_char_p
@@ -20,6 +21,13 @@ _PROGRESS_SECONDS = 0.1
 
 class ConvergenceWarning(RuntimeWarning):
     """A run ended as `max_iterations`, `stagnated` or `diverged`."""
+
+
+def _warn_in_caller(message: str) -> None:
+    level = 1
+    while sys._getframe(level).f_globals.get("__package__") == __package__:
+        level += 1
+    warnings.warn(message, ConvergenceWarning, stacklevel=level + 1)
 
 
 class Simulation:
@@ -204,9 +212,7 @@ class Simulation:
             self._handle.call(function, *arguments)
         report = self._report()
         if not report.ok and report.status != "interrupted":
-            warnings.warn(
-                f"{report.status}: {report.explanation}", ConvergenceWarning, stacklevel=3
-            )
+            _warn_in_caller(f"{report.status}: {report.explanation}")
         return report
 
     def _report(self, **diagnostics: Any) -> Report:

@@ -1,0 +1,146 @@
+"""Each library's arrays in and out: NumPy's on the host, and CuPy's and PyTorch's on the GPU."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+
+import poisson
+
+SOURCE = np.random.default_rng(7).integers(-9, 9, (10, 14)).astype(float)
+
+
+class Only:
+    """Shows an array through one protocol, as a library that we do not know would."""
+
+    def __init__(self, array, prefix):
+        self.array, self.prefix = array, prefix
+
+    def __getattr__(self, name):
+        if not name.startswith(self.prefix):
+            raise AttributeError(name)
+        return getattr(self.array, name)
+
+
+def pytest_generate_tests(metafunc):
+    if "convert" in metafunc.fixturenames:
+        gpu = metafunc.config.getoption("--backend") == "cuda"
+        names = ["numpy", "cupy", "torch", "torch on the host"] if gpu else ["numpy"]
+        metafunc.parametrize("convert", names, indirect=True)
+
+
+@pytest.fixture
+def convert(request, backend):
+    module = pytest.importorskip(request.param.split()[0])
+    if request.param.startswith("torch"):
+        return partial(module.tensor, device="cuda" if request.param == "torch" else "cpu")
+    return module.array
+
+
+@pytest.fixture
+def solve(backend):
+    return partial(poisson.solve, backend=backend, tolerance=0, max_iterations=3)
+
+
+def three_sweeps(source):
+    hy2, hx2 = (1 / (n - 1) ** 2 for n in source.shape)
+    u = np.zeros(source.shape)
+    for _ in range(3):
+        around = (u[1:-1, 2:] + u[1:-1, :-2]) / hx2 + (u[2:, 1:-1] + u[:-2, 1:-1]) / hy2
+        u[1:-1, 1:-1] = (source[1:-1, 1:-1] + around) / (2 / hx2 + 2 / hy2)
+    return u
+
+
+def assert_solves(field, source, tolerance=1e-15):
+    np.testing.assert_allclose(field.tolist(), three_sweeps(source), rtol=0, atol=tolerance)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32", "float16", "int32"])
+def test_the_result_is_of_the_sources_kind(solve, convert, dtype):
+    source = convert(SOURCE.astype(dtype))
+    field = solve(source=source).field
+    assert type(field) is type(source)
+    assert getattr(field, "device", None) == getattr(source, "device", None)
+    assert_solves(field, SOURCE)
+
+
+def test_float32(solve, convert):
+    field = solve(source=convert(SOURCE), precision="float32").field
+    assert "float32" in str(field.dtype)
+    assert_solves(field, SOURCE, 1e-7)
+
+
+def test_strides_in_and_out(solve, convert):
+    canvas = convert(np.full((14, 12), 7.0))
+    solve(source=convert(SOURCE)[1:, ::2].T, out=canvas[::2, 2:11])
+    assert_solves(canvas[::2, 2:11], SOURCE[1:, ::2].T)
+    assert int((canvas == 7).sum()) == 14 * 12 - 7 * 9
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        SOURCE[::-1, ::-1],
+        SOURCE.astype(">f8"),
+        np.broadcast_to(SOURCE[0], SOURCE.shape),
+        np.broadcast_to(2.0, SOURCE.shape),
+        np.frombuffer(b"." + SOURCE.tobytes(), offset=1).reshape(SOURCE.shape),
+    ],
+)
+def test_awkward_numpy_arrays(solve, source):
+    assert_solves(solve(source=source).field, source)
+
+
+def test_dlpack_alone(solve, convert):
+    assert_solves(solve(source=Only(convert(SOURCE)[1:, ::2], "__dlpack")).field, SOURCE[1:, ::2])
+
+
+def test_dlpack_capsules_are_read_as_numpy_describes_them():
+    array = SOURCE.astype("float32")[1:, ::2]
+    read = poisson._dlpack.interface(array.__dlpack__())
+    assert read["data"][0] == array.ctypes.data
+    assert (read["shape"], tuple(read["strides"])) == (array.shape, array.strides)
+    assert np.dtype(read["typestr"]) == array.dtype
+
+
+class TestOnTheGpu:
+    @pytest.fixture(autouse=True)
+    def needs_gpu(self, backend):
+        if backend != "cuda":
+            pytest.skip("runs with --backend=cuda")
+
+    def test_cuda_array_interface_alone(self, solve):
+        cupy = pytest.importorskip("cupy")
+        out = cupy.empty(SOURCE.shape)
+        solve(source=Only(cupy.array(SOURCE), "__cuda"), out=Only(out, "__cuda"))
+        assert_solves(out, SOURCE)
+
+    def test_the_cpu_back_end_takes_device_arrays(self, solve):
+        cupy = pytest.importorskip("cupy")
+        assert_solves(solve(source=cupy.array(SOURCE), backend="cpu").field, SOURCE)
+
+    def test_waits_for_torchs_current_stream(self):
+        torch = pytest.importorskip("torch")
+        values = torch.tensor(SOURCE, device="cuda")
+        source = torch.zeros_like(values, requires_grad=True)
+        with poisson.Simulation(source=source, tolerance=0, max_iterations=3) as simulation:
+            simulation.solve()
+            torch.cuda.synchronize()
+            with torch.cuda.stream(torch.cuda.Stream()), torch.no_grad():
+                torch.cuda._sleep(200_000_000)
+                source.copy_(values)
+                simulation.solve()
+                assert_solves(simulation.field(), SOURCE)
+
+    def test_waits_for_cupys_current_stream(self):
+        cupy = pytest.importorskip("cupy")
+        late_copy = cupy.ElementwiseKernel(
+            "float64 a", "float64 b", "for (auto t = clock64(); clock64() < t + 200000000;); b = a"
+        )
+        values, source = cupy.array(SOURCE), cupy.zeros(SOURCE.shape)
+        with poisson.Simulation(source=source, tolerance=0, max_iterations=3) as simulation:
+            simulation.solve()
+            with cupy.cuda.Stream(non_blocking=True):
+                late_copy(values, source)
+                simulation.solve()
+                assert_solves(simulation.field(), SOURCE)
