@@ -37,7 +37,7 @@ AM_CPPFLAGS = $(project_cppflags) $(patsubst -I%,-isystem %,$(library_cflags))
 AM_CFLAGS = -std=c11 -ffp-contract=off -fno-math-errno -fno-semantic-interposition \
 	$(OPENMP_CFLAGS) -Wall -Wextra
 AM_NVCCFLAGS = -std=c++17 -fmad=false -Xfatbin=-compress-all \
-	-Xcompiler=-ffp-contract=off,-Wall,-Wextra
+	-Xcompiler=-ffp-contract=off,-Wall,-Wextra,-Wno-missing-field-initializers
 if WERROR
 AM_CFLAGS += -Werror
 AM_NVCCFLAGS += -Werror=all-warnings -Xcompiler=-Werror
@@ -59,6 +59,7 @@ libpoisson_la_LDFLAGS = -version-info 1:0:0 -Wl,--version-script=$(srcdir)/src/l
 EXTRA_libpoisson_la_DEPENDENCIES = src/libpoisson.map
 
 include_HEADERS = src/include/poisson.h src/include/poisson_strategy.h src/include/poisson_update.h
+include_HEADERS += src/include/poisson_strategy.cuh
 pkgconfig_DATA = poisson.pc
 
 # libtool gives the command no run path for a directory that the loader's cache covers.

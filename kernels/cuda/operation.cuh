@@ -1,0 +1,170 @@
+/* Turns the bodies of a header under operations/ into kernels. Include this file first. */
+#ifndef KERNELS_CUDA_OPERATION_CUH
+#define KERNELS_CUDA_OPERATION_CUH
+
+#define DEFINE_BODY(name, ...)                                                                     \
+    struct name##_body {                                                                           \
+        using Args = struct name##_args;                                                           \
+        static __device__ __forceinline__ void at(const Args *args, int x, int y, int z,           \
+                                                  [[maybe_unused]] double *terms) {                \
+            name##_point(__VA_ARGS__);                                                             \
+        }                                                                                          \
+    };
+
+#define DEFINE_FOR_EACH(name)                                                                      \
+    DEFINE_BODY(name, args, x, y, z)                                                               \
+    OPERATION_LINKAGE FOR_EACH_SIGNATURE(cuda_##name, name) {                                      \
+        launch_for_each<name##_body>(backend, #name, box, *args);                                  \
+    }
+
+#define DEFINE_REDUCTION(name, count, largest)                                                     \
+    DEFINE_BODY(name, args, x, y, z, terms)                                                        \
+    OPERATION_LINKAGE REDUCTION_SIGNATURE(cuda_##name, name) {                                     \
+        launch_reduction<name##_body, count, largest>(backend, #name, box, *args, results);        \
+    }
+
+#include "cuda/backend.cuh"
+#include "cuda/launch.cuh"
+
+constexpr int OPERATION_THREADS = 256;
+
+/* A box cut into bricks. A block takes one at a time, and each thread `rows` of its points. */
+struct Bricks {
+    poisson_box box;
+    dim3 threads;
+    int rows;
+    unsigned along_x, along_y, count;
+};
+
+inline Bricks cut_into_bricks(const poisson_device &device, poisson_box box) {
+    const int points[3] = {box.hi[0] - box.lo[0], box.hi[1] - box.lo[1], box.hi[2] - box.lo[2]};
+    const index3 block = block_for_points(points, 128);
+    /* Several rows spread a thread's overhead, once there is work enough to fill the device. */
+    const int rows = box_points(box) > int64_t(8192) * device.processors ? 4 : 1;
+    const int brick[3] = {block.x, block.y * rows, block.z};
+    const index3 bricks = box_points(box) ? blocks_over(box, brick) : index3{1, 1, 0};
+    return {box,
+            dim3(block.x, block.y, block.z),
+            rows,
+            unsigned(bricks.x),
+            unsigned(bricks.y),
+            unsigned(index3_count(bricks))};
+}
+
+template <class Visit>
+__device__ __forceinline__ void visit_points(const Bricks &bricks, Visit visit) {
+    const poisson_box &box = bricks.box;
+    for (unsigned brick = blockIdx.x; brick < bricks.count; brick += gridDim.x) {
+        const unsigned line = brick / bricks.along_x, layer = line / bricks.along_y;
+        const int x = box.lo[0] + int((brick - line * bricks.along_x) * blockDim.x + threadIdx.x);
+        const int z = box.lo[2] + int(layer * blockDim.z + threadIdx.z);
+        const int first_y =
+            box.lo[1] +
+            int((line - layer * bricks.along_y) * blockDim.y + threadIdx.y) * bricks.rows;
+        if (x < box.hi[0] && z < box.hi[2])
+#pragma unroll 1
+            for (int y = first_y; y < min(first_y + bricks.rows, box.hi[1]); y++)
+                visit(x, y, z);
+    }
+}
+
+template <class Body>
+__global__ void __launch_bounds__(OPERATION_THREADS)
+    for_each_point(const __grid_constant__ Bricks bricks,
+                   const __grid_constant__ typename Body::Args args) {
+    await_earlier_kernels();
+    visit_points(bricks, [&](int x, int y, int z) { Body::at(&args, x, y, z, nullptr); });
+}
+
+/* Joins every thread's `terms`, and has the first thread write them `stride` apart. */
+template <int COUNT, bool LARGEST>
+__device__ __forceinline__ void reduce_block(const double (&terms)[COUNT], double *to, int stride) {
+#pragma unroll
+    for (int k = 0; k < COUNT; k++) {
+        const double joined = poisson_block_reduce(
+            LARGEST ? POISSON_MEASURE_MAX_CHANGE : POISSON_MEASURE_CHANGE, terms[k]);
+        if ((threadIdx.x | threadIdx.y | threadIdx.z) == 0)
+            to[k * stride] = joined;
+        __syncthreads();
+    }
+}
+
+/* Joins the `terms` of all threads of a one-dimensional grid into `results`. The block that ends
+ * last joins the blocks' parts, always in the same order. */
+template <int COUNT, bool LARGEST>
+__device__ __forceinline__ void reduce_grid(double (&terms)[COUNT], Scratch *scratch,
+                                            double *results) {
+    const unsigned thread = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+    reduce_block<COUNT, LARGEST>(terms, &scratch->parts[0][blockIdx.x], MAX_REDUCTION_BLOCKS);
+    bool last = false;
+    if (thread == 0) {
+        __threadfence();
+        last = atomicInc(&scratch->blocks_done, gridDim.x - 1) == gridDim.x - 1;
+        __threadfence();
+    }
+    if (!__syncthreads_or(last))
+        return;
+#pragma unroll
+    for (int k = 0; k < COUNT; k++) {
+        terms[k] = reduction_identity(LARGEST);
+        for (unsigned i = thread; i < gridDim.x; i += blockDim.x * blockDim.y * blockDim.z)
+            terms[k] = reduction_join(LARGEST, terms[k], __ldcg(&scratch->parts[k][i]));
+    }
+    reduce_block<COUNT, LARGEST>(terms, results, 1);
+}
+
+template <class Body, int COUNT, bool LARGEST>
+__global__ void __launch_bounds__(OPERATION_THREADS)
+    reduce_points(const __grid_constant__ Bricks bricks,
+                  const __grid_constant__ typename Body::Args args, Scratch *scratch,
+                  double *results) {
+    static_assert(COUNT <= MAX_REDUCTION_TERMS);
+    await_earlier_kernels();
+    double joined[COUNT];
+    for (double &value : joined)
+        value = reduction_identity(LARGEST);
+    visit_points(bricks, [&](int x, int y, int z) {
+        double terms[COUNT];
+        for (double &term : terms)
+            term = reduction_identity(LARGEST);
+        Body::at(&args, x, y, z, terms);
+#pragma unroll
+        for (int k = 0; k < COUNT; k++)
+            joined[k] = reduction_join(LARGEST, joined[k], terms[k]);
+    });
+    reduce_grid<COUNT, LARGEST>(joined, scratch, results);
+}
+
+/* The blocks of a kernel that the device holds at once, and that a reduction has room for. */
+template <class Kernel>
+unsigned resident_blocks(backend *base, Kernel kernel, int threads) {
+    int each = 1;
+    backend_check(base, "asking for a kernel's occupancy",
+                  poisson_cuda_failure(
+                      cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads, 0)));
+    return unsigned(std::min(each * base->device.processors, MAX_REDUCTION_BLOCKS));
+}
+
+template <class Body>
+void launch_for_each(backend *base, const char *name, poisson_box box,
+                     const typename Body::Args &args) {
+    const Bricks bricks = cut_into_bricks(base->device, box);
+    if (bricks.count > 0)
+        backend_check(base, name,
+                      launch(for_each_point<Body>,
+                             {dim3(bricks.count), bricks.threads, 0, base->stream}, bricks, args));
+}
+
+template <class Body, int COUNT, bool LARGEST>
+void launch_reduction(backend *base, const char *name, poisson_box box,
+                      const typename Body::Args &args, double *results) {
+    const auto kernel = reduce_points<Body, COUNT, LARGEST>;
+    const Bricks bricks = cut_into_bricks(base->device, box);
+    const unsigned blocks =
+        std::max(1U, std::min(bricks.count, resident_blocks(base, kernel, OPERATION_THREADS)));
+    backend_check(base, name,
+                  launch(kernel, {dim3(blocks), bricks.threads, 0, base->stream}, bricks, args,
+                         cuda_backend(base).scratch, results));
+}
+
+#endif
