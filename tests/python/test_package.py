@@ -1,7 +1,8 @@
-"""The Python package with NumPy arrays. Quadratics are exact on the grid, so they are the oracle."""
+"""The Python package with NumPy arrays. The grid holds quadratics exactly."""
 
 import gc
 import os
+import re
 import signal
 import threading
 import time
@@ -224,3 +225,11 @@ def test_strategies_and_features(backend, features):
     usable = {s.name for s in poisson.Simulation().strategies() if s.backend == backend}
     assert {"per_row", "per_entry", "tiled", "fused"} <= usable
     assert poisson.features() == features & {"cuda", "mpi", "hdf5", "png", "cairo"}
+
+
+def test_the_manuals_examples_run(source_dir, capsys):
+    page, names = (source_dir / "doc/python.md").read_text(), {}
+    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(example, names)
+        assert names["report"].status == "converged"
+    assert "(129, 257)" in capsys.readouterr().out
