@@ -23,6 +23,10 @@ struct geometry geometry_make(const struct settings *settings);
 
 double geometry_coordinate(const struct geometry *geometry, int axis, int point);
 
+/* The box's volume in full cells, and the volume of one; its area in 2D. */
+double geometry_cells(const struct geometry *geometry);
+double geometry_cell_volume(const struct geometry *geometry);
+
 /* The points that go with a process's unknowns: those, and the fixed nodes beside them. */
 poisson_box geometry_points_of(const struct geometry *geometry, poisson_box unknowns);
 

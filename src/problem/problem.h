@@ -31,8 +31,8 @@ struct problem {
     struct matrix matrix;  /* To sweep with or to solve. In implicit steps it has the shift
                             * m / (theta dt), where theta is 1/2 for Crank-Nicolson and else 1. */
     struct matrix spatial; /* The same without that shift, in the same units. */
-    /* For matrix_stencil(). The array is there in the scaled and variable forms, and holds
-     * 1 / diagonal, or dt / (m V) in explicit steps. */
+    /* For matrix_stencil(). The array is there in the scaled and variable forms, unless
+     * multigrid solves, and holds 1 / diagonal, or dt / (m V) in explicit steps. */
     struct array step;
     double step_per_volume;
     double scale;       /* The factor that A and b share. It stays when the time step changes. */
@@ -63,7 +63,7 @@ bool problem_build(struct problem *problem, struct partition *partition, struct 
 /* Takes a problem that is zeroed, planned, built or half built, and leaves it zeroed. */
 void problem_release(struct problem *problem);
 
-/* Enqueues the rewriting of `matrix`, `step` and `step_per_volume` for another time step, in the
+/* Rewrites `matrix`, `step` and `step_per_volume` for another time step, in the
  * arrays they have. Stencils and hierarchies made from them are then stale; b is not. Collective.
  */
 bool problem_set_time_step(struct problem *problem, double time_step, struct error *error);
@@ -100,7 +100,7 @@ bool problem_load_initial(struct problem *problem, struct array u, struct error 
 bool problem_load_rows(struct problem *problem, struct array u, const struct row_source *source,
                        struct error *error);
 
-/* ---- Out of the arrays. These need a loaded source, and never change an unknown. ---- */
+/* ---- Out of the arrays. These need a loaded source. They only read u, and no halo. ---- */
 
 /* The field that users see: the unknowns plus a constant, with the fixed points put back. */
 struct solution {
@@ -108,7 +108,7 @@ struct solution {
     double shift;
 };
 
-/* Fills the halos of u, and in a singular problem finds the shift to zero mean. A checkpoint should
+/* In a singular problem, finds the shift to zero mean. A checkpoint should
  * hold the field with a shift of 0, so that the run resumes with the same bits. */
 bool problem_solution(struct problem *problem, struct array u, struct solution *solution,
                       struct error *error);
@@ -122,8 +122,7 @@ bool problem_read_rows(struct problem *problem, const struct solution *solution,
 bool problem_read_array(struct problem *problem, const struct solution *solution,
                         const poisson_array *array, struct error *error);
 
-/* One value for each of `output.probes`, in one launch and one wait. It reads no halos, so outside
- * singular problems `{u, 0}` will do for the solution. */
+/* One value for each of `output.probes`, in one launch and one wait for every 32. */
 bool problem_probe(struct problem *problem, const struct solution *solution, double *values,
                    struct error *error);
 

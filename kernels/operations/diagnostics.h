@@ -1,0 +1,205 @@
+/* From the unknowns back to the field that users see, and to figures about it. None of these reads
+ * a halo of the unknowns. */
+#ifndef KERNELS_OPERATIONS_DIAGNOSTICS_H
+#define KERNELS_OPERATIONS_DIAGNOSTICS_H
+
+#include "operation.h"
+#include "operations/model.h"
+
+struct whole_field {
+    struct model model;
+    struct array u;
+    double shift;
+};
+
+POISSON_INLINE double field_value(const struct whole_field *field, struct point p) {
+    if (!model_is_free(&field->model, p))
+        return model_fixed_value(&field->model, p);
+    const double value = array_get(field->u, model_offset(&field->model, p));
+    return field->shift == 0 ? value : value + field->shift; /* Keeps the sign of a zero. */
+}
+
+/* As files hold it. */
+POISSON_INLINE double field_shown(const struct whole_field *field, struct point p) {
+    return rounded_to(field->u.precision, field_value(field, p));
+}
+
+struct show_field_args {
+    struct whole_field field;
+    struct view to;
+};
+
+POISSON_INLINE void show_field_point(const struct show_field_args *a, int x, int y, int z) {
+    view_set(&a->to, x, y, z, field_shown(&a->field, point_at(x, y, z)));
+}
+
+FOR_EACH_POINT(show_field)
+
+struct error_largest_args {
+    struct whole_field field;
+    struct view exact;
+};
+
+POISSON_INLINE double error_at(const struct error_largest_args *a, struct point p) {
+    if (model_region(&a->field.model, p))
+        return 0.0;
+    return field_shown(&a->field, p) - sample_at(&a->exact, p);
+}
+
+POISSON_INLINE void error_largest_point(const struct error_largest_args *a, int x, int y, int z,
+                                        double *terms) {
+    terms[0] = fabs(error_at(a, point_at(x, y, z)));
+}
+
+MAX_OVER_POINTS(error_largest, 1)
+
+struct error_squares_args {
+    struct error_largest_args of;
+};
+
+POISSON_INLINE void error_squares_point(const struct error_squares_args *a, int x, int y, int z,
+                                        double *terms) {
+    const double error = error_at(&a->of, point_at(x, y, z));
+    terms[0] = model_volume(&a->of.field.model, point_at(x, y, z)) * error * error;
+}
+
+SUM_OVER_POINTS(error_squares, 1)
+
+POISSON_INLINE double reaction_at(const struct whole_field *field, struct point p) {
+    return model_volume(&field->model, p) * sample_at(&field->model.reaction, p) *
+           field_value(field, p);
+}
+
+struct total_reaction_args {
+    struct whole_field field;
+};
+
+POISSON_INLINE void total_reaction_point(const struct total_reaction_args *a, int x, int y, int z,
+                                         double *terms) {
+    if (!model_region(&a->field.model, point_at(x, y, z)))
+        terms[0] = reaction_at(&a->field, point_at(x, y, z));
+}
+
+SUM_OVER_POINTS(total_reaction, 1)
+
+/* What enters a point outside regions through one face, unless that is a Dirichlet node's outer. */
+POISSON_INLINE double inflow_through(const struct whole_field *field, int side, struct point p) {
+    const struct model *model = &field->model;
+    const bool outer = model_on_wall(model, side, p);
+    if (outer && model->wall[side].kind == WALL_NEUMANN)
+        return model_wall_feed(model, side, p);
+    const double other =
+        outer ? sample_at(&model->wall[side].data, p) : field_value(field, point_toward(p, side));
+    return model_face(model, side, p) * (other - field_value(field, p));
+}
+
+struct wall_inflow_args {
+    struct whole_field field;
+    struct view source;
+    int side;
+};
+
+/* A Dirichlet node's wall supplies whatever balances its half volume, which makes the inflow second
+ * order. Where such walls meet, each takes the flow along its own axis and a share of the rest. */
+POISSON_INLINE double inflow_at_fixed_node(const struct wall_inflow_args *a, struct point p) {
+    const struct model *model = &a->field.model;
+    double rest = reaction_at(&a->field, p) - model_volume(model, p) * sample_at(&a->source, p);
+    double across = 0;
+    int walls = 0;
+    for (int side = 0; side < 2 * model->layout.dimensions; side++) {
+        const struct point other = point_toward(p, side);
+        if (model_is_beyond(model, side / 2, p)) {
+            walls += side % 2;
+            if (side == (a->side ^ 1))
+                across = -inflow_through(&a->field, side, p);
+        } else if (model_on_wall(model, side, p) || model_is_beyond(model, side / 2, other) ||
+                   model_region(model, other)) {
+            /* Flows between two nodes of the same walls cancel, so only these count. */
+            rest -= inflow_through(&a->field, side, p);
+        }
+    }
+    return across + rest / walls;
+}
+
+POISSON_INLINE void wall_inflow_point(const struct wall_inflow_args *a, int x, int y, int z,
+                                      double *terms) {
+    const struct point p = point_at(x, y, z);
+    if (model_region(&a->field.model, p))
+        return;
+    terms[0] = model_is_beyond(&a->field.model, a->side / 2, p)
+                   ? inflow_at_fixed_node(a, p)
+                   : inflow_through(&a->field, a->side, p);
+}
+
+SUM_OVER_POINTS(wall_inflow, 1)
+
+struct region_inflow_args {
+    struct whole_field field;
+    int label;
+};
+
+POISSON_INLINE void region_inflow_point(const struct region_inflow_args *a, int x, int y, int z,
+                                        double *terms) {
+    const struct model *model = &a->field.model;
+    const struct point p = point_at(x, y, z);
+    if (model_region(model, p))
+        return;
+    for (int side = 0; side < 2 * model->layout.dimensions; side++)
+        if (!model_on_wall(model, side, p) &&
+            model_region(model, point_toward(p, side)) == a->label)
+            terms[0] += inflow_through(&a->field, side, p);
+}
+
+SUM_OVER_POINTS(region_inflow, 1)
+
+enum { PROBE_BATCH = 32, PROBE_CORNERS = 8 };
+
+/* The points on either side of a probe. On a cell grid one may stand for the wall beside it. */
+struct probe_cell {
+    int index[6];
+    unsigned walls; /* Bit `side` is set where it does. */
+};
+
+struct probe_corners_args {
+    struct whole_field field;
+    poisson_box owned;
+    struct probe_cell cell[PROBE_BATCH];
+    double *values; /* For each corner of each probe; 0 if another process owns the point. */
+};
+
+/* The value on the outer faces of a cell. Dirichlet walls come last, so that theirs is exact. */
+POISSON_INLINE double value_on_walls(const struct whole_field *field, unsigned walls,
+                                     struct point p) {
+    const struct model *model = &field->model;
+    double value = field_shown(field, p);
+    if (model_region(model, p))
+        return value;
+    for (int side = 0; side < 6; side++)
+        if ((walls >> side & 1) && model->wall[side].kind != WALL_DIRICHLET)
+            value += inflow_through(field, side, p) /
+                     (2 * sample_at(&model->conductivity, p) * model->coupling[side / 2]);
+    for (int side = 0; side < 6; side++)
+        if ((walls >> side & 1) && model->wall[side].kind == WALL_DIRICHLET)
+            value = sample_at(&model->wall[side].data, p);
+    return value;
+}
+
+/* Runs over corners along x and probes along y. Bit `axis` of a corner picks the upper point. */
+POISSON_INLINE void probe_corners_point(const struct probe_corners_args *a, int corner, int probe,
+                                        int unused) {
+    (void)unused;
+    const struct probe_cell *cell = &a->cell[probe];
+    struct point p;
+    unsigned walls = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const int side = 2 * axis + (corner >> axis & 1);
+        p.at[axis] = cell->index[side];
+        walls |= cell->walls & 1U << side;
+    }
+    const bool owned = box_contains(&a->owned, p.at[0], p.at[1], p.at[2]);
+    a->values[probe * PROBE_CORNERS + corner] = owned ? value_on_walls(&a->field, walls, p) : 0.0;
+}
+
+FOR_EACH_POINT(probe_corners)
+
+#endif

@@ -1,0 +1,111 @@
+/* Takes in the samples of a field: checks, stores and hashes them, and marks regions. */
+#ifndef KERNELS_OPERATIONS_SAMPLING_H
+#define KERNELS_OPERATIONS_SAMPLING_H
+
+#include <string.h>
+
+#include "operation.h"
+#include "operations/view.h"
+
+/* A point's place in a file, from its index in a level. */
+POISSON_INLINE int64_t point_number(const struct view *numbering, int x, int y, int z) {
+    return view_offset(numbering, x, y, z);
+}
+
+struct copy_view_args {
+    struct view from, to;
+};
+
+POISSON_INLINE void copy_view_point(const struct copy_view_args *a, int x, int y, int z) {
+    view_set(&a->to, x, y, z, view_get(&a->from, x, y, z));
+}
+
+FOR_EACH_POINT(copy_view)
+
+struct take_samples_args {
+    poisson_layout layout;
+    const uint16_t *region; /* May be NULL. */
+    int wanted;             /* Only the points of this region count; 0 stands for none. */
+    struct view from, numbering;
+    double least, greatest; /* A sample outside them is bad. */
+    poisson_box kept;       /* Samples outside it are only checked. */
+    struct view to;         /* May be absent. */
+};
+
+/* Minima are negated, so that all are maxima. */
+enum { TAKEN_FIRST_BAD, TAKEN_LEAST, TAKEN_GREATEST, TAKEN_TERMS };
+
+POISSON_INLINE void take_samples_point(const struct take_samples_args *a, int x, int y, int z,
+                                       double *terms) {
+    if (a->region && a->region[poisson_offset(&a->layout, x, y, z)] != a->wanted)
+        return;
+    const double value = view_get(&a->from, x, y, z);
+    if (!(value >= a->least && value <= a->greatest)) {
+        terms[TAKEN_FIRST_BAD] = -(double)point_number(&a->numbering, x, y, z);
+    } else if (box_contains(&a->kept, x, y, z)) {
+        terms[TAKEN_LEAST] = -value;
+        terms[TAKEN_GREATEST] = value;
+        if (a->to.values.origin)
+            view_set(&a->to, x, y, z, value);
+    }
+}
+
+MAX_OVER_POINTS(take_samples, TAKEN_TERMS)
+
+struct mark_region_args {
+    poisson_layout layout;
+    struct view where;
+    uint16_t *region;
+    int label;
+};
+
+/* The negated lower and the upper corner of the points that it covers, then two flags. */
+enum { MARKED_LOWER = 0, MARKED_UPPER = 3, MARKED_ANY = 6, MARKED_BAD, MARKED_TERMS };
+
+/* Leaves a point that has a label alone. */
+POISSON_INLINE void mark_region_point(const struct mark_region_args *a, int x, int y, int z,
+                                      double *terms) {
+    const double where = view_get(&a->where, x, y, z);
+    if (where == 0)
+        return;
+    const int at[3] = {x, y, z};
+    for (int axis = 0; axis < 3; axis++) {
+        terms[MARKED_LOWER + axis] = -at[axis];
+        terms[MARKED_UPPER + axis] = at[axis];
+    }
+    uint16_t *label = a->region + poisson_offset(&a->layout, x, y, z);
+    terms[MARKED_BAD] = isfinite(where) ? 0 : 1;
+    terms[MARKED_ANY] = *label ? 0 : 1;
+    if (!*label)
+        *label = (uint16_t)a->label;
+}
+
+MAX_OVER_POINTS(mark_region, MARKED_TERMS)
+
+/* The finaliser of SplitMix64. */
+POISSON_INLINE uint64_t scramble(uint64_t bits) {
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9ULL;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebULL;
+    return bits ^ (bits >> 31);
+}
+
+struct hash_samples_args {
+    struct view from, numbering;
+};
+
+/* Sums of such short parts are exact, and so the same in any order. */
+enum { HASH_PARTS = 4, HASH_PART_BITS = 16 };
+
+POISSON_INLINE void hash_samples_point(const struct hash_samples_args *a, int x, int y, int z,
+                                       double *terms) {
+    const double value = view_get(&a->from, x, y, z) + 0.0; /* One kind of zero. */
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bits = scramble(bits ^ scramble((uint64_t)point_number(&a->numbering, x, y, z) + 1));
+    for (int part = 0; part < HASH_PARTS; part++)
+        terms[part] = (uint16_t)(bits >> (part * HASH_PART_BITS));
+}
+
+SUM_OVER_POINTS(hash_samples, HASH_PARTS)
+
+#endif
