@@ -56,7 +56,7 @@ def test_exports_exactly_what_the_headers_declare(user):
     headers = "".join(path.read_text() for path in user.root.rglob("include/*.h"))
     declared = set(re.findall(r"^(?!typedef)\w[\w *]*\b(poisson_\w+)\([^{;]*;", headers, re.M))
     assert "poisson_solve" in exported
-    assert exported == declared - {"poisson_plugin"}  # A plugin defines that one.
+    assert exported == declared
 
 
 def test_needs_no_cuda_library_to_start(user):
