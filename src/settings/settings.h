@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "settings/formula.h"
+#include "settings/names.h"
 #include "settings/origin.h"
 
 enum field_kind {
@@ -45,6 +46,7 @@ struct side {
     struct field flux;              /* Neumann. */
     struct field transfer, ambient; /* Robin. The transfer never uses t. */
     struct origin origin;
+    struct origin type_origin;
 };
 
 struct region {
@@ -58,11 +60,6 @@ struct probe {
     double at[3]; /* Inside the box; z is 0 in 2D. */
     int dimensions;
     struct origin origin;
-};
-
-struct names {
-    char **items;
-    int count;
 };
 
 enum centering { CENTERING_NODE, CENTERING_CELL };
@@ -182,6 +179,7 @@ struct settings {
     struct side named_sides[SIDE_COUNT + 1];
     struct names places;
     uint64_t revision;
+    unsigned unnoted; /* Like `changed`, since the last resolving. */
 };
 
 /* Every key at its default. */

@@ -1,0 +1,268 @@
+/* The rules that tie keys to each other. */
+#include <math.h>
+#include <string.h>
+
+#include "settings/limits.h"
+#include "settings/table.h"
+#include "settings/text.h"
+
+/* Volumes and squared spacings must be far inside the range of a double. */
+#define LEAST_SPACING 1e-60
+#define MOST_SPACING 1e60
+
+/* Where a key that is missing should have been. */
+static struct origin missing_origin(const struct settings *settings, enum key group, enum key key) {
+    struct origin origin = settings->origins[key];
+    if (settings_given(settings, group))
+        origin.place = settings->origins[group].place;
+    origin.line = settings_given(settings, group) ? settings->origins[group].line : 1;
+    return origin;
+}
+
+static bool check_axis(const struct settings *settings, int axis, struct error *error) {
+    const int size = settings->grid.size[axis];
+    const double *ends = settings->grid.box[axis];
+    const double spacing = (ends[1] - ends[0]) / size;
+    if (size < 3 && settings->grid.centering == CENTERING_NODE)
+        return FAIL_SETTING(error, &settings->origins[KEY_GRID_SIZE],
+                            "%d along %c is out of range, as it leaves no inner node; give at "
+                            "least 3%s",
+                            size, "xyz"[axis], axis == 2 ? ", or two sizes for 2D" : "");
+    if (spacing < LEAST_SPACING || spacing > MOST_SPACING)
+        return FAIL_SETTING(error, &settings->origins[KEY_GRID_X + axis],
+                            "a spacing of about 1e%.0f is too extreme to compute with; change the "
+                            "unit of length",
+                            log10(ends[1] - ends[0]) - log10(size));
+    if (spacing < 0x1p-50 * fmax(fabs(ends[0]), fabs(ends[1])))
+        return FAIL_SETTING(
+            error, &settings->origins[KEY_GRID_X + axis],
+            "neighbouring points round to one coordinate; move the box nearer to 0");
+    return true;
+}
+
+static bool check_grid(const struct settings *settings, struct error *error) {
+    if (!settings_given(settings, KEY_GRID_SIZE)) {
+        const struct origin origin = missing_origin(settings, KEY_GRID, KEY_GRID_SIZE);
+        return FAIL_SETTING(error, &origin,
+                            "it is required, and missing; give the points along "
+                            "each axis, as grid = { size = [256, 256]; };");
+    }
+    double points = 1;
+    for (int axis = 0; axis < settings->grid.dimensions; axis++) {
+        if (!check_axis(settings, axis, error))
+            return false;
+        points *= settings->grid.size[axis];
+    }
+    if (points <= LIMIT_COUNT)
+        return true;
+    error_set(error, POISSON_ERROR_MACHINE,
+              "out of memory: each field of this grid needs %.0f GB; use a smaller one",
+              points * (settings->solver.precision == POISSON_FLOAT32 ? 4e-9 : 8e-9));
+    origin_prefix(error, &settings->origins[KEY_GRID_SIZE]);
+    return false;
+}
+
+static const char *type_name(enum side_type type) {
+    return side_members[0].words[type];
+}
+
+static bool check_side(const struct side *side, struct error *error) {
+    static const char *const keys[] = {[SIDE_DIRICHLET] = "give `value`",
+                                       [SIDE_NEUMANN] = "give `flux`",
+                                       [SIDE_ROBIN] = "give `transfer` and `ambient`",
+                                       [SIDE_PERIODIC] = "remove it"};
+    for (const struct setting *member = side_members; member->name; member++) {
+        const struct origin *origin = (const struct origin *)((const char *)side + member->origin);
+        if (origin->given && !side_uses(side->type, member))
+            return FAIL_SETTING(error, origin, "a %s side takes no `%s`; %s, or change its `type`",
+                                type_name(side->type), member->name, keys[side->type]);
+    }
+    return side->type != SIDE_ROBIN || side->transfer.origin.given ||
+           FAIL_SETTING(error, &side->origin, "a robin side needs `transfer`; add it");
+}
+
+static bool check_named_sides(const struct settings *settings, struct error *error) {
+    for (int i = 0; i <= SIDE_COUNT; i++) {
+        const struct side *side = &settings->named_sides[i];
+        if (side->origin.given && i >= 2 * settings->grid.dimensions && i < SIDE_COUNT)
+            return FAIL_SETTING(error, &side->origin,
+                                "a 2D grid has no z sides; remove this one, "
+                                "or give grid.size a third number");
+        if (side->origin.given && !check_side(side, error))
+            return false;
+    }
+    return true;
+}
+
+static void fill_sides(struct settings *settings) {
+    const struct side *all = &settings->named_sides[SIDE_COUNT];
+    for (int i = 0; i < SIDE_COUNT; i++) {
+        const struct side *named = &settings->named_sides[i];
+        const bool takes_all =
+            !named->origin.given && all->origin.given && i < 2 * settings->grid.dimensions;
+        const struct side *side = takes_all ? all : named;
+        if (side->type != settings->sides[i].type ||
+            side->transfer.revision != settings->sides[i].transfer.revision)
+            settings->changed |= CHANGED_OPERATOR;
+        settings->sides[i] = *side;
+    }
+}
+
+static bool check_periodic_pairs(const struct settings *settings, struct error *error) {
+    for (int i = 0; i < 2 * settings->grid.dimensions; i++)
+        if (settings->sides[i].type == SIDE_PERIODIC &&
+            settings->sides[i ^ 1].type != SIDE_PERIODIC)
+            return FAIL_SETTING(error, &settings->sides[i].origin,
+                                "%s is periodic, but %s is not; make both periodic, or neither",
+                                side_names[i], side_names[i ^ 1]);
+    return true;
+}
+
+/* Beside a flux, a forgotten side that became 0 would be a plausible wrong answer. */
+static bool check_unnamed_sides(const struct settings *settings, struct error *error) {
+    const struct side *open = NULL;
+    char unnamed[64] = "";
+    for (int i = 0; i < 2 * settings->grid.dimensions; i++) {
+        const struct side *side = &settings->sides[i];
+        if (!open && (side->type == SIDE_NEUMANN || side->type == SIDE_ROBIN))
+            open = side;
+        if (!side->origin.given)
+            snprintf(unnamed + strlen(unnamed), sizeof unnamed - strlen(unnamed), "%s%s",
+                     *unnamed ? ", " : "", side_names[i]);
+    }
+    return !open || !*unnamed ||
+           FAIL_SETTING(error, &open->origin,
+                        "beside a %s side every side must be named, so that none is held at 0 by "
+                        "mistake; add %s, or `all`",
+                        type_name(open->type), unnamed);
+}
+
+static bool check_region(const struct settings *settings, int index, struct error *error) {
+    const struct region *region = &settings->regions[index];
+    if (!region->where.origin.given || !region->value.origin.given)
+        return FAIL_SETTING(error, &region->origin, "the region \"%s\" has no `%s`; add it",
+                            region->name, region->where.origin.given ? "value" : "where");
+    for (int i = 0; i <= SIDE_COUNT; i++)
+        if (same_word(region->name, strlen(region->name), side_names[i]))
+            return FAIL_SETTING(error, &region->origin,
+                                "the name \"%s\" is taken by a side; choose another", region->name);
+    for (int i = 0; i < index; i++)
+        if (strcmp(region->name, settings->regions[i].name) == 0)
+            return FAIL_SETTING(error, &region->origin,
+                                "the name \"%s\" is taken by regions[%d]; choose another",
+                                region->name, i);
+    return true;
+}
+
+static bool check_time(const struct settings *settings, struct error *error) {
+    if (!settings->time.transient)
+        return true;
+    if (!settings_given(settings, KEY_TIME_STEPS) && !settings_given(settings, KEY_TIME_END))
+        return FAIL_SETTING(error, &settings->origins[KEY_TIME],
+                            "nothing says when to stop; give `steps` or `end`");
+    if (!settings_given(settings, KEY_TIME_STEP)) {
+        const struct origin origin = missing_origin(settings, KEY_TIME_SCHEME, KEY_TIME_STEP);
+        return settings->time.scheme == SCHEME_EXPLICIT ||
+               FAIL_SETTING(error, &origin, "it is missing, and \"%s\" cannot choose one; give it",
+                            settings_word(settings, KEY_TIME_SCHEME));
+    }
+    if (!isfinite(settings->time.step * (double)settings->time.steps))
+        return FAIL_SETTING(error, &settings->origins[KEY_TIME_STEP],
+                            "the last step's time is beyond a double; give a shorter step");
+    return settings->time.end / settings->time.step <= LIMIT_COUNT ||
+           FAIL_SETTING(error, &settings->origins[KEY_TIME_END],
+                        "it takes more than the limit of 1e15 steps; give a longer step");
+}
+
+static bool check_probe(const struct settings *settings, struct probe *probe, struct error *error) {
+    if (probe->dimensions != settings->grid.dimensions)
+        return FAIL_SETTING(error, &probe->origin,
+                            "it has %d coordinates, and the grid is %dD; give one for each axis, "
+                            "with decimal points",
+                            probe->dimensions, settings->grid.dimensions);
+    for (int axis = 0; axis < probe->dimensions; axis++) {
+        const double *ends = settings->grid.box[axis];
+        const double inside = fmin(fmax(probe->at[axis], ends[0]), ends[1]);
+        if (fabs(inside - probe->at[axis]) > 1e-12 * (ends[1] - ends[0]))
+            return FAIL_SETTING(error, &probe->origin,
+                                "%c = %s is outside the box; give a value from %s to %s",
+                                "xyz"[axis], number_phrase(probe->at[axis]).text,
+                                number_phrase(ends[0]).text, number_phrase(ends[1]).text);
+        probe->at[axis] = inside;
+    }
+    return true;
+}
+
+bool settings_each_field(const struct settings *settings,
+                         bool (*visit)(const struct field *field, void *context), void *context) {
+    bool more = visit(&settings->equation.source, context) &&
+                visit(&settings->equation.conductivity, context) &&
+                visit(&settings->equation.reaction, context) &&
+                visit(&settings->equation.capacity, context) &&
+                visit(&settings->equation.initial, context) &&
+                visit(&settings->equation.exact, context);
+    for (int i = 0; more && i < 2 * settings->grid.dimensions; i++) {
+        const struct side *side = &settings->sides[i];
+        more = visit(&side->value, context) && visit(&side->flux, context) &&
+               visit(&side->transfer, context) && visit(&side->ambient, context);
+    }
+    for (int i = 0; more && i < settings->region_count; i++)
+        more = visit(&settings->regions[i].where, context) &&
+               visit(&settings->regions[i].value, context);
+    return more;
+}
+
+struct inspection {
+    const struct settings *settings;
+    struct error *error;
+};
+
+static bool check_variables(const struct field *field, void *context) {
+    const struct inspection *inspection = context;
+    const unsigned uses = field->kind == FIELD_FORMULA ? formula_uses(field->formula) : 0;
+    if (uses & FORMULA_Z && inspection->settings->grid.dimensions == 2)
+        return FAIL_SETTING(inspection->error, &field->origin,
+                            "the formula uses z, but the grid is 2D; remove z, or give grid.size a "
+                            "third number");
+    if (uses & FORMULA_T && !inspection->settings->time.transient)
+        return FAIL_SETTING(inspection->error, &field->origin,
+                            "the formula uses t, but the problem is steady; remove t, or add a "
+                            "`time` group");
+    return true;
+}
+
+static void note_surprises(const struct settings *settings, const struct notes *notes) {
+    const double *z = settings->grid.box[2];
+    const struct field *capacity = &settings->equation.capacity;
+    if (settings->grid.dimensions == 2 && (z[0] != 0 || z[1] != 1))
+        origin_note(notes, &settings->origins[KEY_GRID_Z],
+                    "a 2D grid has no use for it, and integrals are per unit depth");
+    if (!settings->time.transient && (capacity->kind != FIELD_NUMBER || capacity->number != 1))
+        origin_note(notes, &capacity->origin, "it has no effect without a `time` group");
+    for (int i = 0; i <= SIDE_COUNT; i++) {
+        const struct side *side = &settings->named_sides[i];
+        if (side->type == SIDE_ROBIN && !side->ambient.origin.given)
+            origin_note(notes, &side->origin, "no `ambient` is given, so it is 0");
+    }
+}
+
+bool settings_resolve(struct settings *settings, const struct notes *notes, struct error *error) {
+    if (!check_grid(settings, error) || !check_named_sides(settings, error))
+        return false;
+    fill_sides(settings);
+    if (!check_periodic_pairs(settings, error) || !check_unnamed_sides(settings, error) ||
+        !check_time(settings, error))
+        return false;
+    for (int i = 0; i < settings->region_count; i++)
+        if (!check_region(settings, i, error))
+            return false;
+    for (int i = 0; i < settings->output.probe_count; i++)
+        if (!check_probe(settings, &settings->output.probes[i], error))
+            return false;
+    if (!settings_each_field(settings, check_variables, &(struct inspection){settings, error}))
+        return false;
+    if (settings->unnoted & CHANGED_OPERATOR)
+        note_surprises(settings, notes);
+    settings->unnoted = 0;
+    return true;
+}
