@@ -4,12 +4,12 @@
 #include "problem/intake.h"
 #include "problem/shapes.h"
 
-static bool load(struct problem *problem, struct array u, const struct row_source *rows,
-                 struct error *error) {
+static bool load(struct problem *problem, struct array u, const struct field *field,
+                 const struct row_source *rows, struct error *error) {
     const struct problem_data *data = problem->data;
     const poisson_layout *layout = &data->model.layout;
-    struct intake intake = {sampling_of(problem, &problem->settings->equation.initial, 0),
-                            DEMAND_STORABLE, 0, layout_box(layout), view_of_level(u, layout)};
+    struct intake intake = {sampling_of(problem, field, 0), DEMAND_STORABLE, 0, layout_box(layout),
+                            view_of_level(u, layout)};
     intake.sampling.rows = rows;
     double number;
     const bool is_number = intake_is_number(problem, &intake, &number);
@@ -28,12 +28,20 @@ static bool load(struct problem *problem, struct array u, const struct row_sourc
 }
 
 bool problem_load_initial(struct problem *problem, struct array u, struct error *error) {
-    return load(problem, u, NULL, error);
+    return load(problem, u, &problem->settings->equation.initial, NULL, error);
+}
+
+bool problem_load_array(struct problem *problem, struct array u, const poisson_array *array,
+                        struct error *error) {
+    const struct field field = {
+        .kind = FIELD_ARRAY, .array = *array, .origin.key = "the last answer"};
+    return load(problem, u, &field, NULL, error);
 }
 
 bool problem_load_rows(struct problem *problem, struct array u, const struct row_source *source,
                        struct error *error) {
-    return load(problem, u, source, error);
+    const struct field field = {.kind = FIELD_FILE, .origin.key = "the saved field"};
+    return load(problem, u, &field, source, error);
 }
 
 static void show(const struct problem *problem, const struct solution *solution, poisson_box box,

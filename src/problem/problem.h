@@ -57,7 +57,7 @@ bool problem_plan(struct problem *problem, const struct settings *settings, stru
 size_t problem_bytes(const struct problem *problem, const poisson_layout *layout);
 
 /* Samples and checks coefficients and regions, and builds the matrix and the steps, halos filled.
- * Refuses an unstable explicit step. The partition must outlive the problem. */
+ * Checks `exact`, and refuses an unstable explicit step. The partition must outlive the problem. */
 bool problem_build(struct problem *problem, struct partition *partition, struct error *error);
 
 /* Takes a problem that is zeroed, planned, built or half built, and leaves it zeroed. */
@@ -95,6 +95,10 @@ void problem_step_residual(const struct problem *problem, struct array residual,
 
 /* Writes `equation.initial`, halos filled. It waits only if there are values to check. */
 bool problem_load_initial(struct problem *problem, struct array u, struct error *error);
+
+/* The same from an array of `part`, on the host or the back end. */
+bool problem_load_array(struct problem *problem, struct array u, const poisson_array *array,
+                        struct error *error);
 
 /* The same from a checkpoint, say. Each rank asks `source` for its own rows alone. */
 bool problem_load_rows(struct problem *problem, struct array u, const struct row_source *source,
