@@ -213,8 +213,8 @@ typedef struct poisson_report {
     double seconds_setup;  /**< Everything before the first iteration. */
     double seconds_solve;  /**< From the first launch to the confirmed verdict, less outputs. */
     double seconds_output; /**< Writing files, numbered ones and checkpoints included. */
-    double glups;          /**< Grid points times iterations in `seconds_solve`, over 1e9. */
-    double gigabytes_per_second; /**< What one pass over memory for each sweep would move. */
+    double glups;          /**< Points times sweeps or cycles, per second, over 1e9. */
+    double gigabytes_per_second; /**< As if each sweep went through memory; NaN for multigrid. */
     size_t memory;               /**< Bytes that this rank's arrays take on the back end. */
 } poisson_report;
 
@@ -273,7 +273,7 @@ poisson_code poisson_on_progress(poisson_simulation *simulation, poisson_progres
 typedef void (*poisson_note_callback)(void *context, const char *text);
 
 /** Calls `callback` with remarks that are no errors: an option that has no effect, a faster method,
- * a mean that was removed. It must not call the library on this simulation. NULL removes it. */
+ * a checkpoint that failed. It must not call the library on this simulation. NULL removes it. */
 poisson_code poisson_on_note(poisson_simulation *simulation, poisson_note_callback callback,
                              void *context);
 
@@ -289,7 +289,7 @@ typedef struct poisson_plan {
     const char *strategy; /**< What "auto" stands for. Like `block` and `depth`, it needs set-up. */
     int block[3];
     int depth;
-    double stable_step; /**< The limit of explicit steps; NaN if the problem did not fit. */
+    double stable_step; /**< The limit of explicit steps; NaN if steady, or too large. */
     double time_step;   /**< Given or chosen; 0 for a steady problem. */
     int64_t time_steps; /**< Likewise. */
     const char *advice; /**< Names multigrid where Jacobi would take long; else empty. */

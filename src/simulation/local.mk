@@ -1,0 +1,26 @@
+library_sources += src/simulation/catalogue.c
+library_sources += src/simulation/check.c
+library_sources += src/simulation/drive.c
+library_sources += src/simulation/history.c
+library_sources += src/simulation/json.c
+library_sources += src/simulation/keys.c
+library_sources += src/simulation/outputs.c
+library_sources += src/simulation/paths.c
+library_sources += src/simulation/processor.c
+library_sources += src/simulation/report.c
+library_sources += src/simulation/results.c
+library_sources += src/simulation/resume.c
+library_sources += src/simulation/setup.c
+library_sources += src/simulation/simulation.c
+library_sources += src/simulation/snapshot.c
+library_sources += src/simulation/start.c
+library_sources += src/simulation/watch.c
+library_sources += src/simulation/workspace.c
+
+library_sources += src/methods/solver.c
+library_sources += src/methods/time_explicit.c
+library_sources += src/methods/time_implicit.c
+library_sources += src/methods/time_schedule.c
+library_sources += src/methods/time_stepper.c
+library_sources += kernels/cpu/increment.c
+cuda_sources += kernels/cuda/increment.cu
