@@ -1,0 +1,12 @@
+/* The commands. Each returns the exit status. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include "cli/arguments.h"
+
+/* The simulation has been given the arguments. */
+int command_solve(const struct arguments *arguments, poisson_simulation *simulation);
+int command_check(const struct arguments *arguments, poisson_simulation *simulation);
+int command_strategies(const struct arguments *arguments, poisson_simulation *simulation);
+
+#endif

@@ -1,0 +1,93 @@
+/* poisson FILE.cfg */
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/report.h"
+#include "cli/signals.h"
+
+/* In seconds. A log gets few lines; under a launcher, a terminal looks like a log too. */
+#define LOOK_EVERY 0.1
+#define TERMINAL_DELAY 0.5
+#define LAUNCHER_EVERY 10.0
+#define LOG_EVERY 60.0
+
+struct watch {
+    double next, every; /* When to show progress, in seconds of solving. */
+};
+
+static void show_progress(const poisson_progress *progress) {
+    char norm[40] = "";
+    char time[40] = "";
+    char left[80] = "";
+    if (!isnan(progress->norm))
+        snprintf(norm, sizeof norm, "  norm %.2e", progress->norm);
+    if (progress->time > 0)
+        snprintf(time, sizeof time, "  t = %.4g", progress->time);
+    if (isfinite(progress->seconds_left))
+        snprintf(left, sizeof left, "  %s left", duration_figure(progress->seconds_left).text);
+    char line[320];
+    snprintf(line, sizeof line, "%s %" PRId64 "%s%s  %s GLUP/s%s", *time ? "step" : "iteration",
+             progress->iterations, time, norm, rate_figure(progress->glups).text, left);
+    console_status(line);
+}
+
+static int on_progress(void *context, const poisson_progress *progress) {
+    struct watch *watch = context;
+    if (progress->seconds >= watch->next) {
+        watch->next = progress->seconds + watch->every;
+        show_progress(progress);
+    }
+    return signals_received();
+}
+
+static struct watch choose_watch(bool quiet) {
+    if (quiet)
+        return (struct watch){INFINITY, 0};
+    if (console_is_terminal())
+        return (struct watch){TERMINAL_DELAY, LOOK_EVERY};
+    const double every = console_ranks() > 1 ? LAUNCHER_EVERY : LOG_EVERY;
+    return (struct watch){every, every};
+}
+
+static int print_results(const struct arguments *arguments, poisson_simulation *simulation,
+                         bool outputs_written) {
+    const char *json = NULL;
+    poisson_code code = POISSON_OK;
+    if (arguments->json)
+        code = poisson_get_json(simulation, &json);
+    else if (!arguments->quiet)
+        code = print_report(simulation, outputs_written);
+    if (json && code == POISSON_OK)
+        puts(json);
+    return complain_of(simulation, code);
+}
+
+static int verdict_status(const poisson_report *report) {
+    if (report->status == POISSON_CONVERGED || report->status == POISSON_COMPLETED)
+        return 0;
+    const int number = report->status == POISSON_INTERRUPTED ? signals_agree() : 0;
+    return complain(number ? EXIT_SIGNAL + number : EXIT_NOT_MET, "%s%s%s",
+                    poisson_status_name(report->status), *report->explanation ? ": " : "",
+                    report->explanation);
+}
+
+int command_solve(const struct arguments *arguments, poisson_simulation *simulation) {
+    struct watch watch = choose_watch(arguments->quiet);
+    signals_catch();
+    poisson_code code = poisson_on_progress(simulation, on_progress, &watch, LOOK_EVERY);
+    if (!code && arguments->resume)
+        code = poisson_resume(simulation, arguments->resume);
+    if (code)
+        return complain_of(simulation, code);
+    code = arguments->resume ? poisson_finish(simulation) : poisson_solve(simulation);
+    console_status(NULL);
+    const int failure = complain_of(simulation, code);
+    if (!poisson_get_report(simulation))
+        return failure;
+    const int unprinted = print_results(arguments, simulation, code == POISSON_OK);
+    const int verdict = verdict_status(poisson_get_report(simulation));
+    return failure ? failure : unprinted ? unprinted : verdict;
+}
