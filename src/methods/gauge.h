@@ -1,6 +1,6 @@
 /* Norms of a system A u = b, taken in float64 whatever its arrays hold.
  *
- * Their squares neither underflow nor overflow. Every function but the first two is collective,
+ * Their squares neither underflow nor overflow. Each function that takes a norm is collective,
  * waits for the back end, and has agreed on its failure. The halo of u must be filled.
  */
 #ifndef METHODS_GAUGE_H
@@ -9,6 +9,12 @@
 #include "grid/partition.h"
 #include "matrix.h"
 #include "methods/method.h"
+
+/* A sum of squares below this may have lost terms to underflow. */
+#define SMALLEST_SOUND_SQUARE 0x1p-800
+
+/* Half a unit in the last place of 1. */
+double unit_roundoff(poisson_precision precision);
 
 struct gauge {
     const struct partition *partition;
@@ -22,6 +28,9 @@ bool gauge_open(struct gauge *gauge, const struct partition *partition, const st
                 struct error *error);
 /* Takes a gauge that is zeroed or half open. */
 void gauge_close(struct gauge *gauge);
+
+/* Has the back end load the kernels that every run needs, by running them on one point. */
+bool gauge_rehearse(const struct gauge *gauge, struct array u, struct error *error);
 
 /* The L2 norm of (b - A u) / volume over the unknowns. */
 bool gauge_residual(const struct gauge *gauge, struct array u, struct array b, double *norm,
@@ -43,5 +52,10 @@ bool gauge_change(const struct gauge *gauge, enum solver_norm norm, struct array
  * value of u could cause. A method that is stuck within a few times this has stagnated. */
 bool gauge_floor(const struct gauge *gauge, enum solver_norm norm, struct array u, double *floor,
                  struct error *error);
+
+/* Jacobi's sweeps never raise the norms that weight each point by the diagonal. This is the most
+ * that they can therefore raise `norm` by, as a factor: 1 if it falls steadily. */
+bool gauge_wobble(const struct gauge *gauge, enum solver_norm norm, double *wobble,
+                  struct error *error);
 
 #endif

@@ -37,9 +37,11 @@ struct run {
     /* After each call. */
     bool stopped;          /* If false, the run has paused at the iteration that was asked for. */
     poisson_status status; /* If it has stopped. An interrupted run can go on. */
-    double norm;           /* Of this iterate; NaN for a change before the first iteration. */
-    double residual;       /* Relative, in float64. NaN in a pause, unless that is the norm. */
-    double reachable;      /* Stagnated: a tolerance that this precision can meet. */
+    /* Of this iterate; NaN for a change before the first iteration. A change cannot be recomputed,
+     * so a checkpoint keeps this too, and a caller that alters the system sets it to NaN. */
+    double norm;
+    double residual;  /* Relative, in float64. NaN in a pause, unless that is the norm. */
+    double reachable; /* Stagnated: a tolerance that this precision can meet. */
 };
 
 /* Puts a run at iteration 0, keeping `stopping` and `progress`. */

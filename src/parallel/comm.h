@@ -28,7 +28,12 @@ bool comm_open_world(struct comm *comm, struct error *error);
 void comm_close(struct comm *comm);
 
 /* Whether `ok` holds on every rank. If not, all get the error of the lowest rank that failed. */
-bool comm_agree(const struct comm *comm, bool ok, struct error *error);
+bool comm_all_succeeded(const struct comm *comm, bool ok, struct error *error);
+/* The same, in a form that lets the analyser see that a rank which failed gets false. */
+static inline bool comm_agree(const struct comm *comm, bool ok, struct error *error) {
+    return comm_all_succeeded(comm, ok, error) && ok;
+}
+
 bool comm_any(const struct comm *comm, bool flag);
 
 /* In place, and in the order of the ranks, so all get the same bits. A NaN survives. */

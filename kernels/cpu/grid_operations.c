@@ -1,0 +1,4 @@
+#include "cpu/operation.h"
+
+#include "operations/halo.h"
+#include "operations/norms.h"

@@ -1,0 +1,4 @@
+#include "cuda/operation.cuh"
+
+#include "operations/halo.h"
+#include "operations/norms.h"

@@ -1,0 +1,202 @@
+#include "methods/cruise.h"
+
+#include "base/clock.h"
+
+enum {
+    /* A stride covers about this many points, summed over its passes, so that the launch which
+     * judges it hardly counts. */
+    POINTS_PER_GPU_STRIDE = 1 << 23,
+    POINTS_PER_CPU_STRIDE = 1 << 16,
+    MOST_PASSES_PER_STRIDE = 16,
+    MOST_STRIDES_PER_BATCH = 1 << 12,
+    BATCHES_IN_FLIGHT = 2
+};
+
+/* Long enough to hide the host's hiccups, and short enough for a prompt stop. */
+static const double shortest_batch_seconds = 0.002, longest_batch_seconds = 0.02;
+
+static int passes_per_stride(const struct partition *partition) {
+    /* Ranks wait for each other after every pass in any case. */
+    if (partition->comm->count > 1)
+        return 1;
+    const bool on_cpu = partition->backend->device.backend == POISSON_CPU;
+    const int64_t passes =
+        (on_cpu ? POINTS_PER_CPU_STRIDE : POINTS_PER_GPU_STRIDE) / box_points(partition->owned);
+    return passes < 1 ? 1 : passes < MOST_PASSES_PER_STRIDE ? (int)passes : MOST_PASSES_PER_STRIDE;
+}
+
+size_t cruise_bytes(const struct partition *partition, poisson_precision precision) {
+    if (passes_per_stride(partition) == 1)
+        return 0;
+    return layout_length(&partition->layout) * precision_bytes(precision);
+}
+
+static struct backend *backend_of(const struct cruise *cruise) {
+    return cruise->level->partition->backend;
+}
+
+bool cruise_open(struct cruise *cruise, struct level *level, struct error *error) {
+    const int passes = passes_per_stride(level->partition);
+    *cruise = (struct cruise){.level = level, .stride = passes * level->depth, .batch = 1};
+    struct backend *backend = backend_of(cruise);
+    cruise->monitor = backend_allocate(backend, sizeof(struct monitor), error);
+    if (!cruise->monitor)
+        return false;
+    cruise->pinned =
+        backend->type->allocate_pinned(backend, (BATCHES_IN_FLIGHT + 1) * sizeof(struct monitor));
+    if (!cruise->pinned)
+        return FAIL_MACHINE(error, "out of pinned host memory");
+    return passes == 1 || array_allocate(&cruise->scratch, backend, &level->partition->layout,
+                                         level->current.precision, error);
+}
+
+void cruise_close(struct cruise *cruise) {
+    if (!cruise->monitor)
+        return;
+    struct backend *backend = backend_of(cruise);
+    array_release(&cruise->scratch, backend, &cruise->level->partition->layout);
+    if (cruise->pinned)
+        backend->type->release_pinned(backend, cruise->pinned);
+    backend->type->release(backend, cruise->monitor);
+    cruise->monitor = cruise->pinned = NULL;
+}
+
+static void set_monitor(const struct cruise *cruise, struct monitor monitor) {
+    struct backend *backend = backend_of(cruise);
+    cruise->pinned[BATCHES_IN_FLIGHT] = monitor;
+    backend->type->copy(backend, cruise->monitor, &cruise->pinned[BATCHES_IN_FLIGHT],
+                        sizeof monitor);
+}
+
+static void enqueue_stride(const struct cruise *cruise, poisson_measure measure, int sweeps) {
+    const struct stride stride = {.sweeps = sweeps,
+                                  .scratch = cruise->scratch,
+                                  .measure = measure,
+                                  .monitor = cruise->monitor,
+                                  .recurs = sweeps == cruise->stride};
+    level_stride(cruise->level, &stride);
+}
+
+void cruise_rehearse(struct cruise *cruise, poisson_measure measure) {
+    set_monitor(cruise, (struct monitor){.stop = 1});
+    /* Each stride swaps the grids, so there must be an even number. */
+    for (int turn = 0; turn < 2; turn++)
+        enqueue_stride(cruise, measure, cruise->stride);
+    const int depth = cruise->level->depth;
+    for (int sweeps = 1; sweeps < depth + (depth - 1) % 2; sweeps++)
+        enqueue_stride(cruise, measure, sweeps);
+}
+
+/* The sweeps in a leg's first `strides` strides: only its last is short. */
+static int64_t sweeps_in(const struct cruise *cruise, const struct leg *leg, int64_t strides) {
+    return strides * cruise->stride < leg->sweeps ? strides * cruise->stride : leg->sweeps;
+}
+
+static int length_of(const struct cruise *cruise, const struct leg *leg, int64_t stride) {
+    return (int)(sweeps_in(cruise, leg, stride + 1) - sweeps_in(cruise, leg, stride));
+}
+
+static void arrive(const struct cruise *cruise, const struct leg *leg, int64_t strides,
+                   struct arrival *arrival) {
+    arrival->done = sweeps_in(cruise, leg, strides);
+    arrival->last_stride = length_of(cruise, leg, strides - 1);
+}
+
+/* Batches of strides in the back end's queue, each followed by a copy of the monitor. */
+struct pipeline {
+    int64_t strides;                 /* Enqueued so far. */
+    int64_t ends[BATCHES_IN_FLIGHT]; /* `strides` after each batch that is in flight. */
+    int64_t sent, seen;              /* Batches. */
+    double seen_at;                  /* When the latest was. */
+};
+
+static void send_batch(const struct cruise *cruise, const struct leg *leg, struct pipeline *line) {
+    struct backend *backend = backend_of(cruise);
+    for (int i = 0; i < cruise->batch && length_of(cruise, leg, line->strides) > 0; i++)
+        enqueue_stride(cruise, leg->measure, length_of(cruise, leg, line->strides++));
+    const int slot = (int)(line->sent++ % BATCHES_IN_FLIGHT);
+    line->ends[slot] = line->strides;
+    backend->type->copy(backend, &cruise->pinned[slot], cruise->monitor, sizeof(struct monitor));
+    backend->type->mark(backend, slot);
+}
+
+static void pace(struct cruise *cruise, struct pipeline *line) {
+    const double now = clock_seconds(), seconds = now - line->seen_at;
+    const bool more_was_queued = line->sent > line->seen;
+    line->seen_at = now;
+    if (seconds < shortest_batch_seconds && more_was_queued &&
+        cruise->batch < MOST_STRIDES_PER_BATCH)
+        cruise->batch *= 2;
+    else if (seconds > longest_batch_seconds && cruise->batch > 1)
+        cruise->batch /= 2;
+}
+
+static bool run_alone(struct cruise *cruise, const struct leg *leg, struct arrival *arrival,
+                      struct error *error) {
+    struct backend *backend = backend_of(cruise);
+    struct pipeline line = {.seen_at = clock_seconds()};
+    struct monitor latest = {.threshold = leg->threshold, .measured = NAN};
+    set_monitor(cruise, latest);
+    for (bool going = true; going || line.seen < line.sent;) {
+        while (going && line.sent - line.seen < BATCHES_IN_FLIGHT) {
+            send_batch(cruise, leg, &line);
+            going = length_of(cruise, leg, line.strides) > 0;
+        }
+        const int slot = (int)(line.seen++ % BATCHES_IN_FLIGHT);
+        backend->type->await(backend, slot);
+        if (backend->failure.code != POISSON_OK)
+            return backend_wait(backend, error);
+        latest = cruise->pinned[slot];
+        pace(cruise, &line);
+        if (!latest.stop && !arrival->interrupted)
+            arrival->interrupted =
+                leg->poll(leg->context, sweeps_in(cruise, leg, line.ends[slot]), latest.measured);
+        going = going && !latest.stop && !arrival->interrupted;
+    }
+    const int64_t ran = latest.stop ? latest.passes : line.strides;
+    if ((line.strides - ran) % 2)
+        level_swap(cruise->level);
+    arrive(cruise, leg, ran, arrival);
+    arrival->measured = latest.measured;
+    arrival->flagged = latest.stop;
+    return true;
+}
+
+/* Only all ranks together know the measure, and it must arrive before the next pass writes. One
+ * reduction carries it, any failure, and any wish to stop. */
+static bool run_in_step(struct cruise *cruise, const struct leg *leg, struct arrival *arrival,
+                        struct error *error) {
+    const struct partition *partition = cruise->level->partition;
+    enum { MEASURED, FAILED, INTERRUPTED, NEWS };
+    bool wants_to_stop = leg->poll(leg->context, 0, NAN);
+    int64_t strides = 0;
+    do {
+        set_monitor(cruise, (struct monitor){.threshold = -1, .measured = NAN});
+        enqueue_stride(cruise, leg->measure, length_of(cruise, leg, strides++));
+        const bool ok = backend_fetch(partition->backend, cruise->pinned, cruise->monitor,
+                                      sizeof(struct monitor), error);
+        double news[NEWS] = {ok ? cruise->pinned->measured : NAN, !ok, wants_to_stop};
+        if (leg->measure == POISSON_MEASURE_MAX_CHANGE)
+            comm_max(partition->comm, news, NEWS);
+        else
+            comm_sum(partition->comm, news, NEWS);
+        if (news[FAILED] > 0)
+            return comm_agree(partition->comm, ok, error);
+        arrive(cruise, leg, strides, arrival);
+        arrival->measured = news[MEASURED];
+        arrival->flagged = leg->measure != POISSON_MEASURE_NONE &&
+                           (news[MEASURED] <= leg->threshold || !isfinite(news[MEASURED]));
+        arrival->interrupted = news[INTERRUPTED] > 0;
+        if (arrival->flagged || arrival->interrupted || arrival->done == leg->sweeps)
+            return true;
+        wants_to_stop = leg->poll(leg->context, arrival->done, arrival->measured);
+    } while (true);
+}
+
+bool cruise_run(struct cruise *cruise, const struct leg *leg, struct arrival *arrival,
+                struct error *error) {
+    *arrival = (struct arrival){0};
+    if (cruise->level->partition->comm->count > 1)
+        return run_in_step(cruise, leg, arrival, error);
+    return run_alone(cruise, leg, arrival, error);
+}

@@ -1,0 +1,207 @@
+#include "methods/gauge.h"
+
+#include <float.h>
+
+#include "operations/norms.h"
+
+enum { MOST_TERMS = 2 };
+
+/* How many roundings a residual may amount to and still count as nothing. */
+static const double mere_rounding = 4;
+
+bool gauge_open(struct gauge *gauge, const struct partition *partition, const struct matrix *matrix,
+                struct error *error) {
+    struct backend *backend = partition->backend;
+    *gauge = (struct gauge){.partition = partition, .matrix = matrix};
+    gauge->results = backend_allocate(backend, MOST_TERMS * sizeof(double), error);
+    if (!gauge->results)
+        return false;
+    gauge->fetched = backend->type->allocate_pinned(backend, MOST_TERMS * sizeof(double));
+    return gauge->fetched || FAIL_MACHINE(error, "out of pinned host memory");
+}
+
+void gauge_close(struct gauge *gauge) {
+    if (!gauge->results)
+        return;
+    struct backend *backend = gauge->partition->backend;
+    backend->type->release(backend, gauge->results);
+    if (gauge->fetched)
+        backend->type->release_pinned(backend, gauge->fetched);
+    gauge->results = gauge->fetched = NULL;
+}
+
+enum reduction { RESIDUAL, LEVEL_FIELD, DIFFERENCE, LARGEST_DIFFERENCE, EMPHASIS_RANGE };
+
+static void enqueue(const struct gauge *gauge, enum reduction reduction, poisson_box box,
+                    const struct norm_operands *of) {
+    struct backend *backend = gauge->partition->backend;
+    double *results = gauge->results;
+    switch (reduction) {
+    case RESIDUAL:
+        run_residual_norm(backend, box, &(struct residual_norm_args){*of}, results);
+        break;
+    case LEVEL_FIELD:
+        run_level_field_norm(backend, box, &(struct level_field_norm_args){*of}, results);
+        break;
+    case DIFFERENCE:
+        run_difference_norm(backend, box, &(struct difference_norm_args){*of}, results);
+        break;
+    case LARGEST_DIFFERENCE:
+        run_largest_difference(backend, box, &(struct largest_difference_args){*of}, results);
+        break;
+    case EMPHASIS_RANGE:
+        run_emphasis_range(backend, box, &(struct emphasis_range_args){*of}, results);
+        break;
+    }
+}
+
+bool gauge_rehearse(const struct gauge *gauge, struct array u, struct error *error) {
+    const struct norm_operands of = {.matrix = *gauge->matrix, .u = u, .other = u};
+    const poisson_box point = {{0, 0, 0}, {1, 1, 1}};
+    for (enum reduction reduction = RESIDUAL; reduction <= EMPHASIS_RANGE; reduction++)
+        enqueue(gauge, reduction, point, &of);
+    return partition_wait(gauge->partition, error);
+}
+
+/* Over all ranks. Terms that the reduction does not have are 0. */
+static bool reduce(const struct gauge *gauge, enum reduction reduction,
+                   const struct norm_operands *of, double terms[MOST_TERMS], struct error *error) {
+    const struct partition *partition = gauge->partition;
+    const int count = reduction == LEVEL_FIELD || reduction == EMPHASIS_RANGE ? 2 : 1;
+    enqueue(gauge, reduction, layout_box(&partition->layout), of);
+    partition->backend->type->copy(partition->backend, gauge->fetched, gauge->results,
+                                   count * sizeof(double));
+    if (!partition_wait(partition, error))
+        return false;
+    for (int term = 0; term < MOST_TERMS; term++)
+        terms[term] = term < count ? gauge->fetched[term] : 0;
+    if (reduction == LARGEST_DIFFERENCE || reduction == EMPHASIS_RANGE)
+        comm_max(partition->comm, terms, count);
+    else
+        comm_sum(partition->comm, terms, count);
+    return true;
+}
+
+/* The roots of sums of squares. Sums that leave the range are taken again, scaled back into it. */
+static bool roots_of_sums(const struct gauge *gauge, enum reduction reduction,
+                          struct norm_operands of, double norms[MOST_TERMS], struct error *error) {
+    of.scale = 1;
+    if (!reduce(gauge, reduction, &of, norms, error))
+        return false;
+    const double largest = fmax(norms[0], norms[1]);
+    if (largest < SMALLEST_SOUND_SQUARE || isinf(largest)) {
+        of.scale = isinf(largest) ? 0x1p-600 : 0x1p600;
+        if (!reduce(gauge, reduction, &of, norms, error))
+            return false;
+    }
+    for (int term = 0; term < MOST_TERMS; term++)
+        norms[term] = sqrt(norms[term]) / of.scale;
+    return true;
+}
+
+static bool norm_of(const struct gauge *gauge, enum reduction reduction, struct norm_operands of,
+                    double *norm, struct error *error) {
+    double terms[MOST_TERMS] = {0};
+    of.matrix = *gauge->matrix;
+    const bool ok = reduction == LARGEST_DIFFERENCE
+                        ? reduce(gauge, reduction, &of, terms, error)
+                        : roots_of_sums(gauge, reduction, of, terms, error);
+    *norm = terms[0];
+    return ok;
+}
+
+bool gauge_residual(const struct gauge *gauge, struct array u, struct array b, double *norm,
+                    struct error *error) {
+    return norm_of(gauge, RESIDUAL, (struct norm_operands){.u = u, .other = b}, norm, error);
+}
+
+bool gauge_divisor(const struct gauge *gauge, struct array u, struct array b, double reference,
+                   double *divisor, struct error *error) {
+    const struct norm_operands of = {.matrix = *gauge->matrix, .other = b, .reference = reference};
+    double norms[MOST_TERMS], floor = 0;
+    if (!roots_of_sums(gauge, LEVEL_FIELD, of, norms, error))
+        return false;
+    *divisor = norms[0];
+    /* Both the source and the faces that should cancel it were rounded. */
+    if (!(*divisor <= 2 * mere_rounding * unit_roundoff(b.precision) * norms[1]) || isinf(*divisor))
+        return true;
+    if (!gauge_residual(gauge, u, b, divisor, error) ||
+        !gauge_floor(gauge, NORM_RESIDUAL, u, &floor, error))
+        return false;
+    if (*divisor <= mere_rounding * floor && isfinite(*divisor))
+        *divisor = 0;
+    return true;
+}
+
+double relative_residual(double residual, double divisor) {
+    if (!isfinite(divisor))
+        return NAN;
+    return divisor == 0 && isfinite(residual) ? 0 : residual / divisor;
+}
+
+bool gauge_change(const struct gauge *gauge, enum solver_norm norm, struct array before,
+                  struct array after, double *change, struct error *error) {
+    return norm_of(gauge, norm == NORM_MAX_CHANGE ? LARGEST_DIFFERENCE : DIFFERENCE,
+                   (struct norm_operands){.u = after, .other = before}, change, error);
+}
+
+double unit_roundoff(poisson_precision precision) {
+    return (precision == POISSON_FLOAT32 ? FLT_EPSILON : DBL_EPSILON) / 2;
+}
+
+bool gauge_floor(const struct gauge *gauge, enum solver_norm norm, struct array u, double *floor,
+                 struct error *error) {
+    const struct norm_operands of = {.u = u, .as_residual = norm == NORM_RESIDUAL};
+    double size = 0;
+    if (!norm_of(gauge, norm == NORM_MAX_CHANGE ? LARGEST_DIFFERENCE : DIFFERENCE, of, &size,
+                 error))
+        return false;
+    /* Denormals are no finer than the least normal number. */
+    const int *unknowns = gauge->partition->unknowns;
+    const double points = (double)unknowns[0] * unknowns[1] * unknowns[2];
+    const double least = (u.precision == POISSON_FLOAT32 ? FLT_MIN : DBL_MIN) *
+                         (norm == NORM_MAX_CHANGE ? 1 : sqrt(points));
+    *floor = size == 0 ? 0 : unit_roundoff(u.precision) * (size + least);
+    return true;
+}
+
+/* An index of the first unknown (`place` 0), the one after it (1), or the last (2). */
+static int index_of(const poisson_layout *layout, int axis, int place) {
+    const int first = layout->first[axis], last = layout->last[axis];
+    if (last == POISSON_ENDLESS)
+        return 0;
+    return place == 0 ? first : place == 1 && first < last ? first + 1 : last;
+}
+
+/* Constant coefficients have a few kinds of row and no arrays, so the host can look at each. */
+static void range_over_rows(const struct norm_operands *of, double range[MOST_TERMS]) {
+    const struct emphasis_range_args args = {*of};
+    const poisson_layout *layout = &of->matrix.layout;
+    range[0] = range[1] = -HUGE_VAL;
+    for (int kind = 0; kind < POISSON_ROW_KINDS; kind++) {
+        double terms[MOST_TERMS] = {-HUGE_VAL, -HUGE_VAL};
+        emphasis_range_point(&args, index_of(layout, 0, kind % 3),
+                             index_of(layout, 1, kind / 3 % 3), index_of(layout, 2, kind / 9),
+                             terms);
+        range[0] = fmax(range[0], terms[0]);
+        range[1] = fmax(range[1], terms[1]);
+    }
+}
+
+bool gauge_wobble(const struct gauge *gauge, enum solver_norm norm, double *wobble,
+                  struct error *error) {
+    const struct norm_operands of = {.matrix = *gauge->matrix,
+                                     .as_residual = norm == NORM_RESIDUAL};
+    double range[MOST_TERMS];
+    *wobble = 1;
+    /* A sweep's change is an average of those of the sweep before. */
+    if (norm == NORM_MAX_CHANGE)
+        return true;
+    if (!matrix_is_variable(gauge->matrix))
+        range_over_rows(&of, range);
+    else if (!reduce(gauge, EMPHASIS_RANGE, &of, range, error))
+        return false;
+    if (range[0] > 0)
+        *wobble = sqrt(range[0] / -range[1]);
+    return true;
+}
