@@ -16,3 +16,5 @@ cuda_sources += kernels/cuda/monitor.cu
 cuda_sources += kernels/cuda/per_entry.cu
 cuda_sources += kernels/cuda/per_row.cu
 cuda_sources += kernels/cuda/tiled.cu
+library_sources += kernels/cpu/grid_operations.c
+cuda_sources += kernels/cuda/grid_operations.cu
