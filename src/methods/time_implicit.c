@@ -51,7 +51,6 @@ static bool solve_increment(struct stepper *stepper, const struct run *run, stru
     struct run increment = {.stopping = run->stopping, .progress = {report_within_step, &watch}};
     increment.stopping.reference = 0;
     array_zero(solver->level.current, solver->partition->backend, &solver->partition->layout);
-    solver->level.source_inside = true;
     if (!solver_start(solver, &increment, error) ||
         !solver_run(solver, &increment, INT64_MAX, error))
         return false;

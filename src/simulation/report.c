@@ -20,7 +20,7 @@ double run_glups(const poisson_simulation *simulation, int64_t iterations, doubl
     const struct workspace *work = &simulation->work;
     const struct timing *timing = &simulation->timing;
     const int *points = work->problem.geometry.points;
-    const int64_t sweeps = work->transient && work->solver.kind != SOLVER_SWEEPS
+    const int64_t sweeps = workspace_is_implicit(work)
                                ? work->stepper.inner_iterations - timing->earlier_inner_iterations
                                : iterations - timing->earlier_iterations;
     return seconds > 0 ? 1e-9 * (double)sweeps * points[0] * points[1] * points[2] / seconds : 0;
@@ -71,7 +71,7 @@ static void explain(const poisson_simulation *simulation, char *text, size_t siz
     if (run->status == POISSON_CONVERGED || run->status == POISSON_COMPLETED ||
         run->status == POISSON_INTERRUPTED)
         return;
-    if (work->transient && work->solver.kind != SOLVER_SWEEPS) {
+    if (workspace_is_implicit(work)) {
         snprintf(text, size, "in the step from t = %g to %g, ", run_time(simulation),
                  schedule_time(&work->stepper.schedule, run->iterations + 1));
         run = &work->stepper.increment;

@@ -56,7 +56,7 @@ static bool load_source(poisson_simulation *simulation, double time) {
     struct workspace *work = &simulation->work;
     work->source_loaded =
         problem_load_source(&work->problem, workspace_source(work), time, &simulation->error);
-    work->solver.level.source_inside = work->problem.source_inside;
+    work->solver.level.source_inside = work->problem.source_inside || workspace_is_implicit(work);
     return work->source_loaded;
 }
 

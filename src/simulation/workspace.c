@@ -98,14 +98,14 @@ void workspace_release(struct workspace *work) {
     *work = (struct workspace){0};
 }
 
-static bool is_implicit(const struct workspace *work) {
+bool workspace_is_implicit(const struct workspace *work) {
     return work->transient && work->solver.kind != SOLVER_SWEEPS;
 }
 
 struct array workspace_field(const struct workspace *work) {
-    return is_implicit(work) ? work->stepper.field : work->solver.level.current;
+    return workspace_is_implicit(work) ? work->stepper.field : work->solver.level.current;
 }
 
 struct array workspace_source(const struct workspace *work) {
-    return is_implicit(work) ? work->stepper.source : work->solver.level.source;
+    return workspace_is_implicit(work) ? work->stepper.source : work->solver.level.source;
 }

@@ -46,6 +46,8 @@ bool workspace_build(struct workspace *work, const struct foundation *foundation
 /* Takes a workspace that is zeroed or built, and leaves it zeroed. */
 void workspace_release(struct workspace *work);
 
+bool workspace_is_implicit(const struct workspace *work);
+
 /* Where the unknowns and b are kept. */
 struct array workspace_field(const struct workspace *work);
 struct array workspace_source(const struct workspace *work);

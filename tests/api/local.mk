@@ -1,0 +1,2 @@
+c_tests += tests/api/test_embedding
+c_tests += tests/api/test_runs
