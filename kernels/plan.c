@@ -27,7 +27,7 @@ static bool ask_fastest(struct plan *plan, const poisson_request *request) {
         return (ask(plan, &cuda_fused, request) && plan->offer.depth > 1) ||
                ask(plan, &cuda_per_entry, request);
 #endif
-    return ask(plan, &cpu_per_entry, request);
+    return ask(plan, &cpu_fused, request);
 }
 
 static void note_changes(const struct plan *plan, const poisson_request *wish,

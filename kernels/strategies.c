@@ -8,7 +8,7 @@
 #include <string.h>
 
 static const poisson_strategy *const built_ins[] = {
-    &cpu_per_row,  &cpu_per_entry,
+    &cpu_per_row,  &cpu_per_entry,  &cpu_tiled,  &cpu_fused,
 #ifdef HAVE_CUDA
     &cuda_per_row, &cuda_per_entry, &cuda_tiled, &cuda_fused,
 #endif

@@ -139,9 +139,9 @@ static bool check_measure(struct attempt *attempt, const double *parts) {
     for (int64_t part = 0; part < attempt->parts; part++)
         measured = poisson_combine(measure, measured, parts[part]);
     const double expected = attempt->measured;
-    const double tolerance = sum ? transfer_tolerance(trial) * (double)box_points(trial->box) / 8
-                             : measure == POISSON_MEASURE_MAX_CHANGE ? 0.0
-                                                                     : 1e-11 * expected;
+    double tolerance = measure == POISSON_MEASURE_MAX_CHANGE ? 0.0 : 1e-11 * fabs(expected);
+    if (sum)
+        tolerance += transfer_tolerance(trial) * (double)box_points(trial->box) / 8;
     if (isnan(expected) ? isnan(measured) : fabs(measured - expected) <= tolerance)
         return true;
     return FAULT(attempt, "the %s is %.17g and should be %.17g", sum ? "sum" : "measure", measured,

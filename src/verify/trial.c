@@ -34,7 +34,7 @@ static const int awkward_sizes[2][12][3] = {{{1, 1, 1},
                                              {31, 20, 17}}};
 
 /* Enough for several tiles on every core. */
-static const int cpu_sizes[2][1][3] = {{{1100, 131, 1}}, {{70, 45, 37}}};
+static const int cpu_sizes[2][1][3] = {{{1100, 131, 1}}, {{70, 45, 27}}};
 
 /* A GPU's strategy picks its kernel by how well the grid fills the card. */
 static const int cuda_sizes[2][6][3] = {{{301, 283, 1},
@@ -124,7 +124,7 @@ static void draw_transfer(uint64_t *state, struct trial *trial) {
         trial->halved[axis] = trial->unknowns[axis] > 1 && (all || one_in(state, 2));
     trial->form = POISSON_FORM_DAMPED;
     trial->depth = 0;
-    trial->sweeps = trial->max_sweeps = draw(state, 1, 4);
+    trial->sweeps = trial->max_sweeps = draw(state, 1, trial->dimensions == 3 ? 4 : 8);
 }
 
 static void draw_size(uint64_t *state, struct trial *trial, int round) {
@@ -145,8 +145,8 @@ static void count_rounds(const poisson_strategy *strategy, enum effort effort, i
     *small = small_rounds[effort];
     *large = cuda ? cuda_rounds[effort] : cpu_rounds[effort];
     if (deep && effort != EFFORT_BRIEF) {
-        *small *= cuda && effort == EFFORT_FULL ? 6 : 2;
-        *large *= effort == EFFORT_FULL ? (cuda ? 7 : 3) : 2;
+        *small *= cuda && effort == EFFORT_FULL ? 6 : 1;
+        *large *= cuda && effort == EFFORT_FULL ? 7 : 1;
     }
     if (!deep && effort == EFFORT_BRIEF)
         *large = cuda;

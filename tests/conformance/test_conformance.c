@@ -48,7 +48,7 @@ static void conforms_on_other_processors(void **state) {
         struct backend *backend = cpu_backend_open(capability == CPU_AVX2 ? 3 : 5, &error);
         assert_non_null(backend);
         backend->device.capability = capability;
-        backend->device.shared_per_processor = 16384;
+        backend->device.shared_per_processor = backend->device.cache = 16384;
         assert_conforms(backend, *state, effort == EFFORT_FULL ? EFFORT_USUAL : effort);
     }
 }

@@ -1,0 +1,92 @@
+/* Cuts the region of a sweep into patches, so that its SIMD loops have nothing to decide. */
+#include "cpu/wavefront/stage.h"
+
+static bool kinds_matter(const poisson_pass *pass) {
+    return pass->stencil.rows_differ || !pass->source_inside;
+}
+
+/* How many indices from `index` on, short of `end`, have the same kind of row. */
+static int alike(const struct wave *wave, int axis, int index, int end) {
+    if (!kinds_matter(wave->pass))
+        return end - index;
+    if (poisson_place(&wave->layout, axis, index) != 1)
+        return 1;
+    return min_int(end, wave->layout.last[axis]) - index;
+}
+
+/* How many of `count` slices follow each other in a view from this slot on. */
+static int unbroken(const struct view *view, int slot, int count) {
+    return view->slots ? min_int(count, view->slots - slot) : count;
+}
+
+static struct rows rows_of(const struct wave *wave, const struct view *view, int row, int slot) {
+    const poisson_stencil *stencil = &wave->pass->stencil;
+    const int64_t bytes = (int64_t)precision_bytes(stencil->precision);
+    return (struct rows){(char *)view->values + view_offset(view, row, slot) * bytes,
+                         stencil->layout.dimensions == 3 ? view->row_stride : view->slice_stride};
+}
+
+static struct rows level_rows(const struct wave *wave, const void *array,
+                              const struct patch *patch) {
+    const int64_t bytes = (int64_t)precision_bytes(wave->pass->stencil.precision);
+    return array ? (struct rows){(char *)array + patch->at * bytes, patch->stride}
+                 : (struct rows){(void *)wave->zeros, 0};
+}
+
+static void sweep_patch(patch_loop *loop, const struct stage *stage, struct patch *patch, int kind,
+                        int lo, int hi) {
+    const poisson_pass *pass = stage->wave->pass;
+    const bool has_source = pass->source_inside || kind != POISSON_INNER_ROW;
+    patch->source = level_rows(stage->wave, has_source ? pass->source : NULL, patch);
+    patch->kind = kind;
+    patch->lo = lo;
+    patch->hi = hi;
+    loop(stage, patch);
+}
+
+/* The points next to the sides of x are first taken for inner ones, which keeps the vectors
+ * aligned, and then done again. */
+static void sweep_rows(patch_loop *loop, const struct stage *stage, struct patch *patch,
+                       poisson_box region, int row, int slice) {
+    const struct wave *wave = stage->wave;
+    const poisson_layout *layout = &wave->layout;
+    const int across = poisson_place(layout, 1, row), along = poisson_place(layout, 2, slice);
+    const int kind = 1 + (layout->dimensions == 3 ? 3 * across + 9 * along : 3 * along + 9);
+    const int lo = region.lo[0], hi = region.hi[0];
+    patch->at = poisson_offset(layout, 0, row, slice);
+    patch->shift = level_rows(wave, wave->pass->stencil.shift, patch);
+    sweep_patch(loop, stage, patch, kinds_matter(wave->pass) ? kind : POISSON_INNER_ROW, lo, hi);
+    if (kinds_matter(wave->pass) && hi - 1 == layout->last[0])
+        sweep_patch(loop, stage, patch, kind + 1, hi - 1, hi);
+    if (kinds_matter(wave->pass) && lo == layout->first[0])
+        sweep_patch(loop, stage, patch, kind - 1, lo, lo + 1);
+}
+
+/* A patch is rows of one slice in 3D, and slices in 2D. */
+void sweep_region(const struct stage_loops *loops, const struct stage *stage, poisson_box region) {
+    const struct wave *wave = stage->wave;
+    const poisson_stencil *stencil = &wave->pass->stencil;
+    const bool solid = stencil->layout.dimensions == 3, keeps_defects = stage->defects.values;
+    patch_loop *loop = loops->sweep[solid][stencil->form][keeps_defects];
+    const struct view *from = &stage->from;
+    struct patch patch;
+    patch.stride = stencil->layout.stride[1];
+    for (int slice = region.lo[2], slices; slice < region.hi[2]; slice += slices) {
+        const int before = view_slot(from, slice - 1), here = view_next_slot(from, before);
+        const int after = view_next_slot(from, here), to = view_slot(&stage->to, slice);
+        const int defects = view_slot(&stage->defects, slice);
+        slices = solid ? 1 : alike(wave, 2, slice, region.hi[2]);
+        slices = unbroken(from, max_int(before, max_int(here, after)), slices);
+        slices = unbroken(&stage->to, to, unbroken(&stage->defects, defects, slices));
+        patch.before = (before - here) * from->slice_stride;
+        patch.after = (after - here) * from->slice_stride;
+        for (int row = region.lo[1], rows; row < region.hi[1]; row += rows) {
+            rows = alike(wave, 1, row, region.hi[1]);
+            patch.count = rows * slices;
+            patch.from = rows_of(wave, from, row, here);
+            patch.to = rows_of(wave, &stage->to, row, to);
+            patch.defects = keeps_defects ? rows_of(wave, &stage->defects, row, defects) : patch.to;
+            sweep_rows(loop, stage, &patch, region, row, slice);
+        }
+    }
+}

@@ -1,0 +1,116 @@
+/* Tiles overlap by one point for each stage, so that no thread waits for another within a pass.
+ * A deeper pass saves trips through memory, and pays with more overlap. */
+#include "cpu/wavefront/tiling.h"
+
+enum {
+    FIRST_CACHE = 32768,
+    MAX_BATCH = 16,
+    MIN_WIDTH = 64,
+    MIN_ROWS = 4,
+    ENOUGH_FOR_PLANES = 3 << 19
+};
+
+/* Costs, in point updates from the cache. */
+enum {
+    ROW_COST = 24,     /* Starting a row. */
+    TEAM_COST = 12000, /* Starting and ending a parallel region. */
+    MEMORY_COST = 8    /* Bringing a point in from memory, and back. */
+};
+
+poisson_box upright_points(const poisson_request *request) {
+    const int *points = request->points;
+    return request->dimensions == 3 ? (poisson_box){{0, 0, 0}, {points[0], points[1], points[2]}}
+                                    : (poisson_box){{0, 0, 0}, {points[0], 1, points[1]}};
+}
+
+/* The arrays that every sweep reads beside the field. */
+static int coefficient_arrays(const poisson_request *request) {
+    if (request->form == POISSON_FORM_VARIABLE)
+        return 3 + request->dimensions;
+    return request->form == POISSON_FORM_SCALED ? 2 : 1;
+}
+
+/* The size of the fewest even parts of `length` that are at most `most` long. */
+static int even_part(int length, int most) {
+    return (int)divide_up(length, divide_up(length, most));
+}
+
+/* Planes that fit a small private cache would be mostly overlap, so they use the shared one too. */
+static double cache_for_tile(const poisson_request *request) {
+    const poisson_device *device = &request->device;
+    const double own = 0.75 * (double)device->shared_per_processor;
+    const double share = 0.5 * (double)device->cache / device->processors;
+    return request->dimensions == 3 ? fmax(own, fmin(share, ENOUGH_FOR_PLANES)) : own;
+}
+
+struct tile_shape tile_shape_for(const poisson_request *request, int stages) {
+    const poisson_box box = upright_points(request);
+    const int bytes = (int)precision_bytes(request->precision);
+    const int arrays = 2 + coefficient_arrays(request);
+    const int slice = (int)(cache_for_tile(request) / (bytes * arrays * (stages + 2)));
+    struct tile_shape shape = {.dimensions = request->dimensions, .stages = stages, .batch = 1};
+    if (request->dimensions == 3) {
+        const int widest = (int)(8 * sqrt(slice));
+        shape.size[0] = even_part(box.hi[0], max_int(MIN_WIDTH, widest));
+        shape.size[1] = min_int(box.hi[1], max_int(MIN_ROWS, slice / shape.size[0] - stages));
+        return shape;
+    }
+    shape.size[0] = even_part(box.hi[0], max_int(MIN_WIDTH, slice));
+    shape.size[1] = 1;
+    const int rows_in_first_cache = FIRST_CACHE / (bytes * arrays * shape.size[0]);
+    shape.batch = max_int(4, min_int(MAX_BATCH, rows_in_first_cache - 1));
+    return shape;
+}
+
+static struct tiling cut(poisson_box box, const int cuts[3], int stages, int threads) {
+    struct tiling tiling = {{box, {cuts[0], cuts[1], cuts[2]}}, threads, 1.0};
+    for (int axis = 0; axis < 3; axis++) {
+        const int overlap = min_int(cuts[axis] - 1, 2) * (stages - 1) / 2;
+        tiling.cost *= (double)divide_up(box.hi[axis] - box.lo[axis], cuts[axis]) + overlap +
+                       (axis == 0 ? ROW_COST : 0);
+    }
+    tiling.cost *= (double)divide_up(pieces_count(&tiling.tiles), threads);
+    tiling.cost += threads > 1 ? (double)TEAM_COST / stages : 0.0;
+    return tiling;
+}
+
+struct tiling tiling_for(const struct tile_shape *shape, poisson_box box, int stages, int threads) {
+    int cuts[3] = {(int)divide_up(box.hi[0] - box.lo[0], shape->size[0]),
+                   (int)divide_up(box.hi[1] - box.lo[1], shape->size[1]), 1};
+    struct tiling best = cut(box, cuts, stages, 1);
+    if (threads == 1 || best.cost * stages < TEAM_COST)
+        return best;
+    /* Try narrower tiles, each with the numbers of cuts along the march that fill the team. */
+    const int across = shape->dimensions - 2, slices = box.hi[2] - box.lo[2];
+    const int most = min_int(cuts[across] + threads - 1, box.hi[across] - box.lo[across]);
+    for (; cuts[across] <= most; cuts[across]++) {
+        const int64_t columns = (int64_t)cuts[0] * cuts[1], fewest = divide_up(columns, threads);
+        for (int64_t rounds = fewest; rounds < fewest + 4; rounds++) {
+            cuts[2] = min_int((int)(rounds * threads / columns), slices);
+            const struct tiling tiling = cut(box, cuts, stages, threads);
+            if (tiling.cost < best.cost)
+                best = tiling;
+        }
+    }
+    return best;
+}
+
+int best_depth(const poisson_request *request, int most) {
+    const poisson_box box = upright_points(request);
+    const poisson_device *device = &request->device;
+    const double bytes = (double)box_points(box) * (double)precision_bytes(request->precision) *
+                         (2 + coefficient_arrays(request));
+    const bool cached = bytes < (double)device->shared_per_processor * device->processors;
+    int best = 1;
+    double least = HUGE_VAL;
+    for (int depth = 1; depth <= most; depth++) {
+        const struct tile_shape shape = tile_shape_for(request, depth);
+        const double cost = tiling_for(&shape, box, depth, device->processors).cost *
+                            (1 + (cached ? 1.0 : MEMORY_COST) / depth);
+        if (cost < least) {
+            least = cost;
+            best = depth;
+        }
+    }
+    return best;
+}
