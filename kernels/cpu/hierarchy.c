@@ -1,0 +1,4 @@
+#include "cpu/operation.h"
+
+#include "operations/coarsening.h"
+#include "operations/hierarchy.h"

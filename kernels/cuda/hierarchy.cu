@@ -1,0 +1,4 @@
+#include "cuda/operation.cuh"
+
+#include "operations/coarsening.h"
+#include "operations/hierarchy.h"

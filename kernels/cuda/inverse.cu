@@ -1,0 +1,31 @@
+#include "operations/inverse.h"
+
+constexpr int WARP = 32, ROWS_PER_BLOCK = 4;
+
+/* One warp for each row. */
+static __global__ void apply_inverse_kernel(const apply_inverse_args args) {
+    const int row = blockIdx.x * ROWS_PER_BLOCK + threadIdx.y;
+    if (row >= args.unknowns)
+        return;
+    double sum = 0;
+#pragma unroll
+    for (int first = 0; first < MOST_DENSE_UNKNOWNS; first += WARP) {
+        const int column = first + threadIdx.x;
+        const int within = min(column, args.unknowns - 1); /* Loads need no branch. */
+        const double term = args.inverse[row * args.unknowns + within] *
+                            array_get(args.source, unknown_offset(&args.layout, within));
+        sum += column == within ? term : 0;
+    }
+    for (int distance = WARP / 2; distance > 0; distance /= 2)
+        sum += __shfl_down_sync(0xffffffff, sum, distance);
+    if (threadIdx.x == 0)
+        array_set(args.solution, unknown_offset(&args.layout, row), sum);
+}
+
+void cuda_apply_inverse(struct backend *backend, const struct apply_inverse_args *args) {
+    apply_inverse_kernel<<<unsigned(divide_up(args->unknowns, ROWS_PER_BLOCK)),
+                           dim3(WARP, ROWS_PER_BLOCK), 0, cudaStream_t(backend->stream)>>>(*args);
+    const cudaError_t status = cudaGetLastError();
+    backend_check(backend, "apply_inverse",
+                  status == cudaSuccess ? nullptr : cudaGetErrorString(status));
+}
