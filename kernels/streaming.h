@@ -11,21 +11,17 @@
  *     void scale_write(const struct scale_args *a, struct site site, const struct outcome *outcome);
  *     STREAM(scale, variants, terms, rows)
  *
- * and callers get `run_scale(backend, box, &args, sums)`. A GPU thread takes `rows` points.
+ * and callers get `run_scale(backend, box, &args, results)`, as for a sum over points; `results`
+ * is NULL if there are no terms. A GPU thread takes `rows` points.
  * "cpu/streaming.h" and "cuda/streaming.cuh" compile the loops, when included before that header.
  */
 #ifndef KERNELS_STREAMING_H
 #define KERNELS_STREAMING_H
 
 #include "array.h"
-#include "operation.h"
+#include <operation.h>
 
-enum {
-    STREAM_VALUES = 8,
-    STREAM_TERMS = 2,
-    STREAM_BLOCKS = 1024,
-    STREAM_SCRATCH = STREAM_TERMS * STREAM_BLOCKS
-};
+enum { STREAM_VALUES = 8, STREAM_TERMS = 2 };
 
 /* The bits of a variant. */
 enum {
@@ -49,11 +45,6 @@ struct site {
 struct outcome {
     double values[STREAM_VALUES]; /* To be written. */
     double terms[STREAM_TERMS];   /* To be summed. */
-};
-
-/* In the back end's memory. The sums are the same from run to run. */
-struct sums {
-    double *results, *scratch;
 };
 
 #if defined(__CUDA_ARCH__)
@@ -102,15 +93,11 @@ POISSON_INLINE struct array cycle_array(struct site site, void *origin) {
 #define DEFINE_STREAM(name, variants, terms, rows)
 #endif
 
-#define STREAM_SIGNATURE(function, name)                                                           \
-    void function(struct backend *backend, poisson_box box, const struct name##_args *args,        \
-                  const struct sums *sums)
-
 #define STREAM(name, variants, terms, rows)                                                        \
-    OPERATION_LINKAGE STREAM_SIGNATURE(cpu_##name, name);                                          \
-    OPERATION_LINKAGE STREAM_SIGNATURE(cuda_##name, name);                                         \
-    static inline STREAM_SIGNATURE(run_##name, name) {                                             \
-        ON_BACKEND(backend, name)(backend, box, args, sums);                                       \
+    OPERATION_LINKAGE REDUCTION_SIGNATURE(cpu_##name, name);                                          \
+    OPERATION_LINKAGE REDUCTION_SIGNATURE(cuda_##name, name);                                         \
+    static inline REDUCTION_SIGNATURE(run_##name, name) {                                             \
+        ON_BACKEND(backend, name)(backend, box, args, results);                                       \
     }                                                                                              \
     DEFINE_STREAM(name, variants, terms, rows)
 

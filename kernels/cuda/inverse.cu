@@ -1,9 +1,11 @@
+#include "cuda/launch.cuh"
 #include "operations/inverse.h"
 
-constexpr int WARP = 32, ROWS_PER_BLOCK = 4;
+constexpr int ROWS_PER_BLOCK = 4;
 
 /* One warp for each row. */
 static __global__ void apply_inverse_kernel(const apply_inverse_args args) {
+    await_earlier_kernels();
     const int row = blockIdx.x * ROWS_PER_BLOCK + threadIdx.y;
     if (row >= args.unknowns)
         return;
@@ -17,15 +19,13 @@ static __global__ void apply_inverse_kernel(const apply_inverse_args args) {
         sum += column == within ? term : 0;
     }
     for (int distance = WARP / 2; distance > 0; distance /= 2)
-        sum += __shfl_down_sync(0xffffffff, sum, distance);
+        sum += __shfl_down_sync(ALL_LANES, sum, distance);
     if (threadIdx.x == 0)
         array_set(args.solution, unknown_offset(&args.layout, row), sum);
 }
 
 void cuda_apply_inverse(struct backend *backend, const struct apply_inverse_args *args) {
-    apply_inverse_kernel<<<unsigned(divide_up(args->unknowns, ROWS_PER_BLOCK)),
-                           dim3(WARP, ROWS_PER_BLOCK), 0, cudaStream_t(backend->stream)>>>(*args);
-    const cudaError_t status = cudaGetLastError();
-    backend_check(backend, "apply_inverse",
-                  status == cudaSuccess ? nullptr : cudaGetErrorString(status));
+    const Launch shape = {dim3(unsigned(divide_up(args->unknowns, ROWS_PER_BLOCK))),
+                          dim3(WARP, ROWS_PER_BLOCK), 0, backend->stream};
+    backend_check(backend, "apply_inverse", launch(apply_inverse_kernel, shape, *args));
 }

@@ -2,62 +2,63 @@
 #ifndef KERNELS_CUDA_STREAMING_CUH
 #define KERNELS_CUDA_STREAMING_CUH
 
-#include <algorithm>
 #include <utility>
+
+#include "cuda/operation.cuh"
 
 #define DEFINE_STREAM(name, variant_count, term_count, row_count)                                  \
     struct name##_stream {                                                                         \
-        using args = name##_args;                                                                  \
+        using Args = name##_args;                                                                  \
         static constexpr int terms = term_count, rows = row_count;                                 \
-        static __device__ __forceinline__ double factor(const args *a) {                           \
+        static __device__ __forceinline__ double factor(const Args *a) {                           \
             return name##_factor(a);                                                               \
         }                                                                                          \
-        static __device__ __forceinline__ void read(const args *a, site s, outcome *o) {           \
+        static __device__ __forceinline__ void read(const Args *a, site s, outcome *o) {           \
             name##_read(a, s, o);                                                                  \
         }                                                                                          \
-        static __device__ __forceinline__ void write(const args *a, site s, const outcome *o) {    \
+        static __device__ __forceinline__ void write(const Args *a, site s, const outcome *o) {    \
             name##_write(a, s, o);                                                                 \
         }                                                                                          \
     };                                                                                             \
-    STREAM_SIGNATURE(cuda_##name, name) {                                                          \
-        launch_stream<name##_stream>(backend, #name, box, *args, sums,                             \
+    OPERATION_LINKAGE REDUCTION_SIGNATURE(cuda_##name, name) {                                                          \
+        launch_stream<name##_stream>(backend, #name, box, *args, results,                             \
                                      std::make_integer_sequence<int, variant_count>());            \
     }
 
-#include "streaming.h"
+#include "../streaming.h"
 
 constexpr int STREAM_WIDTH = 64, STREAM_HEIGHT = 4, STREAM_THREADS = STREAM_WIDTH * STREAM_HEIGHT;
 
 /* All blocks are resident and take the tiles in turn, so neighbouring planes meet in L2. */
 constexpr int STREAM_BLOCKS_PER_PROCESSOR = 4;
 
-struct stream_tiles {
+struct StreamTiles {
     unsigned along_x, along_y, count;
 };
 
-/* `Rows` points of one kind, one above the other: every load, and then every store. */
-template <class Op, int Rows>
-__device__ __forceinline__ void stream_column(const typename Op::args &args, site start,
+/* `ROWS` points of one kind, one above the other: every load, and then every store. */
+template <class Op, int ROWS>
+__device__ __forceinline__ void stream_column(const typename Op::Args &args, site start,
                                               double *terms) {
-    outcome outcomes[Rows];
+    outcome outcomes[ROWS];
     site at = start;
 #pragma unroll
-    for (int row = 0; row < Rows; row++) {
+    for (int row = 0; row < ROWS; row++) {
         at.y = start.y + row;
         Op::read(&args, at, &outcomes[row]);
     }
 #pragma unroll
-    for (int row = 0; row < Rows; row++) {
+    for (int row = 0; row < ROWS; row++) {
         at.y = start.y + row;
         Op::write(&args, at, &outcomes[row]);
-#pragma unroll
-        for (int term = 0; term < Op::terms; term++)
-            terms[term] += outcomes[row].terms[term];
+        if constexpr (Op::terms > 0)
+            for (int term = 0; term < Op::terms; term++)
+                terms[term] += outcomes[row].terms[term];
     }
 }
 
 template <class Op>
-__device__ __forceinline__ void stream_thread(const typename Op::args &args, site at, int end_y,
+__device__ __forceinline__ void stream_thread(const typename Op::Args &args, site at, int end_y,
                                               double *terms) {
     const int top = at.y + Op::rows - 1;
     at.kind = kind_at(&args.places, at.x, at.y, at.z);
@@ -73,32 +74,13 @@ __device__ __forceinline__ void stream_thread(const typename Op::args &args, sit
     }
 }
 
-/* Adds up the threads' terms in a fixed order, and leaves the block's part in `scratch`. */
-template <int Terms> __device__ __forceinline__ void stream_sum(double *terms, double *scratch) {
-    constexpr int WARPS = STREAM_THREADS / 32;
-    __shared__ double parts[Terms][WARPS];
-#pragma unroll
-    for (int term = 0; term < Terms; term++) {
-        for (int distance = 16; distance > 0; distance /= 2)
-            terms[term] += __shfl_down_sync(0xffffffff, terms[term], distance);
-        if (threadIdx.x % 32 == 0)
-            parts[term][threadIdx.x / 32] = terms[term];
-    }
-    __syncthreads();
-    if (threadIdx.x >= Terms)
-        return;
-    double sum = 0;
-    for (int warp = 0; warp < WARPS; warp++)
-        sum += parts[threadIdx.x][warp];
-    scratch[threadIdx.x * STREAM_BLOCKS + blockIdx.x] = sum;
-}
-
-template <class Op, int Variant>
+template <class Op, int VARIANT>
 __global__ void __launch_bounds__(STREAM_THREADS, STREAM_BLOCKS_PER_PROCESSOR)
-    stream_kernel(const __grid_constant__ typename Op::args args, poisson_box box,
-                  stream_tiles tiles, double *scratch) {
-    double terms[STREAM_TERMS] = {};
-    site at = {Variant, 0, 0, 0, 0, Op::factor(&args)};
+    stream_kernel(const __grid_constant__ typename Op::Args args, poisson_box box,
+                  StreamTiles tiles, Scratch *scratch, double *results) {
+    await_earlier_kernels();
+    double terms[Op::terms > 0 ? Op::terms : 1] = {};
+    site at = {VARIANT, 0, 0, 0, 0, Op::factor(&args)};
     for (unsigned tile = blockIdx.x; tile < tiles.count; tile += gridDim.x) {
         const unsigned strip = tile / tiles.along_x, plane = strip / tiles.along_y;
         const unsigned column = tile - strip * tiles.along_x, band = strip - plane * tiles.along_y;
@@ -109,27 +91,23 @@ __global__ void __launch_bounds__(STREAM_THREADS, STREAM_BLOCKS_PER_PROCESSOR)
             stream_thread<Op>(args, at, box.hi[1], terms);
     }
     if constexpr (Op::terms > 0)
-        stream_sum<Op::terms>(terms, scratch);
+        reduce_grid<Op::terms, false>(terms, scratch, results);
 }
 
-template <class Op, int... Variants>
+template <class Op, int... VARIANTS>
 void launch_stream(struct backend *backend, const char *name, poisson_box box,
-                   const typename Op::args &args, const struct sums *sums,
-                   std::integer_sequence<int, Variants...>) {
-    using kernel = void (*)(typename Op::args, poisson_box, stream_tiles, double *);
-    const kernel kernels[] = {stream_kernel<Op, Variants>...};
-    stream_tiles tiles = {unsigned(divide_up(box.hi[0] - box.lo[0], STREAM_WIDTH)),
+                   const typename Op::Args &args, double *results,
+                   std::integer_sequence<int, VARIANTS...>) {
+    using kernel = void (*)(typename Op::Args, poisson_box, StreamTiles, Scratch *, double *);
+    const kernel kernels[] = {stream_kernel<Op, VARIANTS>...};
+    StreamTiles tiles = {unsigned(divide_up(box.hi[0] - box.lo[0], STREAM_WIDTH)),
                           unsigned(divide_up(box.hi[1] - box.lo[1], STREAM_HEIGHT * Op::rows)), 0};
     tiles.count = tiles.along_x * tiles.along_y * unsigned(box.hi[2] - box.lo[2]);
     const unsigned resident = backend->device.processors * STREAM_BLOCKS_PER_PROCESSOR;
-    const unsigned blocks = std::clamp(std::min(tiles.count, resident), 1U, unsigned(STREAM_BLOCKS));
-    kernels[args.variant]<<<blocks, STREAM_THREADS, 0, cudaStream_t(backend->stream)>>>(
-        args, box, tiles, sums ? sums->scratch : nullptr);
-    const cudaError_t status = cudaGetLastError();
-    backend_check(backend, name, status == cudaSuccess ? nullptr : cudaGetErrorString(status));
-    for (int term = 0; term < Op::terms; term++)
-        backend->type->add_up(backend, sums->scratch + term * STREAM_BLOCKS, blocks,
-                              sums->results + term);
+    const unsigned blocks = std::clamp(std::min(tiles.count, resident), 1U, unsigned(MAX_REDUCTION_BLOCKS));
+    backend_check(backend, name,
+                  launch(kernels[args.variant], {dim3(blocks), dim3(STREAM_THREADS), 0, backend->stream},
+                         args, box, tiles, cuda_backend(backend).scratch, results));
 }
 
 #endif

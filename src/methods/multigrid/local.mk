@@ -1,0 +1,10 @@
+library_sources += src/methods/multigrid/cycle.c
+library_sources += src/methods/multigrid/dense.c
+library_sources += src/methods/multigrid/hierarchy.c
+library_sources += src/methods/multigrid/krylov.c
+library_sources += src/methods/multigrid/link.c
+library_sources += src/methods/multigrid/multigrid.c
+library_sources += src/methods/multigrid/network.c
+library_sources += src/methods/multigrid/pool.c
+library_sources += src/methods/multigrid/shape.c
+library_sources += src/methods/multigrid/survey.c

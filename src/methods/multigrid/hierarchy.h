@@ -1,0 +1,36 @@
+/* The levels of multigrid, and the V-cycle over them. */
+#ifndef METHODS_MULTIGRID_HIERARCHY_H
+#define METHODS_MULTIGRID_HIERARCHY_H
+
+#include "methods/multigrid/multigrid.h"
+#include "methods/multigrid/pool.h"
+#include "methods/multigrid/tier.h"
+
+struct hierarchy {
+    struct pool pool;
+    poisson_precision precision; /* Of the cycle. */
+    bool singular;
+
+    struct tier *tiers; /* From the finest on. */
+    int count;
+    double *inverse; /* Of the last tier's matrix. */
+
+    double *fit; /* In the back end's memory; the owner sets it before the first cycle. */
+    struct recording *recording;
+};
+
+/* What hierarchy_build() allocates, roughly, if the finest level's arrays have `length` values. */
+size_t hierarchy_bytes(struct shape shape, size_t length, poisson_precision precision);
+
+/* Collective. */
+bool hierarchy_build(struct hierarchy *hierarchy, const struct partition *partition,
+                     const struct matrix *matrix, const struct smoother *smoother,
+                     struct error *error);
+/* Takes a hierarchy that is zeroed or half built. */
+void hierarchy_release(struct hierarchy *hierarchy);
+
+/* Enqueues one cycle from the finest tier's source to its `current`, halo filled, and leaves this
+ * rank's part of their product in `*fit`. The cycle is a symmetric, positive operator. */
+void hierarchy_cycle(struct hierarchy *hierarchy);
+
+#endif
