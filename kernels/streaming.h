@@ -8,8 +8,8 @@
  *     struct scale_args { struct places places; int variant; ... };
  *     double scale_factor(const struct scale_args *a);    once for each thread: `site.factor`
  *     void scale_read(const struct scale_args *a, struct site site, struct outcome *outcome);
- *     void scale_write(const struct scale_args *a, struct site site, const struct outcome *outcome);
- *     STREAM(scale, variants, terms, rows)
+ *     void scale_write(const struct scale_args *a, struct site site, const struct outcome
+ * *outcome); STREAM(scale, variants, terms, rows)
  *
  * and callers get `run_scale(backend, box, &args, results)`, as for a sum over points; `results`
  * is NULL if there are no terms. A GPU thread takes `rows` points.
@@ -94,10 +94,10 @@ POISSON_INLINE struct array cycle_array(struct site site, void *origin) {
 #endif
 
 #define STREAM(name, variants, terms, rows)                                                        \
-    OPERATION_LINKAGE REDUCTION_SIGNATURE(cpu_##name, name);                                          \
-    OPERATION_LINKAGE REDUCTION_SIGNATURE(cuda_##name, name);                                         \
-    static inline REDUCTION_SIGNATURE(run_##name, name) {                                             \
-        ON_BACKEND(backend, name)(backend, box, args, results);                                       \
+    OPERATION_LINKAGE REDUCTION_SIGNATURE(cpu_##name, name);                                       \
+    OPERATION_LINKAGE REDUCTION_SIGNATURE(cuda_##name, name);                                      \
+    static inline REDUCTION_SIGNATURE(run_##name, name) {                                          \
+        ON_BACKEND(backend, name)(backend, box, args, results);                                    \
     }                                                                                              \
     DEFINE_STREAM(name, variants, terms, rows)
 

@@ -57,9 +57,9 @@
     DEFINE_STREAM_LOOP(name, count)                                                                \
     DEFINE_STREAM_PIECE(name##_portable, name, variants, count)                                    \
     FOR_AVX2 DEFINE_STREAM_PIECE(name##_avx2, name, variants, count)                               \
-        REDUCTION_SIGNATURE(cpu_##name, name) {                                                       \
+        REDUCTION_SIGNATURE(cpu_##name, name) {                                                    \
         cpu_reduce(backend, box, FASTEST_FORM(backend->device.capability, name), args, count,      \
-                   false, results);                                            \
+                   false, results);                                                                \
     }
 
 /* Not "streaming.h", which would name this file. */

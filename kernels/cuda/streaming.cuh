@@ -20,8 +20,8 @@
             name##_write(a, s, o);                                                                 \
         }                                                                                          \
     };                                                                                             \
-    OPERATION_LINKAGE REDUCTION_SIGNATURE(cuda_##name, name) {                                                          \
-        launch_stream<name##_stream>(backend, #name, box, *args, results,                             \
+    OPERATION_LINKAGE REDUCTION_SIGNATURE(cuda_##name, name) {                                     \
+        launch_stream<name##_stream>(backend, #name, box, *args, results,                          \
                                      std::make_integer_sequence<int, variant_count>());            \
     }
 
@@ -101,13 +101,15 @@ void launch_stream(struct backend *backend, const char *name, poisson_box box,
     using kernel = void (*)(typename Op::Args, poisson_box, StreamTiles, Scratch *, double *);
     const kernel kernels[] = {stream_kernel<Op, VARIANTS>...};
     StreamTiles tiles = {unsigned(divide_up(box.hi[0] - box.lo[0], STREAM_WIDTH)),
-                          unsigned(divide_up(box.hi[1] - box.lo[1], STREAM_HEIGHT * Op::rows)), 0};
+                         unsigned(divide_up(box.hi[1] - box.lo[1], STREAM_HEIGHT * Op::rows)), 0};
     tiles.count = tiles.along_x * tiles.along_y * unsigned(box.hi[2] - box.lo[2]);
     const unsigned resident = backend->device.processors * STREAM_BLOCKS_PER_PROCESSOR;
-    const unsigned blocks = std::clamp(std::min(tiles.count, resident), 1U, unsigned(MAX_REDUCTION_BLOCKS));
+    const unsigned blocks =
+        std::clamp(std::min(tiles.count, resident), 1U, unsigned(MAX_REDUCTION_BLOCKS));
     backend_check(backend, name,
-                  launch(kernels[args.variant], {dim3(blocks), dim3(STREAM_THREADS), 0, backend->stream},
-                         args, box, tiles, cuda_backend(backend).scratch, results));
+                  launch(kernels[args.variant],
+                         {dim3(blocks), dim3(STREAM_THREADS), 0, backend->stream}, args, box, tiles,
+                         cuda_backend(backend).scratch, results));
 }
 
 #endif

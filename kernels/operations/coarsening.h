@@ -161,7 +161,8 @@ POISSON_INLINE double share_of(const struct halving *h, struct point kept, int s
 POISSON_INLINE double face_across(const struct halving *h, struct point kept, int across,
                                   int upper) {
     const poisson_layout *layout = &h->fine.matrix.layout;
-    const bool at_side = point_index(kept, across) == (upper ? layout->last : layout->first)[across];
+    const bool at_side =
+        point_index(kept, across) == (upper ? layout->last : layout->first)[across];
     const struct point other = at_side ? kept : point_moved(kept, across, 2 * upper - 1);
     double face = network_face(&h->fine, across, upper, kept);
     for (int side = 0; side < 2; side++) {

@@ -97,7 +97,8 @@ POISSON_INLINE void krylov_fit_write(const struct krylov_fit_args *a, struct sit
 
 STREAM(krylov_fit, 2, 1, 8)
 
-/* ---- Writes the new direction, and sums `curvature` face by face, so that nothing cancels. ---- */
+/* ---- Writes the new direction, and sums `curvature` face by face, so that nothing cancels. ----
+ */
 
 struct krylov_turn_args {
     struct places places;

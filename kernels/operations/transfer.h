@@ -14,7 +14,8 @@ enum { VARIANT_SOME_AXES = VARIANT_OWN };
 struct transfer_map {
     int64_t fine_stride[3], coarse_stride[3];
     bool halved[3];
-    int offset[3]; /* Is added to the fine index, where the two layouts start at different points. */
+    int offset[3]; /* Is added to the fine index, where the two layouts start at different points.
+                    */
 
     /* Constant coefficients: the shares before and after a point, by axis and place. */
     double shares[3][3][2];

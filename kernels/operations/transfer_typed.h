@@ -21,14 +21,15 @@ POISSON_INLINE TRANSFER_REAL TRANSFER_TYPED(defect)(const poisson_pass *pass, st
     const TRANSFER_REAL sum = TRANSFER_TYPED(poisson_end_sum)(
         row, dimensions, TRANSFER_TYPED(poisson_begin_sum)(row, dimensions, u),
         dimensions == 2 ? u.north : u.up);
-    return TRANSFER_TYPED(poisson_update_uniform)(row, POISSON_FORM_DAMPED, 0, sum, u.centre, source)
+    return TRANSFER_TYPED(poisson_update_uniform)(row, POISSON_FORM_DAMPED, 0, sum, u.centre,
+                                                  source)
         .defect;
 }
 
 /* `before` and `after` times the shares on either side of the point at offset `at`. */
-POISSON_INLINE TRANSFER_REAL TRANSFER_TYPED(shared)(const struct transfer_map *map, struct site site,
-                                                    int axis, int64_t at, TRANSFER_REAL before,
-                                                    TRANSFER_REAL after) {
+POISSON_INLINE TRANSFER_REAL TRANSFER_TYPED(shared)(const struct transfer_map *map,
+                                                    struct site site, int axis, int64_t at,
+                                                    TRANSFER_REAL before, TRANSFER_REAL after) {
     if (site.variant & VARIANT_VARIABLE) {
         const TRANSFER_REAL *share = (const TRANSFER_REAL *)map->share[axis] + at;
         return share[0] * before + share[axis ? map->share_stride[axis][axis] : 1] * after;

@@ -76,10 +76,9 @@ static void solve_coarsest(const struct tier *tier, const double *inverse) {
 
 static void sum_fit(const struct tier *tier, double *fit) {
     const poisson_layout *layout = &tier->partition->layout;
-    const struct krylov_fit_args args = {places_of(layout),
-                                         variant_of(tier->level.source.precision, false, false),
-                                         *layout, tier->level.source.origin,
-                                         tier->level.current.origin};
+    const struct krylov_fit_args args = {
+        places_of(layout), variant_of(tier->level.source.precision, false, false), *layout,
+        tier->level.source.origin, tier->level.current.origin};
     run_krylov_fit(tier->partition->backend, layout_box(layout), &args, fit);
 }
 

@@ -56,8 +56,8 @@ static void read_row(const struct dense *dense, const struct matrix *matrix, siz
         if (at[axis] == (upper ? layout->last : layout->first)[axis] || is_fixed(matrix, to))
             dense->sinks[row] += weight;
         else
-            dense->ties[row * dense->count + (size_t)(to[0] + size[0] * (to[1] + size[1] * to[2]))] +=
-                weight;
+            dense->ties[row * dense->count +
+                        (size_t)(to[0] + size[0] * (to[1] + size[1] * to[2]))] += weight;
     }
 }
 

@@ -176,7 +176,8 @@ static void find_direction(struct krylov *krylov) {
     turn->recurrence = krylov->advance.recurrence;
     turn->correction = tier->level.current.origin;
     /* After a restart the old one may hold anything, NaN included. */
-    turn->old_direction = (turn->recurrence.old_fit > 0 ? krylov->directions[1] : tier->zeros).origin;
+    turn->old_direction =
+        (turn->recurrence.old_fit > 0 ? krylov->directions[1] : tier->zeros).origin;
     turn->direction = krylov->directions[0].origin;
     run_krylov_turn(partition->backend, layout_box(&partition->layout), turn,
                     &krylov->sums->curvature);

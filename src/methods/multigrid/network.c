@@ -61,7 +61,8 @@ struct stage {
     const struct partition *from, *to;
 };
 
-static struct matrix matrix_without_arrays(const struct shape *shape, const poisson_layout *layout) {
+static struct matrix matrix_without_arrays(const struct shape *shape,
+                                           const poisson_layout *layout) {
     struct matrix matrix = {.layout = *layout, .shift_per_volume = shape->shift_per_volume};
     memcpy(matrix.axis, shape->axis, sizeof matrix.axis);
     return matrix;
