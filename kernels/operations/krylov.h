@@ -43,7 +43,7 @@ struct krylov_matrix {
     struct krylov_row {
         poisson_star_f64 weights; /* Constant coefficients. */
         double to_residual;
-        float ends[3]; /* 1 if a side comes after the point along the axis, else 0. */
+        double ends[3]; /* 1 if a side comes after the point along the axis, else 0. */
     } rows[POISSON_ROW_KINDS];
 };
 
@@ -127,7 +127,7 @@ POISSON_INLINE void krylov_turn_read(const struct krylov_turn_args *a, struct si
     const int64_t at = poisson_offset(layout, site.x, site.y, site.z);
     const poisson_star_f64 w =
         krylov_weights(&a->matrix, site, cycle_array(site, NULL).precision, at);
-    const float *ends = a->matrix.rows[site.kind].ends;
+    const double *ends = a->matrix.rows[site.kind].ends;
     const double p = krylov_direction(a, site, at);
     const double west = p - krylov_direction(a, site, at - 1);
     const double south = p - krylov_direction(a, site, at - layout->stride[1]);
