@@ -13,7 +13,7 @@ struct field_file {
 struct field_reader;
 
 /* `grid` only settles what a file leaves open, such as where the slices of a table end. A file of
- * another shape still opens, and the caller compares the two. */
+ * another shape still opens, so that the caller can compare the two, but is not for reading. */
 struct field_reader *field_reader_open(const struct field_file *file, const struct shape *grid,
                                        struct error *error);
 

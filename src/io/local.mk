@@ -1,0 +1,53 @@
+library_sources += \
+	src/io/chunks.c \
+	src/io/field_reader.c \
+	src/io/format.c \
+	src/io/gradient.c \
+	src/io/history.c \
+	src/io/npy/header.c \
+	src/io/npy/read.c \
+	src/io/npy/write.c \
+	src/io/output.c \
+	src/io/output_plan.c \
+	src/io/series.c \
+	src/io/staged_file.c \
+	src/io/text/buffer.c \
+	src/io/text/cells.c \
+	src/io/text/dialect.c \
+	src/io/text/lines.c \
+	src/io/text/number_parse.c \
+	src/io/text/number_put.c \
+	src/io/text/points_read.c \
+	src/io/text/records.c \
+	src/io/text/table_read.c \
+	src/io/text/write.c \
+	src/io/vti_write.c
+
+if HAVE_HDF5
+library_sources += \
+	src/io/hdf5/checkpoint_read.c \
+	src/io/hdf5/checkpoint_write.c \
+	src/io/hdf5/input.c \
+	src/io/hdf5/items.c \
+	src/io/hdf5/library.c \
+	src/io/hdf5/read.c \
+	src/io/hdf5/write.c
+else
+library_sources += src/io/hdf5/absent.c
+endif
+
+if HAVE_PNG
+library_sources += src/io/png_read.c
+endif
+
+if HAVE_CAIRO
+library_sources += \
+	src/io/plot/axis.c \
+	src/io/plot/canvas.c \
+	src/io/plot/chart.c \
+	src/io/plot/colours.c \
+	src/io/plot/picture.c \
+	src/io/plot/slice.c
+else
+library_sources += src/io/plot/absent.c
+endif

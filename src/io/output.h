@@ -48,7 +48,9 @@ struct series;
 struct series *series_open(const char *path, bool resumed, struct error *error);
 /* The frame's number is the snapshot's iteration. */
 bool series_write(struct series *series, const struct snapshot *snapshot, struct error *error);
-/* Brings the index up to date, and frees the series even if that fails. Takes NULL. */
+/* A long series' index lags a little. Bring it up to date before a checkpoint. */
+bool series_flush(struct series *series, struct error *error);
+/* Flushes, and frees the series even if that fails. Takes NULL. */
 bool series_close(struct series *series, struct error *error);
 
 #endif

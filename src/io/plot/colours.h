@@ -1,0 +1,20 @@
+/* From values to colours, in equal steps of perceived difference. */
+#ifndef IO_PLOT_COLOURS_H
+#define IO_PLOT_COLOURS_H
+
+#include <stdint.h>
+
+#include "io/plot/axis.h"
+
+struct colour_scale {
+    struct axis range;
+    bool diverging; /* Blue below 0 and red above, equally strong at equal distances from it. */
+};
+
+struct colour_scale colour_scale_over(struct extent values);
+
+/* 0xRRGGBB, moved by `emphasis` (0 to 1) towards what stands out from it. Magenta if the value is
+ * not finite. */
+uint32_t colour_of(const struct colour_scale *scale, double value, double emphasis);
+
+#endif
