@@ -1,1 +1,17 @@
 # Example problems.
+dist_examples_DATA += config/coaxial_capacitor.cfg
+dist_examples_DATA += config/epfl_poisson.cfg
+dist_examples_DATA += config/fishpack_hwscrt.cfg
+dist_examples_DATA += config/fused.cfg
+dist_examples_DATA += config/gaussian_diffusion.cfg
+dist_examples_DATA += config/heat_capacity.cfg
+dist_examples_DATA += config/layered_block.cfg
+dist_examples_DATA += config/nafems_t4.cfg
+dist_examples_DATA += config/per_entry.cfg
+dist_examples_DATA += config/per_row.cfg
+dist_examples_DATA += config/periodic_smoothing.cfg
+dist_examples_DATA += config/poisson.cfg
+dist_examples_DATA += config/psc_laplace.cfg
+dist_examples_DATA += config/pyro_multigrid.cfg
+dist_examples_DATA += config/tiled.cfg
+dist_examples_DATA += config/two_points.cfg

@@ -1,0 +1,16 @@
+c_tests += tests/convergence/test_accuracy
+c_tests += tests/convergence/test_bad_values
+c_tests += tests/convergence/test_known_answers
+c_tests += tests/convergence/test_random_problems
+python_tests += tests/convergence/test_example_problems.py
+python_tests += tests/convergence/test_field_files.py
+
+tests_convergence_test_accuracy_SOURCES = \
+    tests/convergence/test_accuracy.c tests/convergence/client.c
+tests_convergence_test_bad_values_SOURCES = \
+    tests/convergence/test_bad_values.c tests/convergence/client.c
+tests_convergence_test_known_answers_SOURCES = \
+    tests/convergence/test_known_answers.c tests/convergence/client.c
+tests_convergence_test_random_problems_SOURCES = \
+    tests/convergence/test_random_problems.c tests/convergence/client.c \
+    tests/convergence/direct.c tests/convergence/random_problem.c
