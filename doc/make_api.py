@@ -30,7 +30,7 @@ def declaration(text):
     depth = 0
     for token in re.finditer(r"/\*.*?\*/|[{};]", text, re.DOTALL):
         before = text[: token.start()].rstrip()
-        if token[0] == ";" and depth == 0 or token[0] == "{" and before.endswith(")"):
+        if (token[0] == ";" and depth == 0) or (token[0] == "{" and before.endswith(")")):
             return before + ";"
         depth += {"{": 1, "}": -1}.get(token[0], 0)
     raise ValueError(f"no declaration at {text[:60]!r}")

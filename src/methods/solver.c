@@ -96,8 +96,7 @@ bool solver_open(struct solver *solver, struct error *error) {
 void solver_close(struct solver *solver) {
     struct level *level = &solver->level;
     jacobi_destroy(solver->jacobi);
-    if (solver->multigrid)
-        multigrid_destroy(solver->multigrid);
+    multigrid_destroy(solver->multigrid);
     if (solver->partition) {
         struct array *arrays[] = {&level->current, &level->spare, &level->source};
         for (int i = 0; i < 3; i++)

@@ -1,2 +1,10 @@
 c_tests += tests/api/test_embedding
+c_tests += tests/api/test_resources
+tests_api_test_resources_SOURCES = tests/api/test_resources.c tests/api/allocations.c
 c_tests += tests/api/test_runs
+
+python_tests += tests/api/test_api_examples.py
+python_tests += tests/api/test_resume.py
+python_tests += tests/api/test_run_files.py
+python_tests += tests/api/test_time_steps.py
+python_host_tests += tests/api/test_api_page.py

@@ -84,10 +84,10 @@ static void arrays_that_change_in_place_are_read_anew(void **state) {
 /* Five points are exact for u = slope * y, so every figure is known. */
 static void boundary_arrays_and_diagnostics_follow_each_solve(void **state) {
     (void)state;
-    poisson_simulation *plate = open_plate(
-        "boundary = { all = { type = \"neumann\"; flux = 0; }; y_min = 0; y_max = 0; };"
-        "solver = { tolerance = 1e-12; }; equation = { exact = \"y\"; };"
-        "output = { probes = ([0.3, 0.25]); };");
+    poisson_simulation *plate =
+        open_plate("boundary = { all = { type = \"neumann\"; flux = 0; }; y_min = 0; y_max = 0; };"
+                   "solver = { tolerance = 1e-12; }; equation = { exact = \"y\"; };"
+                   "output = { probes = ([0.3, 0.25]); };");
     double top[NX];
     const poisson_array side = {.data = top, .size = {NX, 1}};
     assert_ok(plate, poisson_set_field(plate, "boundary.y_max.value", &side));

@@ -67,7 +67,8 @@ static void a_run_keeps_its_bits_through_a_new_set_up(void **state) {
         assert_ok(pieces, poisson_advance(pieces, 3));
         assert_ok(pieces, poisson_set(pieces, "kernel.strategy", "per_row"));
         assert_ok(pieces, poisson_advance(pieces, 4));
-        assert_ok(pieces, poisson_read_text(pieces, "kernel = { backend = \"cpu\"; threads = 3; };"));
+        assert_ok(pieces,
+                  poisson_read_text(pieces, "kernel = { backend = \"cpu\"; threads = 3; };"));
         assert_ok(pieces, poisson_finish(pieces));
         assert_stopped(pieces, POISSON_COMPLETED, poisson_get_report(whole)->iterations);
         assert_string_equal(poisson_get_report(pieces)->strategy, "per_row");
