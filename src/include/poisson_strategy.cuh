@@ -15,6 +15,7 @@ static __device__ __forceinline__ double poisson_warp_reduce(poisson_measure mea
             value += __shfl_down_sync(~0U, value, distance);
         return value;
     }
+#pragma unroll 1
     for (int distance = 16; distance > 0; distance /= 2) {
         const double other = __shfl_down_sync(~0U >> (32 - lanes), value, distance);
         if (lane + distance < lanes)

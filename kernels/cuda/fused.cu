@@ -1,0 +1,155 @@
+/* Many sweeps for each trip through memory. The kernels and their planner are under fused/. */
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+
+#include "cuda/fused/planner.cuh"
+
+namespace {
+
+/* Deeper smoothing would leave too little of a tile. */
+constexpr int MOST_SMOOTHING = 12;
+
+struct Plan {
+    Planner planner;
+    TransferKernels transfers; /* Without kernels where they do not serve. */
+    int64_t most_blocks;
+};
+
+Planner planner_for(const poisson_request &request) {
+    Planner planner = {.device = request.device};
+    if (cudaDeviceGetAttribute(&planner.double_slowdown,
+                               cudaDevAttrSingleToDoublePrecisionPerfRatio,
+                               request.device.index) != cudaSuccess)
+        planner.double_slowdown = 2;
+    if (request.dimensions == 3) {
+        planner.planes = find_plane_kernel(request.precision, request.form);
+        return planner;
+    }
+    planner.pipeline = find_pipeline_kernel(request.precision, request.form);
+    for (int number = 0; number < TILE_KERNELS; number++)
+        planner.tiles[number] = find_tile_kernel(request.precision, request.form, number);
+    return planner;
+}
+
+/* The usual pass of a request has sides all round. No pass takes more blocks than the worst one,
+ * which has none, and room for tiles to start anywhere. */
+Work imagined_work(const poisson_request &request, int sweeps, bool worst) {
+    const int slack = worst ? POISSON_ROW_ALIGNMENT : 0;
+    const int points[3] = {request.points[0] + slack, request.points[1] + slack / 8,
+                           request.points[2]};
+    const bool periodic[3] = {worst, worst, worst};
+    const poisson_box box = {{0, 0, 0}, {points[0], points[1], points[2]}};
+    return {request.precision,
+            request.form,
+            layout_make(request.dimensions, points, periodic, box, sweeps),
+            box,
+            false,
+            sweeps};
+}
+
+bool query(const poisson_request *request, poisson_offer *offer) {
+    const Planner planner = planner_for(*request);
+    const int deepest = request->depth ? request->depth : request->max_sweeps;
+    double least_cycles = HUGE_VAL;
+    for (int depth = 1; depth <= deepest; depth++) {
+        const Way worst = planner.quickest(imagined_work(*request, depth, true), INT_MAX);
+        if (worst.kind == Way::none)
+            break;
+        /* Room for a pass to find a quicker way than that one. */
+        const int64_t most_blocks = std::min<int64_t>(4 * worst.blocks + 4096, INT_MAX);
+        const Way usual = planner.quickest(imagined_work(*request, depth, false), most_blocks);
+        if (!request->depth && usual.cycles / depth >= least_cycles)
+            continue;
+        least_cycles = usual.cycles / depth;
+        *offer = {{WARP, usual.warps, 1}, depth, most_blocks};
+    }
+    /* Offsets within a plane are 32 bits wide. */
+    const poisson_layout layout = imagined_work(*request, deepest, true).layout;
+    if (offer->depth > 0 && (request->dimensions == 2 || layout.stride[2] <= INT_MAX))
+        return true;
+    snprintf(offer->reason, sizeof offer->reason, "the grid's planes are too large; use per_entry");
+    return false;
+}
+
+const char *load_kernels(const Plan &plan) {
+    const char *failure = nullptr;
+    const auto load = [&](auto kernel) {
+        if (kernel && !failure)
+            failure = allow_shared(kernel, plan.planner.device);
+    };
+    for (const TileKernel &kernel : plan.planner.tiles)
+        load(kernel.relax);
+    load(plan.planner.pipeline.relax);
+    load(plan.planner.planes.relax);
+    load(plan.transfers.descend);
+    load(plan.transfers.ascend);
+    return failure;
+}
+
+const char *create(const poisson_request *request, const poisson_offer *offer, void **state) {
+    Plan plan = {.planner = planner_for(*request), .most_blocks = offer->partials};
+    if (request->dimensions == 2 && request->precision == POISSON_FLOAT32 &&
+        request->form == POISSON_FORM_DAMPED)
+        plan.transfers = find_transfer_kernels();
+    if (const char *failure = load_kernels(plan))
+        return failure;
+    *state = malloc(sizeof plan);
+    if (!*state)
+        return "out of memory";
+    *static_cast<Plan *>(*state) = plan;
+    return nullptr;
+}
+
+const char *relax(void *state, const poisson_pass *pass, int64_t *partials) {
+    const Plan &plan = *static_cast<const Plan *>(state);
+    const Way way = plan.planner.quickest(work_of(*pass), plan.most_blocks);
+    *partials = way.blocks;
+    return plan.planner.run(way, *pass);
+}
+
+bool fuses_transfers(void *state, int sweeps) {
+    return static_cast<const Plan *>(state)->transfers.descend && sweeps <= MOST_SMOOTHING;
+}
+
+template <class Kernel>
+const char *run_transfer(const Plan &plan, Kernel kernel, int reach, const poisson_pass &pass,
+                         const poisson_transfer &coarse, int64_t *blocks) {
+    const TileShape &shape = plan.transfers.shape;
+    const Way way = plan.planner.quickest_tiles(work_of(pass), shape, reach, 2, plan.most_blocks);
+    if (way.kind == Way::none)
+        return "the pass is larger than was planned";
+    *blocks = way.blocks;
+    return launch(kernel, shape.launch(way.blocks, way.warps, pass.stream), pass, way.tiling,
+                  coarse);
+}
+
+const char *descend(void *state, const poisson_pass *pass, const poisson_transfer *coarse) {
+    const Plan &plan = *static_cast<const Plan *>(state);
+    int64_t blocks = 0;
+    /* A sweep from zero spoils nothing; the residual and its restriction spoil a point each. */
+    return run_transfer(plan, plan.transfers.descend, pass->sweeps + 1, *pass, *coarse, &blocks);
+}
+
+const char *ascend(void *state, const poisson_pass *pass, const poisson_transfer *coarse,
+                   int64_t *partials) {
+    const Plan &plan = *static_cast<const Plan *>(state);
+    return run_transfer(plan, plan.transfers.ascend, pass->sweeps, *pass, *coarse, partials);
+}
+
+} // namespace
+
+extern "C" const poisson_strategy cuda_fused = {
+    .size = sizeof(poisson_strategy),
+    .name = "fused",
+    .summary = "many sweeps for each pass over memory, in registers",
+    .backend = POISSON_CUDA,
+    .options = POISSON_USES_DEPTH,
+    .query = query,
+    .create = create,
+    .destroy = free,
+    .relax = relax,
+    .fuses_transfers = fuses_transfers,
+    .descend = descend,
+    .ascend = ascend,
+};

@@ -1,0 +1,72 @@
+/* How overlapping tiles cover a box. Each sweep spoils one more point at a tile's edges, so a tile
+ * writes only its middle, except where an edge lies beyond a side of the grid. */
+#ifndef KERNELS_CUDA_FUSED_COVER_CUH
+#define KERNELS_CUDA_FUSED_COVER_CUH
+
+#include "cuda/launch.cuh"
+
+struct Range {
+    int lo, hi;
+
+    __host__ __device__ bool holds(int index) const {
+        return index >= lo && index < hi;
+    }
+    __device__ int nearest(int index) const {
+        return min(max(index, lo), hi - 1);
+    }
+    /* Bit k says whether `start + k` is inside, for k below `count`. */
+    __device__ unsigned mask(int start, int count) const {
+        const int from = min(max(lo - start, 0), count), to = min(max(hi - start, from), count);
+        return (1U << to) - (1U << from);
+    }
+};
+
+/* The unknowns of an axis, whichever process owns them. */
+__host__ __device__ inline Range unknowns(const poisson_layout &layout, int axis) {
+    return {layout.first[axis], layout.last[axis] + 1};
+}
+
+/* The indices that are worth reading, and can be read. */
+__host__ __device__ inline Range readable(const poisson_layout &layout, int axis) {
+    return {max(-layout.halo[axis], layout.first[axis] - 1),
+            min(layout.size[axis] + layout.halo[axis], layout.last[axis] + 2)};
+}
+
+/* The tiles along one axis. The last is pulled back, to end where it is no longer needed. */
+struct Cover {
+    int origin, stride, margin, last_start;
+    int count; /* 0 if the tiles are too small to leave a middle. */
+    Range box;
+
+    __host__ __device__ int start(int tile) const {
+        return min(origin + tile * stride, last_start);
+    }
+    __host__ __device__ Range written(int tile) const {
+        const int from = origin + tile * stride + margin;
+        return {tile == 0 ? box.lo : max(box.lo, from),
+                tile == count - 1 ? box.hi : min(box.hi, from + stride)};
+    }
+};
+
+struct Tiling {
+    Cover x, y;
+};
+
+/* Tiles `width` long that lose `reach` points at each edge, and start at multiples of `alignment`,
+ * a power of two. They include the zeros beyond a side along x, and make their own along y. */
+inline Cover cover_axis(const poisson_layout &layout, const poisson_box &box, int axis, int width,
+                        int reach, int alignment) {
+    const int ghost = axis == 0;
+    const int end = std::min(box.hi[axis] + reach, layout.last[axis] + 1 + ghost);
+    Cover cover = {};
+    cover.box = {box.lo[axis], box.hi[axis]};
+    cover.margin = (reach + alignment - 1) & -alignment;
+    cover.stride = width - 2 * cover.margin;
+    cover.origin = std::max(box.lo[axis] - reach, layout.first[axis] - ghost) & -alignment;
+    cover.last_start = std::max(cover.origin, (end - width + alignment - 1) & -alignment);
+    const int beyond = cover.last_start - cover.origin;
+    cover.count = beyond == 0 ? 1 : cover.stride > 0 ? 1 + int(divide_up(beyond, cover.stride)) : 0;
+    return cover;
+}
+
+#endif

@@ -1,0 +1,10 @@
+/* The shapes of 3D tile that are compiled. */
+#include "cuda/fused/planes.cuh"
+
+PlaneKernel find_plane_kernel(poisson_precision precision, poisson_form form) {
+    return for_variant<3>(precision, form, [](auto variant) {
+        using V = decltype(variant);
+        constexpr int ROWS = V::precision == POISSON_FLOAT32 ? 4 : 2;
+        return plane_kernel < V, 2, ROWS, V::form == POISSON_FORM_VARIABLE ? 2 : 4, 2, 16, 1 > ();
+    });
+}

@@ -1,0 +1,170 @@
+/* The model counts one multiprocessor's clock cycles, which vary far less from card to card than
+ * seconds do. It only has to rank shapes. */
+#include "cuda/fused/planner.cuh"
+
+namespace {
+
+constexpr double LAUNCH_CYCLES = 4500; /* A pass's start and end, and judging its norm. */
+constexpr double LOAD_CYCLES = 1200;   /* A tile's wait for its first values. */
+constexpr double BARRIER_CYCLES = 110; /* Trading a tile's edges. */
+constexpr double CACHE_BYTES_PER_CYCLE = 30, MEMORY_BYTES_PER_CYCLE = 12;
+constexpr int SCHEDULERS = 4;
+constexpr int MOST_WAVES = 8;
+constexpr size_t SHARED_KEPT_BY_DRIVER = 1024;
+
+int extent(const poisson_box &box, int axis) {
+    return box.hi[axis] - box.lo[axis];
+}
+
+int arrays_read(const Work &work) {
+    if (work.form == POISSON_FORM_VARIABLE)
+        return 3 + work.layout.dimensions;
+    return work.form == POISSON_FORM_SCALED ? 3 : 2;
+}
+
+/* The cycles for which one update of each of a warp's lanes keeps its scheduler busy. */
+double update_cycles(const Planner &planner, const Work &work) {
+    constexpr int OPERATIONS[] = {4, 6, 7, 11};
+    const int per_axis = work.form == POISSON_FORM_VARIABLE ? 4 : 2;
+    const int operations = OPERATIONS[work.form] + per_axis * (work.layout.dimensions - 2);
+    return 2.5 + operations * (work.precision == POISSON_FLOAT64 ? planner.double_slowdown : 1);
+}
+
+/* Moving `read` points in and `written` out. Only the written ones come from beyond the cache. */
+double move_cycles(const Planner &planner, const Work &work, double read, double written) {
+    const double bytes = double(precision_bytes(work.precision)), arrays = arrays_read(work);
+    const double cached = bytes * (arrays * read + written) / CACHE_BYTES_PER_CYCLE;
+    const double footprint = bytes * (arrays + 1) * double(box_points(work.box));
+    if (footprint < 0.6 * double(planner.device.cache))
+        return cached;
+    return std::max(cached, bytes * (arrays + 1) * written / MEMORY_BYTES_PER_CYCLE);
+}
+
+int resident_blocks(const poisson_device &device, const TileShape &shape, int warps) {
+    const size_t bytes = warps * shape.shared_per_warp;
+    if (bytes > dynamic_shared_limit(device))
+        return 0;
+    const size_t taken = bytes + STATIC_SHARED_BYTES + SHARED_KEPT_BY_DRIVER;
+    return std::max(
+        1, std::min(shape.resident_warps / warps, int(device.shared_per_processor / taken)));
+}
+
+/* The cycles of the busiest multiprocessor, if blocks that share it overlap their waits. */
+double busiest(const Planner &planner, int64_t blocks, int resident, double computing,
+               double moving, double waiting) {
+    const int64_t each = divide_up(blocks, planner.device.processors);
+    const double alone = computing + moving + waiting;
+    const double overlapped = std::max(computing, moving) + 0.3 * std::min(computing, moving);
+    return LAUNCH_CYCLES +
+           std::max(double(divide_up(each, resident)) * alone, double(each) * overlapped + waiting);
+}
+
+/* One sweep of a block's points. */
+double sweep_cycles(const Planner &planner, const Work &work, const TileShape &shape, int warps) {
+    return double(divide_up(warps, SCHEDULERS)) * shape.columns * shape.rows *
+           update_cycles(planner, work);
+}
+
+void keep_quicker(Way &best, const Way &other, int64_t most_blocks) {
+    if (other.blocks > 0 && other.blocks <= most_blocks && other.cycles < best.cycles)
+        best = other;
+}
+
+} // namespace
+
+Way Planner::quickest_tiles(const Work &work, const TileShape &shape, int reach, int alignment_y,
+                            int64_t most_blocks) const {
+    Way best;
+    for (int warps = 1; warps <= shape.most_warps; warps++) {
+        Way way = {.kind = Way::tiles, .warps = warps};
+        way.tiling = shape.tiling(work.layout, work.box, warps, reach, alignment_y);
+        way.blocks = int64_t(way.tiling.x.count) * way.tiling.y.count;
+        const int resident = resident_blocks(device, shape, warps);
+        if (way.blocks == 0 || resident == 0)
+            continue;
+        const double read = std::min(WARP * shape.columns, extent(work.box, 0) + 2 * reach) *
+                            std::min(warps * shape.rows, extent(work.box, 1) + 2 * reach);
+        const double written = double(box_points(work.box)) / double(way.blocks);
+        way.cycles = busiest(*this, way.blocks, resident,
+                             (work.sweeps + 1) * sweep_cycles(*this, work, shape, warps),
+                             move_cycles(*this, work, read, written),
+                             LOAD_CYCLES + work.sweeps * BARRIER_CYCLES);
+        keep_quicker(best, way, most_blocks);
+    }
+    return best;
+}
+
+Way Planner::quickest_pipeline(const Work &work, int64_t most_blocks) const {
+    Way best;
+    if (!pipeline.relax || pipeline.shared_bytes > dynamic_shared_limit(device) ||
+        work.sweeps > pipeline.depth || extent(work.box, 0) < pipeline.width)
+        return best;
+    const Cover x =
+        cover_axis(work.layout, work.box, 0, pipeline.width, work.sweeps, pipeline.alignment);
+    const int outer = std::min(x.count, 2), inner = x.count - outer, height = extent(work.box, 1);
+    /* Selects slow a strip that touches a side, and a stage that has idle levels. */
+    const double careful = work.rows_differ ? 3.0 : 1.5;
+    const double inner_slowdown = work.sweeps < pipeline.depth ? careful : 1;
+    const double outer_slowdown = work.layout.last[0] == POISSON_ENDLESS ? inner_slowdown : careful;
+    const double row_cycles = double(pipeline.width) / WARP * pipeline.depth / SCHEDULERS *
+                              update_cycles(*this, work) * 1.1;
+    const auto rows_streamed = [&](int pieces) {
+        return double(divide_up(height, pieces) + work.sweeps + pipeline.depth + pipeline.lag);
+    };
+    for (int waves = 1; waves <= MOST_WAVES; waves++) {
+        const int slots = waves * device.processors;
+        const double shares = inner + outer * outer_slowdown / inner_slowdown;
+        const int inner_pieces = std::clamp(int(slots / shares), 1, height);
+        const int outer_pieces = std::clamp((slots - inner * inner_pieces) / outer, 1, height);
+        Way way = {.kind = Way::pipeline, .warps = pipeline.warps};
+        way.strips = {x, outer_pieces, inner_pieces};
+        way.blocks = way.strips.blocks();
+        const double longest = std::max(rows_streamed(inner_pieces) * inner_slowdown,
+                                        rows_streamed(outer_pieces) * outer_slowdown);
+        way.cycles = LAUNCH_CYCLES + double(divide_up(way.blocks, device.processors)) *
+                                         (LOAD_CYCLES + longest * row_cycles);
+        keep_quicker(best, way, most_blocks);
+    }
+    return best;
+}
+
+Way Planner::quickest_planes(const Work &work, int64_t most_blocks) const {
+    const TileShape &shape = planes.shape;
+    const int height = extent(work.box, 2);
+    Way best;
+    for (int warps = 1; warps <= shape.most_warps && work.sweeps <= planes.depth; warps++) {
+        const Tiling tiling = shape.tiling(work.layout, work.box, warps, work.sweeps);
+        const int64_t tiles = int64_t(tiling.x.count) * tiling.y.count;
+        const int resident = resident_blocks(device, shape, warps);
+        if (tiles == 0 || resident == 0)
+            continue;
+        const double read = WARP * shape.columns * warps * shape.rows;
+        const double written = double(extent(work.box, 0)) * extent(work.box, 1) / double(tiles);
+        const double computing = 2 * work.sweeps * sweep_cycles(*this, work, shape, warps);
+        const double moving = move_cycles(*this, work, read, written);
+        for (int waves = 1; waves <= MOST_WAVES; waves++) {
+            const int64_t slots = int64_t(waves) * resident * device.processors;
+            const int planes_each = int(divide_up(height, std::max<int64_t>(1, slots / tiles)));
+            const int steps = planes_each + 2 * work.sweeps;
+            Way way = {
+                .kind = Way::planes, .warps = warps, .tiling = tiling, .planes_each = planes_each};
+            way.blocks = tiles * divide_up(height, planes_each);
+            way.cycles = busiest(*this, way.blocks, resident, steps * computing, steps * moving,
+                                 steps * (0.5 * LOAD_CYCLES));
+            keep_quicker(best, way, most_blocks);
+        }
+    }
+    return best;
+}
+
+Way Planner::quickest(const Work &work, int64_t most_blocks) const {
+    if (work.layout.dimensions == 3)
+        return quickest_planes(work, most_blocks);
+    Way best = quickest_pipeline(work, most_blocks);
+    for (int number = 0; number < TILE_KERNELS; number++) {
+        Way way = quickest_tiles(work, tiles[number].shape, work.sweeps, 1, most_blocks);
+        way.tile_kernel = number;
+        keep_quicker(best, way, most_blocks);
+    }
+    return best;
+}
