@@ -1,0 +1,257 @@
+/* Solves seeded random problems on all ranks and on each alone, through the public headers. */
+#include "support/support.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "poisson_mpi.h"
+
+static int rank, ranks;
+static uint64_t rounds = 24;
+
+struct text {
+    char characters[4096];
+};
+
+__attribute__((format(printf, 2, 3))) static void append(struct text *text, const char *format,
+                                                         ...) {
+    const size_t used = strlen(text->characters);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text->characters + used, sizeof text->characters - used, format, arguments);
+    va_end(arguments);
+}
+
+#define PICK(seed, ...)                                                                            \
+    ((const char *[]){__VA_ARGS__})[random_integer(                                                \
+        seed, 0, sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *) - 1)]
+
+static void append_sides(struct text *text, uint64_t *seed, int dimensions, const char *time) {
+    append(text, "boundary = {\n");
+    for (int axis = 0; axis < dimensions; axis++) {
+        const bool periodic = random_integer(seed, 0, 2) == 0;
+        for (int end = 0; end < 2; end++) {
+            const char *kind =
+                PICK(seed, "\"dirichlet\"; value", "\"neumann\"; flux",
+                     "\"robin\"; transfer = \"2+x\"; ambient", "\"robin\"; transfer = 3; ambient");
+            append(text, "  %c_%s = { type = ", "xyz"[axis], end ? "max" : "min");
+            if (periodic)
+                append(text, "\"periodic\"; };\n");
+            else
+                append(text, "%s = \"%d+x-2*y%s\"; };\n", kind, end, time);
+        }
+    }
+    append(text, "};\n");
+}
+
+/* `method` is a group or two of the file. The slabs are from 1 to `thickest` slices thick. */
+static struct text random_problem(uint64_t *seed, const char *method, int thickest) {
+    struct text text = {""};
+    const int dimensions = random_integer(seed, 2, 3), across = dimensions == 2 ? 2 * thickest : 9;
+    const char *time = strstr(method, "time") ? PICK(seed, "", "+t") : "";
+    append(&text, "grid = { size = [%d", random_integer(seed, 4, across));
+    if (dimensions == 3)
+        append(&text, ", %d", random_integer(seed, 4, across));
+    append(&text, ", %d]; ", 2 + random_integer(seed, ranks + 1, ranks * thickest));
+    append(&text, "centering = \"%s\"; };\n", PICK(seed, "node", "cell"));
+    append(&text, "equation = { source = \"sin(9*x+7*y+5*z)%s\"; initial = \"x*y\"; ", time);
+    append(&text, "conductivity = %s; ", PICK(seed, "2", "2", "\"1+x+3*y*y+z\""));
+    append(&text, "reaction = %s; ", PICK(seed, "0", "0", "3", "\"x+y\""));
+    append(&text, "capacity = %s; ", PICK(seed, "1", "\"1+y+z\""));
+    append(&text, "exact = \"x\"; remove_mean = true; };\n");
+    append_sides(&text, seed, dimensions, time);
+    if (random_integer(seed, 0, 2) == 0)
+        append(&text,
+               "regions = ({ name = \"r\"; where = \"abs(x-0.5)<0.2 && y+z>0.4 && y<0.8\"; "
+               "value = \"2+y%s\"; });\n",
+               time);
+    const char *z = dimensions == 3 ? ", 0.5" : "";
+    append(&text, "output = { probes = ([0.3, 0.5%s], [0.9, 0.99%s], [0.0, 0.0%s]); };\n", z,
+           dimensions == 3 ? ", 0.99" : "", dimensions == 3 ? ", 0.0" : "");
+    append(&text, "kernel = { backend = \"%s\"; threads = 1; strategy = \"%s\"; };\n%s\n",
+           test_backend_name(),
+           PICK(seed, "per_row", "per_entry", "tiled", "fused", "auto", "auto"), method);
+    return text;
+}
+
+struct result {
+    poisson_simulation *simulation;
+    const poisson_report *report;
+    const poisson_diagnostics *diagnostics;
+    const poisson_grid *grid;
+    double *field;
+};
+
+static void check(const poisson_simulation *simulation, poisson_code code,
+                  const struct text *text) {
+    if (code != POISSON_OK)
+        fail_msg("%s\n%s", poisson_message(simulation), text->characters);
+}
+
+static struct result solve(const struct text *text, MPI_Comm communicator) {
+    struct result result = {.simulation = poisson_create()};
+    poisson_simulation *simulation = result.simulation;
+    check(simulation, poisson_use_communicator(simulation, communicator), text);
+    check(simulation, poisson_read_text(simulation, text->characters), text);
+    check(simulation, poisson_solve(simulation), text);
+    check(simulation, poisson_get_diagnostics(simulation, &result.diagnostics), text);
+    check(simulation, poisson_get_grid(simulation, &result.grid), text);
+    const int64_t *size = result.grid->part_size;
+    result.report = poisson_get_report(simulation);
+    result.field = calloc(size[0] * size[1] * size[2], sizeof(double));
+    const poisson_array array = {.data = result.field, .size = {size[0], size[1], size[2]}};
+    check(simulation, poisson_get_field(simulation, &array), text);
+    return result;
+}
+
+static void release(const struct result *result) {
+    poisson_destroy(result->simulation);
+    free(result->field);
+}
+
+static bool all_near(const double *actual, const double *expected, int64_t count,
+                     double tolerance) {
+    for (int64_t i = 0; i < count; i++)
+        if (!(fabs(actual[i] - expected[i]) <= tolerance * (1 + fabs(expected[i]))))
+            return false;
+    return true;
+}
+
+/* What differs by more than `tolerance`, or NULL. Sums may also differ by their order. */
+static const char *difference(const struct result *shared, const struct result *alone,
+                              double tolerance) {
+    const int64_t *start = shared->grid->part_start, *size = shared->grid->part_size;
+    const int64_t offset = (start[2] * alone->grid->size[1] + start[1]) * size[0];
+    const poisson_diagnostics *ours = shared->diagnostics, *theirs = alone->diagnostics;
+    const double loose = 100 * tolerance + 1e-11;
+    if (shared->report->status != alone->report->status || shared->report->ranks != ranks)
+        return "status";
+    if (shared->report->iterations > alone->report->iterations + (tolerance > 0) ||
+        (tolerance == 0 && shared->report->iterations < alone->report->iterations))
+        return "iterations";
+    if (!all_near(shared->field, alone->field + offset, size[0] * size[1] * size[2], tolerance))
+        return "field";
+    if (!all_near(ours->probes, theirs->probes, theirs->probe_count, loose))
+        return "probes";
+    if (!all_near(ours->inflows, theirs->inflows, theirs->inflow_count, loose))
+        return "inflows";
+    const double sums[] = {ours->source, ours->reaction, ours->error_l2, ours->error_max};
+    const double expected[] = {theirs->source, theirs->reaction, theirs->error_l2,
+                               theirs->error_max};
+    return all_near(sums, expected, 4, loose) ? NULL : "integrals";
+}
+
+/* All ranks fail together, or the others would wait for ever. */
+static void compare(uint64_t *seed, const char *method, int thickest, double tolerance) {
+    const struct text text = random_problem(seed, method, thickest);
+    const struct result shared = solve(&text, MPI_COMM_WORLD), alone = solve(&text, MPI_COMM_SELF);
+    const char *what = difference(&shared, &alone, tolerance);
+    char message[200];
+    snprintf(message, sizeof message, "%s on rank %d, after %lld iterations against %lld",
+             what ? what : "", rank, (long long)shared.report->iterations,
+             (long long)alone.report->iterations);
+    release(&shared);
+    release(&alone);
+    if (poisson_ranks_agree(what ? POISSON_ERROR_MACHINE : POISSON_OK, message, sizeof message))
+        fail_msg("%s\n%s", message, text.characters);
+}
+
+static void test_jacobi_gives_the_same_bits_and_count(void **state) {
+    (void)state;
+    for (uint64_t seed = ranks, round = 0; round < rounds; round++)
+        compare(
+            &seed,
+            PICK(&seed,
+                 "solver = { tolerance = 0; max_iterations = 43; precision = \"float32\"; };",
+                 "solver = { tolerance = 0.3; max_iterations = 150; };",
+                 "solver = { tolerance = 0.1; max_iterations = 150; norm = \"change\"; };",
+                 "solver = { tolerance = 0.01; max_iterations = 150; norm = \"max_change\"; };"),
+            round % 2 ? 3 : 24, 0);
+}
+
+static void test_explicit_steps_give_the_same_bits(void **state) {
+    (void)state;
+    for (uint64_t seed = 10 + ranks, round = 0; round < rounds / 2; round++)
+        compare(&seed, "time = { scheme = \"explicit\"; steps = 21; };", round % 2 ? 3 : 24, 0);
+}
+
+static void test_multigrid_needs_at_most_one_more_cycle(void **state) {
+    (void)state;
+    for (uint64_t seed = 20 + ranks, round = 0; round < rounds / 2; round++)
+        compare(&seed, "solver = { method = \"multigrid\"; tolerance = 1e-11; };",
+                round % 2 ? 4 : 60, 1e-7);
+}
+
+static void test_implicit_steps_agree(void **state) {
+    (void)state;
+    for (uint64_t seed = 30 + ranks, round = 0; round < rounds / 4; round++) {
+        struct text method = {""};
+        append(&method, "time = { scheme = \"%s\"; step = 1e-4; end = 2.5e-4; };\n",
+               PICK(&seed, "backward_euler", "crank_nicolson"));
+        append(&method, "solver = { method = \"%s\"; tolerance = 1e-11; };",
+               round % 2 ? "jacobi" : "multigrid");
+        compare(&seed, method.characters, 6, 1e-9);
+    }
+}
+
+/* Each rank gives its part of the source: that of -u'' = 6 y, whose solution is exact on nodes. */
+static void test_ranks_give_their_own_arrays(void **state) {
+    (void)state;
+    const struct text text = {"grid = { size = [4, 13]; }; solver = { tolerance = 1e-13; };"
+                              "boundary = { all = \"-y^3\"; }; equation = { exact = \"-y^3\"; };"};
+    poisson_simulation *simulation = poisson_create();
+    const poisson_grid *grid = NULL;
+    const poisson_diagnostics *diagnostics = NULL;
+    check(simulation, poisson_use_communicator(simulation, MPI_COMM_WORLD), &text);
+    check(simulation, poisson_read_text(simulation, text.characters), &text);
+    check(simulation, poisson_set(simulation, "kernel.backend", test_backend_name()), &text);
+    check(simulation, poisson_get_grid(simulation, &grid), &text);
+    double source[4 * 13];
+    for (int64_t i = 0; i < 4 * grid->part_size[1]; i++) {
+        const int64_t row = grid->part_start[1] + i / 4;
+        source[i] = 6 * (double)row * grid->spacing[1];
+    }
+    const poisson_array array = {.data = source, .size = {4, grid->part_size[1]}};
+    check(simulation, poisson_set_field(simulation, "equation.source", &array), &text);
+
+    const double last = source[5];
+    source[5] = rank == ranks - 1 ? NAN : last;
+    assert_int_equal(poisson_solve(simulation), POISSON_ERROR_INPUT);
+    assert_contains(poisson_message(simulation), "equation.source");
+
+    source[5] = last;
+    check(simulation, poisson_solve(simulation), &text);
+    check(simulation, poisson_get_diagnostics(simulation, &diagnostics), &text);
+    assert_near(diagnostics->error_max, 0, 1e-11);
+    poisson_destroy(simulation);
+}
+
+static void test_a_null_communicator_is_refused(void **state) {
+    (void)state;
+    poisson_simulation *simulation = poisson_create();
+    assert_int_equal(poisson_use_communicator(simulation, MPI_COMM_NULL), POISSON_ERROR_INPUT);
+    assert_contains(poisson_message(simulation), "null");
+    poisson_destroy(simulation);
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_jacobi_gives_the_same_bits_and_count),
+        cmocka_unit_test(test_explicit_steps_give_the_same_bits),
+        cmocka_unit_test(test_multigrid_needs_at_most_one_more_cycle),
+        cmocka_unit_test(test_implicit_steps_agree),
+        cmocka_unit_test(test_ranks_give_their_own_arrays),
+        cmocka_unit_test(test_a_null_communicator_is_refused),
+    };
+    select_backend(argc, argv);
+    const char *more = getenv("POISSON_TEST_ROUNDS");
+    if (more)
+        rounds = strtoul(more, NULL, 10);
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    MPI_Finalize();
+    return failures;
+}
