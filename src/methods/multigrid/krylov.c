@@ -7,6 +7,7 @@
 
 /* The scaled residual's norm is kept within these, so that float32 holds the whole cycle. */
 static const double least_scaled = 0x1p-40, most_scaled = 0x1p20;
+static const double most_undone = 0.1;
 
 static const struct tier *finest(const struct krylov *krylov) {
     return krylov->hierarchy->tiers;
@@ -198,6 +199,9 @@ bool krylov_iterate_once(struct krylov *krylov, struct error *error) {
     taken.sums = krylov->fetched;
     krylov->gain =
         fabs(krylov_length(&taken)) * sqrt(krylov->fetched->curvature) / krylov->advance.scale;
-    krylov->advance.recurrence.old_fit = krylov->fetched->fit;
+    /* If rounding has undone much of the step, keeping its direction would only pile up noise. */
+    struct krylov_recurrence *next = &krylov->advance.recurrence;
+    const double fit = krylov->fetched->fit;
+    next->old_fit = fabs(next->old_overlap) < most_undone * fit ? fit : 0;
     return check_range(krylov, error);
 }
