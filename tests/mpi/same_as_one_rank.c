@@ -45,6 +45,12 @@ static void append_sides(struct text *text, uint64_t *seed, int dimensions, cons
     append(text, "};\n");
 }
 
+/* In 2D, y is the axis that is cut. */
+static void flatten(struct text *text) {
+    for (char *at = text->characters; (at = strstr(at, "+z")) != NULL; at++)
+        at[1] = 'y';
+}
+
 /* `method` is a group or two of the file. The slabs are from 1 to `thickest` slices thick. */
 static struct text random_problem(uint64_t *seed, const char *method, int thickest) {
     struct text text = {""};
@@ -55,7 +61,7 @@ static struct text random_problem(uint64_t *seed, const char *method, int thicke
         append(&text, ", %d", random_integer(seed, 4, across));
     append(&text, ", %d]; ", 2 + random_integer(seed, ranks + 1, ranks * thickest));
     append(&text, "centering = \"%s\"; };\n", PICK(seed, "node", "cell"));
-    append(&text, "equation = { source = \"sin(9*x+7*y+5*z)%s\"; initial = \"x*y\"; ", time);
+    append(&text, "equation = { source = \"sin(9*x+7*y+z)%s\"; initial = \"x*y\"; ", time);
     append(&text, "conductivity = %s; ", PICK(seed, "2", "2", "\"1+x+3*y*y+z\""));
     append(&text, "reaction = %s; ", PICK(seed, "0", "0", "3", "\"x+y\""));
     append(&text, "capacity = %s; ", PICK(seed, "1", "\"1+y+z\""));
@@ -72,6 +78,8 @@ static struct text random_problem(uint64_t *seed, const char *method, int thicke
     append(&text, "kernel = { backend = \"%s\"; threads = 1; strategy = \"%s\"; };\n%s\n",
            test_backend_name(),
            PICK(seed, "per_row", "per_entry", "tiled", "fused", "auto", "auto"), method);
+    if (dimensions == 2)
+        flatten(&text);
     return text;
 }
 
