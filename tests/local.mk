@@ -17,8 +17,8 @@ host_tests = $(c_host_tests) $(python_host_tests)
 test_runs = $(backend_tests:=.cpu.test) $(host_tests:=.host.test) $(backend_tests:=.cuda.test)
 TESTS = $(test_runs)
 TEST_LOG_COMPILER = $(srcdir)/tests/support/run-test
-AM_TESTS_ENVIRONMENT = export CC='$(CC)' CFLAGS='$(CFLAGS)' NVCC='$(NVCC)' PYTHON='$(PYTHON)' HAVE_PYTEST=$(have_pytest) \
-	POISSON_BUILD_DIR='$(abs_builddir)';
+AM_TESTS_ENVIRONMENT = export CC='$(CC)' CFLAGS='$(CFLAGS)' NVCC='$(NVCC)' PYTHON='$(PYTHON)' \
+	HAVE_PYTEST=$(have_pytest) POISSON_BUILD_DIR='$(abs_builddir)';
 EXTRA_DIST += tests/stage tests/support/run-staged tests/support/run-test \
 	tests/support/python
 CLEANFILES += $(test_runs)

@@ -10,16 +10,10 @@ import poisson
 SOURCE = np.random.default_rng(7).integers(-9, 9, (10, 14)).astype(float)
 
 
-class Only:
+def only(array, prefix):
     """Shows an array through one protocol, as a library that we do not know would."""
-
-    def __init__(self, array, prefix):
-        self.array, self.prefix = array, prefix
-
-    def __getattr__(self, name):
-        if not name.startswith(self.prefix):
-            raise AttributeError(name)
-        return getattr(self.array, name)
+    members = {name: getattr(array, name) for name in dir(array) if name.startswith(prefix)}
+    return type("Unknown", (), {"owner": array, **members})()
 
 
 def pytest_generate_tests(metafunc):
@@ -92,7 +86,7 @@ def test_awkward_numpy_arrays(solve, source):
 
 
 def test_dlpack_alone(solve, convert):
-    assert_solves(solve(source=Only(convert(SOURCE)[1:, ::2], "__dlpack")).field, SOURCE[1:, ::2])
+    assert_solves(solve(source=only(convert(SOURCE)[1:, ::2], "__dlpack")).field, SOURCE[1:, ::2])
 
 
 def test_dlpack_capsules_are_read_as_numpy_describes_them():
@@ -112,7 +106,7 @@ class TestOnTheGpu:
     def test_cuda_array_interface_alone(self, solve):
         cupy = pytest.importorskip("cupy")
         out = cupy.empty(SOURCE.shape)
-        solve(source=Only(cupy.array(SOURCE), "__cuda"), out=Only(out, "__cuda"))
+        solve(source=only(cupy.array(SOURCE), "__cuda"), out=only(out, "__cuda"))
         assert_solves(out, SOURCE)
 
     def test_the_cpu_back_end_takes_device_arrays(self, solve):

@@ -88,19 +88,20 @@ def _as_numpy(value: Any) -> np.ndarray[Any, Any]:
     return np.from_dlpack(value) if hasattr(value, "__dlpack__") else np.asarray(value)
 
 
-def _plain(value: Any) -> Any:
-    return value.detach() if family(value) == "torch" else value
+def _as_floats(value: Any) -> Any:
+    """A CuPy array or a PyTorch tensor of any real type, as one whose memory can be read."""
+    if family(value) == "cupy" and value.dtype.kind in "biuf" and value.dtype.char not in "fd":
+        return value.astype("float64")
+    if family(value) == "torch" and not value.is_complex():
+        value = value.detach().resolve_neg()
+        return value if value.is_floating_point() and value.element_size() >= 4 else value.double()
+    return value
 
 
 def input_view(key: str, value: Any, stream: int) -> View:
     """Borrows an array of floats. Any other real type is converted, where its library is known."""
-    value = _plain(value)
+    value = _as_floats(value)
     if on_device(value):
-        if family(value) == "cupy" and value.dtype.kind in "biuf" and value.dtype.char not in "fd":
-            value = value.astype("float64")
-        elif family(value) == "torch" and not value.is_complex():
-            usable = value.is_floating_point() and value.element_size() >= 4
-            value = value if usable else value.double()
         interface, owner = _device_interface(value, stream)
         return _describe(key, interface, CUDA, owner)
     if family(value) == "numpy" and np.any(getattr(value, "mask", False)):
@@ -116,7 +117,8 @@ def output_view(value: Any, stream: int) -> View:
     """Describes an array that is to be written, and so cannot be converted."""
     if not is_array(value):
         raise InputError(f"out: a {type(value).__name__} is no array; give one of floats")
-    value = _plain(value)
+    if family(value) == "torch":
+        value = value.detach()
     if on_device(value):
         memory, (interface, owner) = CUDA, _device_interface(value, stream)
     elif hasattr(value, "__array_interface__"):

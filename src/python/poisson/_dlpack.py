@@ -6,7 +6,6 @@ import ctypes
 from ctypes import POINTER, c_int32, c_int64, c_uint8, c_uint16, c_uint64, c_void_p
 from typing import Any
 
-HOST_DEVICES = (1, 3)  # Plain and pinned host memory.
 CUDA_DEVICES = (2, 13)  # Device and managed memory.
 _KINDS = {0: "i", 1: "u", 2: "f", 4: "bfloat", 5: "c", 6: "b"}
 

@@ -50,7 +50,7 @@ class Report(ctypes.Structure):
         (c_int, "status"),
         (c_char_p, "explanation"),
         (c_int64, "iterations"),
-        (c_double, "norm residual"),
+        (c_double, "norm residual tolerance"),
         (c_char_p, "norm_name method scheme"),
         (c_double, "time time_step"),
         (c_int64, "inner_iterations"),
@@ -82,7 +82,7 @@ class Diagnostics(ctypes.Structure):
 
 class Progress(ctypes.Structure):
     _fields_ = _members(
-        (c_int64, "iterations limit"), (c_double, "norm time seconds glups seconds_left")
+        (c_int64, "iterations limit"), (c_double, "norm tolerance time seconds glups seconds_left")
     )
 
 

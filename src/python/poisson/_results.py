@@ -41,6 +41,7 @@ class Report:
     inner_iterations: int
     norm: float
     residual: float
+    tolerance: float
     method: str
     precision: str
     size: tuple[int, ...]
@@ -82,6 +83,7 @@ class Progress(NamedTuple):
     iterations: int
     limit: int
     norm: float
+    tolerance: float
     time: float
     seconds: float
     glups: float
@@ -123,6 +125,7 @@ def make_report(raw: _library.Report, notes: tuple[str, ...], **diagnostics: Any
         inner_iterations=raw.inner_iterations,
         norm=raw.norm,
         residual=raw.residual,
+        tolerance=raw.tolerance,
         method=decode(raw.method),
         precision=PRECISIONS[raw.precision],
         size=tuple(raw.size[: raw.dimensions]),
