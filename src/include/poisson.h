@@ -239,7 +239,8 @@ typedef struct poisson_diagnostics {
 } poisson_diagnostics;
 
 /** Computes the diagnostics of the current field, in a few passes over it. They last until the run
- * goes on or another starts. */
+ * goes on or another starts. Like the calls that write files, it fails once the problem, its data
+ * or the method have been set anew, since the field then belongs to another problem. */
 poisson_code poisson_get_diagnostics(poisson_simulation *simulation,
                                      const poisson_diagnostics **diagnostics);
 

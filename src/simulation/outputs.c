@@ -89,14 +89,17 @@ static void write_frames(struct outputs *outputs) {
     }
 }
 
-static void close_frames(struct outputs *outputs) {
+static void for_each_series(struct outputs *outputs, bool (*act)(struct series *, struct error *)) {
     poisson_simulation *simulation = outputs->simulation;
     struct error *error = &simulation->error;
-    if (!outputs->frames)
-        return;
-    for (int i = 0; i < simulation->settings->output.files.count; i++)
-        keep_failure(outputs, comm_agree(&simulation->comm,
-                                         series_close(outputs->frames[i].series, error), error));
+    for (int i = 0; outputs->frames && i < simulation->settings->output.files.count; i++) {
+        struct series *series = outputs->frames[i].series;
+        keep_failure(outputs, comm_agree(&simulation->comm, !series || act(series, error), error));
+    }
+}
+
+static void close_frames(struct outputs *outputs) {
+    for_each_series(outputs, series_close);
     free(outputs->frames);
     outputs->frames = NULL;
 }
@@ -115,6 +118,7 @@ void outputs_write_due(struct outputs *outputs) {
 /* A later checkpoint may yet succeed, so the run has not failed. */
 void outputs_write_checkpoint(struct outputs *outputs) {
     poisson_simulation *simulation = outputs->simulation;
+    for_each_series(outputs, series_flush);
     if (!write_checkpoint(simulation))
         note(&simulation->notes, "%s; the run goes on", simulation->error.message);
 }
@@ -139,6 +143,7 @@ static bool write_history(poisson_simulation *simulation) {
 void outputs_write_final(struct outputs *outputs) {
     poisson_simulation *simulation = outputs->simulation;
     const struct settings *settings = simulation->settings;
+    close_frames(outputs);
     if (keeps_history(outputs))
         keep_failure(outputs, keep_record(simulation));
     /* First, since it alone lets the run go on if the process is about to be killed. */

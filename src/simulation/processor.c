@@ -32,10 +32,21 @@ static bool require_gpu(const struct settings *settings, int devices, const stru
     return false;
 }
 
+/* So that naming a plugin for the CPU is enough to run it on a machine with a GPU. */
+static bool wants_cpu(const struct settings *settings, const struct registry *registry) {
+    if (settings->kernel.backend != BACKEND_AUTO)
+        return settings->kernel.backend == BACKEND_CPU;
+    const poisson_strategy *found = NULL;
+    struct error absent;
+    return !registry_find(registry, settings->kernel.strategy, POISSON_CUDA, &found, &absent) &&
+           registry_find(registry, settings->kernel.strategy, POISSON_CPU, &found, &absent);
+}
+
 bool processor_choose(struct processor *processor, const struct settings *settings,
-                      const struct comm *comm, const struct notes *notes, struct error *error) {
+                      const struct registry *registry, const struct comm *comm,
+                      const struct notes *notes, struct error *error) {
     struct error why = {0};
-    const int devices = settings->kernel.backend == BACKEND_CPU ? 0 : cuda_device_count(&why);
+    const int devices = wants_cpu(settings, registry) ? 0 : cuda_device_count(&why);
     if (!comm_agree(comm, require_gpu(settings, devices, &why, error), error))
         return false;
     const bool on_cpu = comm_any(comm, devices == 0);

@@ -2,9 +2,9 @@
 #ifndef SIMULATION_PROCESSOR_H
 #define SIMULATION_PROCESSOR_H
 
-#include "backend.h"
 #include "parallel/comm.h"
 #include "settings/settings.h"
+#include "strategies.h"
 
 struct processor {
     poisson_backend backend;
@@ -15,7 +15,8 @@ struct processor {
 /* Looks at the thread's current device, so call it outside any back end. It is collective: all
  * ranks take the same kind of back end. */
 bool processor_choose(struct processor *processor, const struct settings *settings,
-                      const struct comm *comm, const struct notes *notes, struct error *error);
+                      const struct registry *registry, const struct comm *comm,
+                      const struct notes *notes, struct error *error);
 
 /* Whether `backend`, which may be NULL, is that processor's. */
 bool processor_is_open(const struct processor *processor, const struct backend *backend);

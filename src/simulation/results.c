@@ -15,7 +15,8 @@ bool require_results(poisson_simulation *simulation) {
     struct error *error = &simulation->error;
     if (!require_field(simulation))
         return false;
-    if (simulation->stage != STAGE_STARTED || (simulation->settings->changed & CHANGED_OPERATOR))
+    const unsigned spoiling = CHANGED_OPERATOR | CHANGED_DATA | CHANGED_METHOD | CHANGED_TIME;
+    if (simulation->stage != STAGE_STARTED || (simulation->settings->changed & spoiling))
         return FAIL_INPUT(error, "the problem has changed since the last run; solve it, or ask "
                                  "for the results before changing it");
     return comm_agree(&simulation->comm, settings_resolve(simulation->settings, NULL, error),

@@ -51,8 +51,8 @@ static bool choose(poisson_simulation *simulation, struct processor *processor) 
     struct backend *backend = simulation->backend;
     if (backend)
         backend->type->leave(backend, simulation->stream);
-    const bool ok = processor_choose(processor, simulation->settings, &simulation->comm,
-                                     &simulation->notes, &simulation->error);
+    const bool ok = processor_choose(processor, simulation->settings, &simulation->registry,
+                                     &simulation->comm, &simulation->notes, &simulation->error);
     if (backend)
         backend->type->enter(backend, simulation->stream);
     return ok;

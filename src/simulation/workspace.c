@@ -1,8 +1,5 @@
 #include "simulation/workspace.h"
 
-/* Beyond this no machine will do, and counts of bytes could overflow. */
-static const double HOPELESS_BYTES = 1e15;
-
 bool split_grid(struct partition *partition, const struct settings *settings,
                 const struct comm *comm, struct error *error) {
     const struct geometry geometry = geometry_make(settings);
@@ -24,17 +21,19 @@ static int sharers(const struct foundation *foundation) {
     return devices > 0 ? (int)divide_up(ranks, devices) : ranks;
 }
 
-static bool check_memory(struct workspace *work, const struct foundation *foundation, double bytes,
+static bool check_memory(struct workspace *work, const struct foundation *foundation,
                          struct error *error) {
     struct backend *backend = foundation->backend;
-    work->demand.needed = bytes < (double)SIZE_MAX ? (size_t)bytes : SIZE_MAX;
+    work->demand.needed = problem_bytes(&work->problem, &work->partition.layout) +
+                          solver_bytes(&work->solver) +
+                          (work->transient ? stepper_bytes(&work->solver) : 0);
     work->demand.available = backend->type->available(backend) / (size_t)sharers(foundation);
     if (work->demand.needed <= work->demand.available)
         return true;
     error_set(error, POISSON_ERROR_MACHINE,
               "out of memory on %s: this problem needs %.4g GB%s and %.4g GB are free; use a "
               "smaller grid%s or more machines under MPI",
-              backend->device.name, 1e-9 * bytes,
+              backend->device.name, 1e-9 * (double)work->demand.needed,
               foundation->comm->count > 1 ? " for each rank" : "",
               1e-9 * (double)work->demand.available,
               work->problem.precision == POISSON_FLOAT64 ? ", solver.precision = \"float32\"" : "");
@@ -42,25 +41,10 @@ static bool check_memory(struct workspace *work, const struct foundation *founda
     return false;
 }
 
-/* The three fields that every method needs, in floating point. */
-static double least_bytes(const struct workspace *work) {
-    const int *points = work->problem.geometry.points;
-    return 3.0 * points[0] * points[1] * points[2] *
-           (double)precision_bytes(work->problem.precision) / work->partition.comm->count;
-}
-
-static double all_bytes(const struct workspace *work) {
-    return (double)(problem_bytes(&work->problem, &work->partition.layout) +
-                    solver_bytes(&work->solver) +
-                    (work->transient ? stepper_bytes(&work->solver) : 0));
-}
-
 static bool choose(struct workspace *work, const struct foundation *foundation,
                    struct error *error) {
     return problem_plan(&work->problem, foundation->settings, error) &&
            split_grid(&work->partition, foundation->settings, foundation->comm, error) &&
-           (least_bytes(work) < HOPELESS_BYTES ||
-            check_memory(work, foundation, least_bytes(work), error)) &&
            solver_choose(&work->solver, &work->problem, &work->partition,
                          &foundation->backend->device, foundation->registry, foundation->notes,
                          error);
@@ -72,7 +56,7 @@ static bool build(struct workspace *work, const struct foundation *foundation,
     return comm_agree(comm, choose(work, foundation, error), error) &&
            partition_open(&work->partition, foundation->backend, work->solver.plan.offer.depth,
                           error) &&
-           comm_agree(comm, check_memory(work, foundation, all_bytes(work), error), error) &&
+           comm_agree(comm, check_memory(work, foundation, error), error) &&
            problem_build(&work->problem, &work->partition, error) &&
            solver_open(&work->solver, error) &&
            (!work->transient || stepper_open(&work->stepper, &work->solver, error));
