@@ -38,7 +38,7 @@ static void check_exact_and_short(double value) {
     assert_true(number_parse(written.text, strlen(written.text), &parsed) && parsed == value);
     const int digits = significant_digits(written.text);
     if (digits > 1 && fabs(value) > 1e-14 && fabs(value) < 1e15) {
-        char shorter[40];
+        char shorter[320];
         snprintf(shorter, sizeof shorter, "%.*g", digits - 1, value);
         assert_true(strtod(shorter, NULL) != value);
     }

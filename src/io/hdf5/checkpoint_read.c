@@ -169,7 +169,7 @@ struct checkpoint_reader *checkpoint_open(const char *path, const char *identity
     reader->bytes = bytes;
     const struct hdf5_visit visit = hdf5_enter();
     const bool ok = load(reader, identity, grid, error);
-    hdf5_leave(visit);
+    hdf5_leave_after_opening(visit, ok);
     if (ok)
         return reader;
     checkpoint_close(reader);

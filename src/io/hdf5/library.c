@@ -18,6 +18,10 @@ void hdf5_leave(struct hdf5_visit visit) {
     pthread_mutex_unlock(&turn);
 }
 
+void hdf5_leave_after_opening(struct hdf5_visit visit, bool opened) {
+    hdf5_leave(opened ? visit : (struct hdf5_visit){0});
+}
+
 hid_t hdf5_access_list(void) {
     const hid_t list = H5Pcreate(H5P_FILE_ACCESS);
 #if H5_VERSION_GE(1, 10, 7)

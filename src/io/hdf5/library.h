@@ -4,6 +4,7 @@
 #define IO_HDF5_LIBRARY_H
 
 #include <hdf5.h>
+#include <stdbool.h>
 
 /* The host program's own error handler, which is put back. */
 struct hdf5_visit {
@@ -13,6 +14,9 @@ struct hdf5_visit {
 
 struct hdf5_visit hdf5_enter(void);
 void hdf5_leave(struct hdf5_visit visit);
+
+/* After a corrupt file, libhdf5 1.10 leaks and complains of that at exit, unless it stays quiet. */
+void hdf5_leave_after_opening(struct hdf5_visit visit, bool opened);
 
 /* How we open and create files. */
 hid_t hdf5_access_list(void);

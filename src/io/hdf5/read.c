@@ -9,7 +9,7 @@ static bool open_dataset(struct field_reader *reader, const struct field_file *f
     bool ok = hdf5_open_file(input, file->path, error);
     if (ok && !hdf5_open_array(input, file->dataset, error))
         ok = fail_in(file->path, error);
-    hdf5_leave(visit);
+    hdf5_leave_after_opening(visit, ok);
     reader->shape = input->shape;
     return ok;
 }
