@@ -1,6 +1,7 @@
 """Each library's arrays in and out: NumPy's on the host, and CuPy's and PyTorch's on the GPU."""
 
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,10 +11,21 @@ import poisson
 SOURCE = np.random.default_rng(7).integers(-9, 9, (10, 14)).astype(float)
 
 
-def only(array, prefix):
+class OnlyDlpack:
     """Shows an array through one protocol, as a library that we do not know would."""
-    members = {name: getattr(array, name) for name in dir(array) if name.startswith(prefix)}
-    return type("Unknown", (), {"owner": array, **members})()
+
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
+
+
+def only_interface(array):
+    return SimpleNamespace(owner=array, __cuda_array_interface__=array.__cuda_array_interface__)
 
 
 def pytest_generate_tests(metafunc):
@@ -86,7 +98,7 @@ def test_awkward_numpy_arrays(solve, source):
 
 
 def test_dlpack_alone(solve, convert):
-    assert_solves(solve(source=only(convert(SOURCE)[1:, ::2], "__dlpack")).field, SOURCE[1:, ::2])
+    assert_solves(solve(source=OnlyDlpack(convert(SOURCE)[1:, ::2])).field, SOURCE[1:, ::2])
 
 
 def test_dlpack_capsules_are_read_as_numpy_describes_them():
@@ -106,7 +118,7 @@ class TestOnTheGpu:
     def test_cuda_array_interface_alone(self, solve):
         cupy = pytest.importorskip("cupy")
         out = cupy.empty(SOURCE.shape)
-        solve(source=only(cupy.array(SOURCE), "__cuda"), out=only(out, "__cuda"))
+        solve(source=only_interface(cupy.array(SOURCE)), out=only_interface(out))
         assert_solves(out, SOURCE)
 
     def test_the_cpu_back_end_takes_device_arrays(self, solve):
