@@ -91,7 +91,10 @@ static void describe_kernel(poisson_simulation *simulation, poisson_report *repo
     report->depth = simulation->work.solver.kind == SOLVER_MULTIGRID
                         ? plan->offer.depth
                         : simulation->work.solver.level.depth;
-    report->threads = device->backend == POISSON_CPU ? device->processors : omp_get_max_threads();
+    const int host_threads = simulation->settings->kernel.threads
+                                 ? simulation->settings->kernel.threads
+                                 : omp_get_max_threads();
+    report->threads = device->backend == POISSON_CPU ? device->processors : host_threads;
 }
 
 void make_report(poisson_simulation *simulation) {
