@@ -41,22 +41,35 @@
     STREAM_VARIANT(name, variants, (first) + 2)                                                    \
     STREAM_VARIANT(name, variants, (first) + 3)
 
-#define DEFINE_STREAM_PIECE(function, name, variants, count)                                       \
+#define STREAM_EACH_VARIANT(name, variants)                                                        \
+    STREAM_FOUR_VARIANTS(name, variants, 0)                                                        \
+    STREAM_FOUR_VARIANTS(name, variants, 4)                                                        \
+    STREAM_FOUR_VARIANTS(name, variants, 8)                                                        \
+    STREAM_FOUR_VARIANTS(name, variants, 12)
+
+/* One loop for all variants: for the form that is seldom run, which would double the compiling. */
+#define STREAM_ANY_VARIANT(name, variants) name##_loop(piece, &args, args.variant, lanes);
+
+#if CPU_IS_X86
+#define STREAM_PORTABLE STREAM_ANY_VARIANT
+#define STREAM_AVX2 STREAM_EACH_VARIANT
+#else
+#define STREAM_PORTABLE STREAM_EACH_VARIANT
+#define STREAM_AVX2 STREAM_ANY_VARIANT
+#endif
+
+#define DEFINE_STREAM_PIECE(function, loops, name, variants, count)                                \
     static void function(poisson_box piece, const void *shared, double *results) {                 \
         const struct name##_args args = *(const struct name##_args *)shared;                       \
         double lanes[STREAM_TERMS][REDUCTION_LANES];                                               \
         lanes_clear(lanes, count, false);                                                          \
-        STREAM_FOUR_VARIANTS(name, variants, 0)                                                    \
-        STREAM_FOUR_VARIANTS(name, variants, 4)                                                    \
-        STREAM_FOUR_VARIANTS(name, variants, 8)                                                    \
-        STREAM_FOUR_VARIANTS(name, variants, 12)                                                   \
-        lanes_join(lanes, count, false, results);                                                  \
+        loops(name, variants) lanes_join(lanes, count, false, results);                            \
     }
 
 #define DEFINE_STREAM(name, variants, count, rows)                                                 \
     DEFINE_STREAM_LOOP(name, count)                                                                \
-    DEFINE_STREAM_PIECE(name##_portable, name, variants, count)                                    \
-    FOR_AVX2 DEFINE_STREAM_PIECE(name##_avx2, name, variants, count)                               \
+    DEFINE_STREAM_PIECE(name##_portable, STREAM_PORTABLE, name, variants, count)                   \
+    FOR_AVX2 DEFINE_STREAM_PIECE(name##_avx2, STREAM_AVX2, name, variants, count)                  \
         REDUCTION_SIGNATURE(cpu_##name, name) {                                                    \
         cpu_reduce(backend, box, FASTEST_FORM(backend->device.capability, name), args, count,      \
                    false, results);                                                                \
