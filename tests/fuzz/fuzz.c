@@ -36,7 +36,9 @@ const char *fuzz_file(const char *name, const uint8_t *data, size_t size) {
 static void check_refusal(const struct error *error, const char *path) {
     REQUIRE(error->code == POISSON_ERROR_INPUT);
     REQUIRE(strncmp(error->message, path, strlen(path)) == 0);
-    REQUIRE(!strstr(error->message, "the file changed"));
+    /* That is said when the second pass over a file disagrees with the first. */
+    REQUIRE(!strrchr(error->message, ';') ||
+            strcmp(strrchr(error->message, ';'), "; run again") != 0);
 }
 
 /* Whatever is read is finite, and the same whole as row by row. */

@@ -9,7 +9,7 @@ GRID = np.array([[1.5, -2, 0.001], [4, 5.25, 600]])
 @pytest.mark.parametrize(
     "text",
     [
-        "1.5, -2, 0.001\n4, 5.25, 600",
+        "```csv\n1.5, -2, 0.001\n4, 5.25, 600\n```",
         "sep=;\r\n1,5;-2;0,001;\r\n;;;\r\n4;5,25;600;\r\n\x1a",
         "Conductivity, run 3, 2031\n\nleft,middle,right\n1.5,-2,1e-3\n4,5.25,600\n",
         '"1,5","-2","0,001"\r"4","5,25","600"\r',
@@ -35,7 +35,8 @@ def test_table_as_people_save_it(convert, tmp_path, text):
         ("1,2,3\n4,5,\n", ":2: row 2, column 3: the cell is empty"),
         ("1\t\t3\n4\t5\t6\n", ":1: row 1, column 2: the cell is empty"),
         ("1,NaN,3\n4,5,6\n", ":1: row 1, column 2: .*NaN"),
-        ("1,2,3\n4,5,1e999\n", "row 2, column 3.*infinite"),
+        ("1,2,3\n4,5,1e999\n", "row 2, column 3.*not a finite number"),
+        ("about 1\t2\t3\n4\t5\t6\n", ':1: row 1, column 1: "about 1" is not a number'),
         ("1,2,x\n4,5,6\n", ':1: row 1, column 3: "x" is not a number'),
         ("1,2,3\n#DIV/0!,5,6\n", ':2: row 2, column 1: "#DIV/0!" is not a number'),
         ("1,2,3\n4,5\x00,6\n", ":2: row 2, column 2: .* is not a number"),
@@ -106,7 +107,7 @@ def test_points_in_a_random_dialect_and_order(convert, tmp_path, seed):
         ("0 0 1\n1 0 2\n1 0 3\n1 1 4\n", ":3: .*given twice"),
         ("0 0 1\n0.5 0 2\n", ":2: row 2, column 1: 0.5 is no index"),
         ("0 0 1\n1 0\n", ':2: .*should be "i j value"'),
-        ("0 0 1\n1 0 nan\n", ":2: row 2, column 3: .*NaN"),
+        ("0 0 1\n1 0 nan\n", ":2: row 2, column 3: .*not a finite number"),
         ("0 0 1\n99999 99999 2\n", "points are missing"),
     ],
 )

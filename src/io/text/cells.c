@@ -4,13 +4,13 @@
 
 struct cells cells_of(const char *line, char separator) {
     const char *start = line + strspn(line, " \t");
-    const bool is_comment =
-        start[0] == '%' || start[0] == '!' || (start[0] == '/' && start[1] == '/');
+    const bool is_comment = start[0] == '%' || start[0] == '!' || strncmp(start, "//", 2) == 0 ||
+                            strncmp(start, "```", 3) == 0;
     return (struct cells){.rest = is_comment ? NULL : line, .separator = separator};
 }
 
 static bool is_padding(char character, char separator) {
-    return character == ' ' || (character == '\t' && separator != BLANKS);
+    return character == ' ' || (character == '\t' && separator != BLANKS && separator != '\t');
 }
 
 static const char *skip_padding(const char *at, char separator) {

@@ -51,7 +51,7 @@ static bool beats(struct census census, struct census best) {
 
 /* Whether the line settles the dialect. */
 static bool recognise(const struct lines *lines, int64_t columns, struct dialect *dialect) {
-    static const char separators[] = {';', ',', BLANKS, '|'};
+    static const char separators[] = {';', ',', BLANKS, '\t', '|'};
     struct census best = {0};
     for (size_t i = 0; i < sizeof separators; i++) {
         const struct census census = take_census(lines->text.bytes, separators[i]);

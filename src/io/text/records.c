@@ -71,8 +71,8 @@ static bool read_cell(struct records *records, const struct cells *cell, double 
     if (!number_parse(cell->text, cell->length, value))
         return fail_not_a_number(cell, error);
     if (value && !isfinite(*value))
-        return FAIL_INPUT(error, "\"%.*s\" is %s; every value must be a finite number",
-                          shown_length(cell), cell->text, isnan(*value) ? "NaN" : "infinite");
+        return FAIL_INPUT(error, "\"%.*s\" is not a finite number; give the cell one",
+                          shown_length(cell), cell->text);
     note_decimal_mark(records, cell);
     return true;
 }
