@@ -50,7 +50,11 @@ Work imagined_work(const poisson_request &request, int sweeps, bool worst) {
 
 bool query(const poisson_request *request, poisson_offer *offer) {
     const Planner planner = planner_for(*request);
-    const int deepest = request->depth ? request->depth : request->max_sweeps;
+    /* A smoother's few sweeps are best taken in one pass. In 3D, reading all of a variable
+     * stencil again for each sweep costs more than fusing saves. */
+    const bool smooths = request->max_sweeps <= MOST_SMOOTHING && request->form != POISSON_FORM_JACOBI;
+    const bool gains = request->dimensions == 2 || request->form != POISSON_FORM_VARIABLE;
+    const int deepest = request->depth ? request->depth : gains ? request->max_sweeps : 1;
     double least_cycles = HUGE_VAL;
     for (int depth = 1; depth <= deepest; depth++) {
         const Way worst = planner.quickest(imagined_work(*request, depth, true), INT_MAX);
@@ -59,7 +63,7 @@ bool query(const poisson_request *request, poisson_offer *offer) {
         /* Room for a pass to find a quicker way than that one. */
         const int64_t most_blocks = std::min<int64_t>(4 * worst.blocks + 4096, INT_MAX);
         const Way usual = planner.quickest(imagined_work(*request, depth, false), most_blocks);
-        if (!request->depth && usual.cycles / depth >= least_cycles)
+        if (!request->depth && !smooths && usual.cycles / depth >= least_cycles)
             continue;
         least_cycles = usual.cycles / depth;
         *offer = {{WARP, usual.warps, 1}, depth, most_blocks};

@@ -1,10 +1,13 @@
 /* 3D: a tile marches along z with two planes of each time level in registers.
  *
- * Within a plane, threads trade neighbours as in a 2D tile. Source and coefficients are read again
- * for each sweep, which the caches serve, so that one kernel takes every form.
+ * Within a plane, threads trade neighbours as in a 2D tile. Each thread has rings of its own in
+ * shared memory, into which field and source load ahead, and where the source waits for the later
+ * sweeps. Coefficient arrays are read again for each sweep, which the caches serve.
  */
 #ifndef KERNELS_CUDA_FUSED_PLANES_CUH
 #define KERNELS_CUDA_FUSED_PLANES_CUH
+
+#include <cuda_pipeline.h>
 
 #include "cuda/fused/registers.cuh"
 #include "cuda/fused/shape.cuh"
@@ -17,6 +20,13 @@ struct March {
     using Line = Run<Real, COLUMNS>;
     using Edges = PatchEdges<Real, COLUMNS>;
     using Plane = Line[ROWS];
+    static constexpr int SOURCE_PLANES = LEVELS + AHEAD;
+
+    /* One warp's share. */
+    struct Shared {
+        Edges edges[2][LEVELS];
+        Line in[AHEAD][ROWS][WARP], source[SOURCE_PLANES][ROWS][WARP];
+    };
 
     const poisson_pass &pass;
     const poisson_layout &layout;
@@ -24,10 +34,17 @@ struct March {
     const Range planes; /* That the block writes. */
     const unsigned written_columns, written_lines;
     const bool reads_source; /* Even in inner planes. */
+    Shared *const shared = shared_of_warp();
     int line_offset[ROWS + 1];
+    int in_slot = 0, source_slot = 0; /* Of the next planes to be read, and then loaded again. */
     Row column[COLUMNS];
     Plane down[LEVELS] = {}, centre[LEVELS] = {};
     double part = 0;
+
+    __device__ __forceinline__ Shared *shared_of_warp() const {
+        extern __shared__ __align__(16) char planes_memory[];
+        return reinterpret_cast<Shared *>(planes_memory) + warp;
+    }
 
     /* Where nothing can be read, the nearest values stand in: no written point depends on them. */
     __device__ __forceinline__ March(const poisson_pass &pass, const Tiling &tiling, int tile_x,
@@ -57,26 +74,23 @@ struct March {
         return load_run<Real, COLUMNS>(plane_of(array, z), line_offset[i], wanted);
     }
 
-    __device__ __forceinline__ void prefetch(const void *array, int z) const {
-        if (array)
+    /* Starts to load what the step that receives plane z needs, into the slots just freed. */
+    __device__ __forceinline__ void load_ahead(int z) {
+        const int last_wanted = min(z, planes.hi + pass.sweeps - 1);
+        const Real *in = plane_of(pass.in, last_wanted), *source = plane_of(pass.source, last_wanted - 1);
+        const bool has_source = reads_source || touches_rim(layout, 2, z - 1, 1);
 #pragma unroll
-            for (int i = 0; i < ROWS; i++)
-                asm volatile("prefetch.global.L2 [%0];" ::"l"(plane_of(array, z) + line_offset[i]));
-    }
-
-    /* Asks the L2 cache for what the step that receives plane z reads first. */
-    __device__ __forceinline__ void prefetch_step(int z) const {
-        const poisson_stencil &stencil = pass.stencil;
-        prefetch(pass.in, z);
-        prefetch(pass.source_inside ? pass.source : nullptr, z - 1);
-        if (V::form >= POISSON_FORM_SCALED)
-            prefetch(stencil.step, z - 1);
-        if (V::form == POISSON_FORM_VARIABLE) {
-            prefetch(stencil.shift, z - 1);
-            prefetch(stencil.face[0], z - 1);
-            prefetch(stencil.face[1], z - 1);
-            prefetch(stencil.face[2], z);
+        for (int i = 0; i < ROWS; i++) {
+            Line *source_line = &shared->source[source_slot][i][threadIdx.x];
+            __pipeline_memcpy_async(&shared->in[in_slot][i][threadIdx.x], in + line_offset[i], sizeof(Line));
+            if (has_source)
+                __pipeline_memcpy_async(source_line, source + line_offset[i], sizeof(Line));
+            else
+                *source_line = {};
         }
+        __pipeline_commit();
+        in_slot = in_slot == AHEAD - 1 ? 0 : in_slot + 1;
+        source_slot = source_slot == SOURCE_PLANES - 1 ? 0 : source_slot + 1;
     }
 
     /* The updates of line i of plane z. */
@@ -117,15 +131,13 @@ struct March {
 
     /* Takes plane z + 1 of a level in `plane`, and leaves there plane z of the next level. */
     template <bool RIM>
-    __device__ __forceinline__ void advance(int level, int z, Plane &plane, const Edges *edges) {
-        const Real weight = Math::weight(pass, level - (LEVELS - pass.sweeps));
-        const bool has_source = reads_source || touches_rim(layout, 2, z, 1);
-        Plane source, terms;
-#pragma unroll
-        for (int i = 0; i < ROWS; i++)
-            source[i] = load(pass.source, i, z, has_source);
-        Line south = edges[-2 * LEVELS].get(1, warp > 0);
-        const Line top = edges[2 * LEVELS].get(0, warp < int(blockDim.y) - 1);
+    __device__ __forceinline__ void advance(int level, int z, Plane &plane, int parity) {
+        const int sweep = level - (LEVELS - pass.sweeps), slot = source_slot - AHEAD - 1 - sweep;
+        const auto &source = shared->source[slot < 0 ? slot + SOURCE_PLANES : slot];
+        const Real weight = Math::weight(pass, sweep);
+        Plane terms;
+        Line south = shared[-1].edges[parity][level].get(1, warp > 0);
+        const Line top = shared[1].edges[parity][level].get(0, warp < int(blockDim.y) - 1);
 #pragma unroll
         for (int i = 0; i < ROWS; i++) {
             const Line old = centre[level][i];
@@ -139,7 +151,7 @@ struct March {
                 u[j].down = down[level][i][j];
                 u[j].up = plane[i][j];
             }
-            update_line<RIM>(i, z, weight, source[i], u, made);
+            update_line<RIM>(i, z, weight, Line(source[i][threadIdx.x]), u, made);
             south = down[level][i] = old;
             centre[level][i] = plane[i];
 #pragma unroll
@@ -160,22 +172,21 @@ struct March {
      */
     template <bool RIM>
     __device__ __forceinline__ void step(int z) {
-        extern __shared__ __align__(16) char planes_memory[];
-        Edges *edges = reinterpret_cast<Edges *>(planes_memory) + (2 * warp + (z & 1)) * LEVELS;
         const int idle = LEVELS - pass.sweeps;
+#pragma unroll
+        for (int level = 0; level < LEVELS; level++)
+            shared->edges[z & 1][level].put(centre[level]);
+        __pipeline_wait_prior(AHEAD - 1);
         Plane plane;
 #pragma unroll
         for (int i = 0; i < ROWS; i++)
-            plane[i] = load(pass.in, i, z);
-        prefetch_step(min(z + AHEAD, planes.hi + pass.sweeps - 1));
-#pragma unroll
-        for (int level = 0; level < LEVELS; level++)
-            edges[level].put(centre[level]);
+            plane[i] = shared->in[in_slot][i][threadIdx.x];
         meet();
+        load_ahead(z + AHEAD);
 #pragma unroll
         for (int level = 0; level < LEVELS; level++)
             if (level >= idle || level == LEVELS - 1)
-                advance<RIM>(level, z - 1 - (level - idle), plane, edges + level);
+                advance<RIM>(level, z - 1 - (level - idle), plane, z & 1);
         if (z - pass.sweeps < planes.lo)
             return;
         Real *out = static_cast<Real *>(pass.out) + (z - pass.sweeps) * layout.stride[2];
@@ -191,6 +202,8 @@ struct March {
             return V::form == POISSON_FORM_VARIABLE ||
                    (inner_lines && all_inner(pass.stencil, 2, z - pass.sweeps, pass.sweeps));
         };
+        for (int ahead = 0; ahead < AHEAD; ahead++)
+            load_ahead(planes.lo - pass.sweeps + ahead);
 #pragma unroll 1
         for (int z = planes.lo - pass.sweeps; z < end;) {
 #pragma unroll 1
@@ -200,6 +213,7 @@ struct March {
             for (; z < end && plain(z); z++)
                 step<false>(z);
         }
+        __pipeline_wait_prior(0);
     }
 };
 
@@ -222,7 +236,7 @@ __global__ void __launch_bounds__(WARP *WARPS, BLOCKS)
 template <class V, int COLUMNS, int ROWS, int LEVELS, int AHEAD, int WARPS, int BLOCKS>
 PlaneKernel plane_kernel() {
     return {{COLUMNS, ROWS, WARPS, WARPS * BLOCKS,
-             2 * LEVELS * sizeof(PatchEdges<typename V::Real, COLUMNS>)},
+             sizeof(typename March<V, COLUMNS, ROWS, LEVELS, AHEAD>::Shared)},
             LEVELS,
             relax_planes<V, COLUMNS, ROWS, LEVELS, AHEAD, WARPS, BLOCKS>};
 }

@@ -30,14 +30,14 @@ double update_cycles(const Planner &planner, const Work &work) {
     return 2.5 + operations * (work.precision == POISSON_FLOAT64 ? planner.double_slowdown : 1);
 }
 
-/* Moving `read` points in and `written` out. Only the written ones come from beyond the cache. */
+/* Moving `read` points in and `written` out. The cache serves about half of the tiles' overlap. */
 double move_cycles(const Planner &planner, const Work &work, double read, double written) {
     const double bytes = double(precision_bytes(work.precision)), arrays = arrays_read(work);
     const double cached = bytes * (arrays * read + written) / CACHE_BYTES_PER_CYCLE;
     const double footprint = bytes * (arrays + 1) * double(box_points(work.box));
     if (footprint < 0.6 * double(planner.device.cache))
         return cached;
-    return std::max(cached, bytes * (arrays + 1) * written / MEMORY_BYTES_PER_CYCLE);
+    return std::max(cached, bytes * (arrays * (read + written) / 2 + written) / MEMORY_BYTES_PER_CYCLE);
 }
 
 int resident_blocks(const poisson_device &device, const TileShape &shape, int warps) {
