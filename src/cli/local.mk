@@ -1,3 +1,13 @@
-# bin_PROGRAMS = poisson
-# poisson_SOURCES = src/cli/main.c
-# poisson_LDADD = libpoisson.la
+bin_PROGRAMS = poisson
+poisson_LDADD = libpoisson.la
+poisson_SOURCES =
+poisson_SOURCES += src/cli/arguments.c
+poisson_SOURCES += src/cli/check.c
+poisson_SOURCES += src/cli/console.c
+poisson_SOURCES += src/cli/main.c
+poisson_SOURCES += src/cli/report.c
+poisson_SOURCES += src/cli/signals.c
+poisson_SOURCES += src/cli/solve.c
+poisson_SOURCES += src/cli/strategies.c
+
+dist_completion_DATA += src/cli/completion/poisson

@@ -261,8 +261,9 @@ bool settings_resolve(struct settings *settings, const struct notes *notes, stru
             return false;
     if (!settings_each_field(settings, check_variables, &(struct inspection){settings, error}))
         return false;
-    if (settings->unnoted & CHANGED_OPERATOR)
+    if (notes && settings->unnoted & CHANGED_OPERATOR) {
         note_surprises(settings, notes);
-    settings->unnoted = 0;
+        settings->unnoted = 0;
+    }
     return true;
 }

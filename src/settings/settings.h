@@ -179,7 +179,7 @@ struct settings {
     struct side named_sides[SIDE_COUNT + 1];
     struct names places;
     uint64_t revision;
-    unsigned unnoted; /* Like `changed`, since the last resolving. */
+    unsigned unnoted; /* Like `changed`, since notes were last given. */
 };
 
 /* Every key at its default. */
