@@ -8,3 +8,13 @@ check_PROGRAMS += examples/projection
 examples_projection_SOURCES = examples/projection.cu
 examples_projection_LDADD = libpoisson.la $(CUDA_LIBS)
 endif
+
+dist_examples_DATA += examples/strips.c examples/columns.cu
+check_LTLIBRARIES += examples/strips.la
+examples_strips_la_LDFLAGS = $(plugin_ldflags)
+if HAVE_CUDA
+check_LTLIBRARIES += examples/columns.la
+examples_columns_la_SOURCES = examples/columns.cu
+examples_columns_la_LDFLAGS = $(plugin_ldflags)
+examples_columns_la_LIBADD = $(CUDA_LIBS)
+endif
