@@ -1,15 +1,21 @@
 # A target is fuzz_NAME.c with its inputs in corpus/NAME. `make check` replays those, and
 # `make fuzz FUZZ_SECONDS=600` searches for new ones, which needs clang.
 fuzz_targets = \
+	tests/fuzz/fuzz_cfg \
+	tests/fuzz/fuzz_formula \
 	tests/fuzz/fuzz_index \
 	tests/fuzz/fuzz_npy \
 	tests/fuzz/fuzz_number \
 	tests/fuzz/fuzz_points \
+	tests/fuzz/fuzz_set \
 	tests/fuzz/fuzz_table
+tests_fuzz_fuzz_cfg_LDADD = $(replay_libraries)
+tests_fuzz_fuzz_formula_LDADD = $(replay_libraries)
 tests_fuzz_fuzz_index_LDADD = $(replay_libraries)
 tests_fuzz_fuzz_npy_LDADD = $(replay_libraries)
 tests_fuzz_fuzz_number_LDADD = $(replay_libraries)
 tests_fuzz_fuzz_points_LDADD = $(replay_libraries)
+tests_fuzz_fuzz_set_LDADD = $(replay_libraries)
 tests_fuzz_fuzz_table_LDADD = $(replay_libraries)
 
 if HAVE_PNG
