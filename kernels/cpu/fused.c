@@ -14,7 +14,7 @@ enum {
 struct fused_plan {
     const struct stage_loops *loops;
     struct tile_shape shape;
-    bool transfers, prefetches;
+    bool transfers;
     int threads;
     size_t workspace; /* The bytes for each thread. */
     char *workspaces;
@@ -71,8 +71,6 @@ static const char *create(const poisson_request *request, const poisson_offer *o
     plan->transfers = serves_transfers(request);
     plan->shape = tile_shape_for(request, offer->depth + (plan->transfers ? TRANSFER_STAGES : 0));
     plan->threads = request->device.processors;
-    plan->prefetches =
-        request->dimensions == 2 && plan->shape.size[0] < request->points[0] && !plan->transfers;
     plan->workspace = whole_pages(march_workspace(&plan->shape, request->precision));
     plan->workspaces = aligned_alloc(PAGE, plan->workspace * (size_t)plan->threads);
     const size_t zeros =
@@ -142,7 +140,7 @@ static int64_t run(const struct fused_plan *plan, enum march_kind kind, const po
                                 .loops = plan->loops,
                                 .wave = {pass, pass->stencil.layout, .zeros = plan->zeros + PAGE},
                                 .batch = plan->shape.batch,
-                                .prefetches = plan->prefetches},
+                                .prefetches = plan->shape.prefetches},
                       .measure = measure};
     if (coarse)
         job.march.wave.coarse = *coarse;

@@ -8,5 +8,6 @@
 int command_solve(const struct arguments *arguments, poisson_simulation *simulation);
 int command_check(const struct arguments *arguments, poisson_simulation *simulation);
 int command_strategies(const struct arguments *arguments, poisson_simulation *simulation);
+int command_verify(const struct arguments *arguments, poisson_simulation *simulation);
 
 #endif

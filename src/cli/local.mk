@@ -9,5 +9,6 @@ poisson_SOURCES += src/cli/report.c
 poisson_SOURCES += src/cli/signals.c
 poisson_SOURCES += src/cli/solve.c
 poisson_SOURCES += src/cli/strategies.c
+poisson_SOURCES += src/cli/verify.c
 
 dist_completion_DATA += src/cli/completion/poisson

@@ -44,6 +44,7 @@ static const struct command {
 } commands[] = {
     {"check", TAKES_FILE, .run = command_check},
     {"strategies", 0, .run = command_strategies},
+    {"verify", 0, .run = command_verify},
     {NULL, TAKES_FILE | TAKES_RESUME, .run = command_solve},
 };
 

@@ -30,7 +30,7 @@ static int threads_that_flush(void) {
     int count = 0;
 #pragma omp parallel num_threads(THREADS) reduction(+ : count)
     {
-        const volatile double least = DBL_MIN, half = least / 2;
+        volatile double least = DBL_MIN, half = least / 2;
         count += half * 2 != least;
     }
     return count;

@@ -170,7 +170,7 @@ static void advance(struct front *front, int number, poisson_box region, int sli
 }
 
 /* Only the first and the last stage touch memory. Asking for a share of their next batch during
- * every stage keeps the memory busy all the time. */
+ * every stage keeps the memory busy all the time. Unless this is inlined, GCC drops its calls. */
 POISSON_INLINE void prefetch(const struct front *front, const void *array, poisson_box region,
                              int slice, int share) {
     const struct view view = array_view(front, array);

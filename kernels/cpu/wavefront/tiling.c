@@ -4,10 +4,16 @@
 
 enum {
     FIRST_CACHE = 32768,
+    ENOUGH_FOR_PLANES = 3 << 19,
+    /* A deep pass in 2D is bound by the cache, and gains from rows short enough that a batch stays
+     * in the first level. A shallow one is bound by memory, which serves long rows best. */
+    DEEP_STAGES = 12,
+    DEEP_ROW_BYTES = 3072,
+    MIN_BATCH = 4,
     MAX_BATCH = 16,
     MIN_WIDTH = 64,
     MIN_ROWS = 4,
-    ENOUGH_FOR_PLANES = 3 << 19
+    PLANE_ASPECT = 8 /* Long rows stream better than the overlap of a square would gain. */
 };
 
 /* Costs, in point updates from the cache. */
@@ -30,6 +36,13 @@ static int coefficient_arrays(const poisson_request *request) {
     return request->form == POISSON_FORM_SCALED ? 2 : 1;
 }
 
+static bool fits_own_caches(const poisson_request *request) {
+    const double bytes = (double)box_points(upright_points(request)) *
+                         (double)precision_bytes(request->precision) *
+                         (2 + coefficient_arrays(request));
+    return bytes < (double)request->device.shared_per_processor * request->device.processors;
+}
+
 /* The size of the fewest even parts of `length` that are at most `most` long. */
 static int even_part(int length, int most) {
     return (int)divide_up(length, divide_up(length, most));
@@ -50,15 +63,18 @@ struct tile_shape tile_shape_for(const poisson_request *request, int stages) {
     const int slice = (int)(cache_for_tile(request) / (bytes * arrays * (stages + 2)));
     struct tile_shape shape = {.dimensions = request->dimensions, .stages = stages, .batch = 1};
     if (request->dimensions == 3) {
-        const int widest = (int)(8 * sqrt(slice));
+        const int widest = (int)(PLANE_ASPECT * sqrt(slice));
         shape.size[0] = even_part(box.hi[0], max_int(MIN_WIDTH, widest));
         shape.size[1] = min_int(box.hi[1], max_int(MIN_ROWS, slice / shape.size[0] - stages));
         return shape;
     }
-    shape.size[0] = even_part(box.hi[0], max_int(MIN_WIDTH, slice));
+    const bool deep = stages >= DEEP_STAGES;
+    const int widest = deep ? min_int(slice, DEEP_ROW_BYTES / bytes) : slice;
+    shape.size[0] = even_part(box.hi[0], max_int(MIN_WIDTH, widest));
+    shape.prefetches = deep && !fits_own_caches(request);
     shape.size[1] = 1;
     const int rows_in_first_cache = FIRST_CACHE / (bytes * arrays * shape.size[0]);
-    shape.batch = max_int(4, min_int(MAX_BATCH, rows_in_first_cache - 1));
+    shape.batch = max_int(MIN_BATCH, min_int(MAX_BATCH, rows_in_first_cache - 1));
     return shape;
 }
 
@@ -98,9 +114,7 @@ struct tiling tiling_for(const struct tile_shape *shape, poisson_box box, int st
 int best_depth(const poisson_request *request, int most) {
     const poisson_box box = upright_points(request);
     const poisson_device *device = &request->device;
-    const double bytes = (double)box_points(box) * (double)precision_bytes(request->precision) *
-                         (2 + coefficient_arrays(request));
-    const bool cached = bytes < (double)device->shared_per_processor * device->processors;
+    const bool cached = fits_own_caches(request);
     int best = 1;
     double least = HUGE_VAL;
     for (int depth = 1; depth <= most; depth++) {

@@ -10,6 +10,7 @@ struct tile_shape {
     int stages;  /* The most that a pass has. */
     int size[2]; /* The most points along x, and the most rows. A tile has any number of slices. */
     int batch;   /* The slices that a stage takes at a time. */
+    bool prefetches; /* Whether its rows are too short for the hardware to do so. */
 };
 
 struct tiling {
