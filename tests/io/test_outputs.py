@@ -161,10 +161,10 @@ def test_picture_of_a_solid_shows_the_three_middle_slices(solve, needs, tmp_path
     solve(linear_problem(3), "grid.size=[5,5,5]", "grid.z=[0,1]", *outputs("u.png"))
     *slices, bar = panels(image, tmp_path / "u.png")
     assert [s.shape[1] / s.shape[0] for s in slices] == [1, 2, 2]
-    # Their lower left corners hold 4.5, 5 and 4, of a range from 4 to 11.
+    # Their lower left corners hold 4.5, 5 and 4, of a range from 4 to 11, and lie on contours.
     for picture, value in zip(slices, [4.5, 5, 4]):
         height = round((value - 4) / 7 * (len(bar) - 1))
-        assert abs(picture[-1, 0] - bar[-1 - height, 5]).max() <= 3
+        assert abs(picture[-1, 3] - bar[-1 - height, 5]).max() <= 3
 
 
 def test_history_chart_is_straight_where_the_norm_falls_geometrically(solve, needs, tmp_path):
