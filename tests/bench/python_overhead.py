@@ -23,14 +23,14 @@ def sources_of(library):
     return [module.array(host) for host in hosts]
 
 
-def measure(library):
-    """Each round gives a new source, solves, and reads the field into an array of the caller's."""
+def measure(library, changes):
+    """Each round solves, with the same array or another, and reads the field into the caller's."""
     sources, out = sources_of(library), sources_of(library)[0]
     rounds = []
-    with poisson.Simulation(method="multigrid", tolerance=1e-8) as simulation:
+    with poisson.Simulation(method="multigrid", tolerance=1e-8, source=sources[0]) as simulation:
         for index in range(WARM_UP + REPEATS):
             start = time.perf_counter()
-            report = simulation.solve(source=sources[index % 2])
+            report = simulation.solve(source=sources[index % 2]) if changes else simulation.solve()
             solved = time.perf_counter()
             simulation.field(out)
             read = time.perf_counter()
@@ -40,11 +40,13 @@ def measure(library):
             rounds.append((solve, solved - start - solve, read - solved))
     solve, overhead, field = (1e3 * statistics.median(x) for x in zip(*rounds[WARM_UP:]))
     print(
-        f"{library:6} on {report.device}: seconds.solve {solve:.3f} ms, solve() beyond it "
+        f"{library:6} {'new' if changes else 'same':4} array on {report.device}: "
+        f"seconds.solve {solve:.3f} ms, solve() beyond it "
         f"{overhead:.3f} ms, field() {field:.3f} ms (medians of {REPEATS})"
     )
 
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or ["numpy"]:
-        measure(name)
+        measure(name, changes=False)
+        measure(name, changes=True)

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
+from functools import lru_cache
+from math import gcd, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,9 +31,14 @@ def is_array(value: object) -> bool:
     return not isinstance(value, np.generic) and any(hasattr(value, name) for name in protocols)
 
 
-def family(value: object) -> str:
+def family(value: Any) -> str:
     """The top-level module of an array's type, or of the CuPy or PyTorch type it derives from."""
-    modules = [kind.__module__.partition(".")[0] for kind in type(value).__mro__]
+    return _family_of(value.__class__)
+
+
+@lru_cache(maxsize=32)
+def _family_of(kind: type) -> str:
+    modules = [base.__module__.partition(".")[0] for base in kind.__mro__]
     return next((name for name in modules if name in ("cupy", "torch")), modules[0])
 
 
@@ -58,16 +66,14 @@ def _describe(key: str, interface: dict[str, Any], memory: int, owner: object) -
         raise InputError(f"{key}: the array's type is {typestr}; convert it to float64 or float32")
     if len(shape) > 3 or 0 in shape:
         raise InputError(f"{key}: the array's shape is {shape}; give (ny, nx) or (nz, ny, nx)")
-    array = Array(data=interface["data"][0], precision=_PRECISIONS[typestr[1:]], memory=memory)
-    width, strides, dense = int(typestr[2:]), interface.get("strides"), 1
-    for axis, size in enumerate(reversed(shape)):
-        stride = dense * width if strides is None else strides[-1 - axis]
-        if stride % width or (array.data or 0) % width:
-            raise InputError(f"{key}: the array's values are not aligned; give a copy of it")
-        array.size[axis], array.stride[axis] = size, stride // width
-        dense *= size
-    if dense > 1 and not any(array.stride):  # The library would take it for a dense array.
+    address, width = interface["data"][0], int(typestr[2:])
+    strides = interface.get("strides") or [width * prod(shape[i + 1 :]) for i in range(len(shape))]
+    if gcd(address, *strides) % width:
+        raise InputError(f"{key}: the array's values are not aligned; give a copy of it")
+    if not any(strides) and prod(shape) > 1:  # The library would take it for a dense array.
         raise InputError(f"{key}: the array repeats one value; give that number, or a copy")
+    steps = tuple([stride // width for stride in reversed(strides)])
+    array = Array(address, shape[::-1], steps, _PRECISIONS[typestr[1:]], memory)
     return View(array, shape, owner)
 
 
@@ -75,10 +81,12 @@ def _is_native_float(typestr: str) -> bool:
     return typestr[0] in _NATIVE_ORDERS and typestr[1:] in _PRECISIONS
 
 
-def _device_interface(value: Any, stream: int) -> tuple[dict[str, Any], object]:
-    if hasattr(value, "__cuda_array_interface__"):
-        return value.__cuda_array_interface__, value
-    capsule = value.__dlpack__(stream=stream or _LEGACY_STREAM)
+def _device_interface(
+    value: Any, stream_for: Callable[[Any], int]
+) -> tuple[dict[str, Any], object]:
+    if interface := getattr(value, "__cuda_array_interface__", None):
+        return interface, value
+    capsule = value.__dlpack__(stream=stream_for(value) or _LEGACY_STREAM)
     return _dlpack.interface(capsule), capsule
 
 
@@ -98,13 +106,13 @@ def _as_floats(value: Any) -> Any:
     return value
 
 
-def input_view(key: str, value: Any, stream: int) -> View:
+def input_view(key: str, value: Any, stream_for: Callable[[Any], int]) -> View:
     """Borrows an array of floats. Any other real type is converted, where its library is known."""
     value = _as_floats(value)
     if on_device(value):
-        interface, owner = _device_interface(value, stream)
+        interface, owner = _device_interface(value, stream_for)
         return _describe(key, interface, CUDA, owner)
-    if family(value) == "numpy" and np.any(getattr(value, "mask", False)):
+    if family(value) == "numpy" and hasattr(value, "mask") and value.mask.any():
         raise InputError(f"{key}: the array has masked values; fill them in")
     host = _as_numpy(value)
     usable = _is_native_float(host.dtype.str) and host.flags.aligned and any(host.strides)
@@ -113,14 +121,14 @@ def input_view(key: str, value: Any, stream: int) -> View:
     return _describe(key, host.__array_interface__, CPU, host)
 
 
-def output_view(value: Any, stream: int) -> View:
+def output_view(value: Any, stream_for: Callable[[Any], int]) -> View:
     """Describes an array that is to be written, and so cannot be converted."""
     if not is_array(value):
         raise InputError(f"out: a {type(value).__name__} is no array; give one of floats")
     if family(value) == "torch":
         value = value.detach()
     if on_device(value):
-        memory, (interface, owner) = CUDA, _device_interface(value, stream)
+        memory, (interface, owner) = CUDA, _device_interface(value, stream_for)
     elif hasattr(value, "__array_interface__"):
         memory, interface, owner = CPU, value.__array_interface__, value
     else:

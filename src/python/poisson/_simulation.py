@@ -17,6 +17,7 @@ from ._listener import Listener
 from ._results import Grid, Progress, Report, Strategy, diagnostic_members, make_report
 
 _PROGRESS_SECONDS = 0.1
+_SIDE = re.compile(r"boundary\.([xyz])_")
 
 
 class ConvergenceWarning(RuntimeWarning):
@@ -136,8 +137,8 @@ class Simulation:
             grid = self._handle.fetch(lib.poisson_get_grid, _library.Grid)
             shape = tuple(grid.size[: grid.dimensions])[::-1]
             out = _arrays.empty_like(self._model, shape, PRECISIONS[grid.precision])
-        stream = self._stream_for(out if _arrays.on_device(out) else None)
-        view = _arrays.output_view(out, stream)
+        view = _arrays.output_view(out, self._stream_for)
+        stream = self._stream_for(out if view.array.memory == CUDA else None)
         self._handle.call(lib.poisson_set_stream, stream)
         self._handle.call(lib.poisson_get_field, byref(view.array))
         return out
@@ -184,10 +185,10 @@ class Simulation:
             self._handle.borrowed.pop(key, None)
 
     def _set_array(self, key: str, value: Any) -> None:
-        on_device = _arrays.on_device(value)
-        view = _arrays.input_view(key, value, self._stream_for(value) if on_device else 0)
-        dimensions = len(re.findall(r"\d+", self["grid.size"]))
-        side = re.match(r"boundary\.([xyz])_", key)
+        view = _arrays.input_view(key, value, self._stream_for)
+        size = self["grid.size"]
+        dimensions = size.count(",") + 1 if size else 0
+        side = _SIDE.match(key)
         if side and len(view.shape) == (dimensions or 2) - 1:
             view = _arrays.across_axis(view, "xyz".index(side[1]))
         elif len(view.shape) < 2:
@@ -196,7 +197,8 @@ class Simulation:
             self._set("grid.size", str(list(view.shape[::-1])))
         self._handle.call(lib.poisson_set_field, encode(key), byref(view.array))
         self._handle.borrowed[key] = view.owner
-        if view.array.memory == CUDA or not self._model_is_on_device:
+        on_device = view.array.memory == CUDA
+        if on_device or not self._model_is_on_device:
             self._model, self._model_is_on_device = value, on_device
 
     def _stream_for(self, device_array: Any) -> int:
