@@ -38,7 +38,8 @@ static void print_tally(poisson_tally tally, const char *cases) {
 }
 
 static void print_line(void *context, const poisson_verdict *verdict) {
-    (void)context;
+    bool *failure_shown = context;
+    *failure_shown |= verdict->failure != NULL;
     const char *word = verdict->unavailable ? "skipped" : verdict->failure ? "WRONG" : "right";
     printf("%-7s  %-4s  %-10s  ", word, backend_name(verdict->backend), verdict->strategy);
     if (verdict->unavailable) {
@@ -54,13 +55,23 @@ static void print_line(void *context, const poisson_verdict *verdict) {
     fflush(stdout);
 }
 
-int command_verify(const struct arguments *arguments, poisson_simulation *simulation) {
-    if (!arguments->json)
-        return complain_of(simulation,
-                           poisson_verify(simulation, arguments->quiet ? NULL : print_line, NULL));
+static int verify_as_json(poisson_simulation *simulation) {
     int printed = 0;
     fputs("{\"strategies\": [", stdout);
     const poisson_code code = poisson_verify(simulation, print_object, &printed);
     printf("], \"verified\": %s}\n", code == POISSON_OK ? "true" : "false");
+    return complain_of(simulation, code);
+}
+
+int command_verify(const struct arguments *arguments, poisson_simulation *simulation) {
+    if (arguments->json)
+        return verify_as_json(simulation);
+    bool failure_shown = false;
+    const poisson_code code =
+        poisson_verify(simulation, arguments->quiet ? NULL : print_line, &failure_shown);
+    if (failure_shown)
+        return complain(EXIT_MACHINE,
+                        "do not use the strategies marked WRONG; first check that "
+                        "they were compiled with contraction off and without -ffast-math");
     return complain_of(simulation, code);
 }

@@ -23,14 +23,14 @@ static const struct known_answer {
     {"the error of multigrid on a quadratic in 3D",
      "grid = { size = [33, 24, 29]; }; boundary = { all = \"x^2 + y^2 + z^2\"; };"
      "equation = { source = -6; exact = \"x^2 + y^2 + z^2\"; };"
-     "solver = { method = \"multigrid\"; tolerance = 1e-12; };",
+     "solver = { method = \"multigrid\"; tolerance = 1e-12; max_iterations = 40; };",
      FIGURE_ERROR, 0, 1e-9},
     /* Their resistances add. */
     {"the flow through two layers",
      "grid = { size = [32, 32]; centering = \"cell\"; };"
      "equation = { conductivity = \"x < 0.5 ? 1 : 1000\"; };"
      "boundary = { x_min = 0; x_max = 1; all = { type = \"neumann\"; flux = 0; }; };"
-     "solver = { method = \"multigrid\"; tolerance = 1e-12; };",
+     "solver = { method = \"multigrid\"; tolerance = 1e-12; max_iterations = 40; };",
      FIGURE_LAST_INFLOW_ALONG_X, 1 / (0.5 / 1 + 0.5 / 1000), 1e-6}};
 
 static poisson_code solve(poisson_simulation *simulation, const struct known_answer *answer,

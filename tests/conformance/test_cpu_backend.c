@@ -26,13 +26,15 @@ static void set_mode_of_team(unsigned mode) {
     _mm_setcsr(mode);
 }
 
+static bool flushes(void) {
+    static volatile double least = DBL_MIN;
+    return least / 2 == 0;
+}
+
 static int threads_that_flush(void) {
     int count = 0;
 #pragma omp parallel num_threads(THREADS) reduction(+ : count)
-    {
-        volatile double least = DBL_MIN, half = least / 2;
-        count += half * 2 != least;
-    }
+    count += flushes();
     return count;
 }
 

@@ -18,7 +18,7 @@ def test_names_the_first_wrong_point(run, build_dir):
     result = run("verify", "--plugin", build_dir / FAULTY / "short_rows.so", status=1)
     assert result.stdout.startswith("WRONG")
     assert re.search(r"point \(16, \d+, \d+\) of out is \S+ and should be -?\d", result.stdout)
-    assert "short_rows is wrong on cpu" in result.stderr
+    assert "marked WRONG" in result.stderr
 
 
 def test_a_plugin_that_cannot_run_is_not_called_right(run, build_dir, features, has_gpu):
