@@ -83,7 +83,7 @@ static struct ticks decade_ticks(const struct axis *axis, double most) {
 static struct ticks short_log_ticks(const struct axis *axis, double most) {
     struct ticks ticks = {0};
     if (axis->high - axis->low < 1) {
-        ticks = linear_ticks(pow(10, axis->low), pow(10, axis->high), fmax(1, most / 2));
+        ticks = linear_ticks(pow(10, axis->low), pow(10, axis->high), most);
         for (int i = 0; i < ticks.count; i++)
             ticks.values[i] = log10(ticks.values[i]);
         return ticks;
