@@ -14,6 +14,7 @@
 static bool silent;
 static bool status_shown;
 static int ranks = 1;
+static int write_failure = EIO;
 
 void console_open(void) {
     /* Otherwise an output file could take a closed stream's number, and receive our text. */
@@ -36,12 +37,17 @@ int console_ranks(void) {
     return ranks;
 }
 
+static void flush_output(void) {
+    if (fflush(stdout) != 0)
+        write_failure = errno;
+}
+
 int console_close(int status) {
-    errno = 0;
-    if (fflush(stdout) == 0 && !ferror(stdout))
+    flush_output();
+    if (!ferror(stdout))
         return status;
-    if (errno != EPIPE) /* The reader, such as `head`, has what it wanted. */
-        complain(0, "cannot write to standard output: %s", strerror(errno ? errno : EIO));
+    if (write_failure != EPIPE) /* The reader, such as `head`, has what it wanted. */
+        complain(0, "cannot write to standard output: %s", strerror(write_failure));
     return status ? status : EXIT_MACHINE;
 }
 
@@ -59,7 +65,7 @@ int complain(int status, const char *format, ...) {
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     console_status(NULL);
-    fflush(stdout);
+    flush_output();
     if (!silent)
         fprintf(stderr, "%s%s\n", starts_with_place(message) ? "" : "poisson: ", message);
     return status;

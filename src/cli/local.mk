@@ -12,3 +12,4 @@ poisson_SOURCES += src/cli/strategies.c
 poisson_SOURCES += src/cli/verify.c
 
 dist_completion_DATA += src/cli/completion/poisson
+dist_man_MANS += src/cli/poisson.1

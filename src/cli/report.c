@@ -67,8 +67,10 @@ static void print_kernel(const poisson_report *report) {
 
 static void print_speed(const poisson_report *report) {
     start_line("solve");
-    printf("%s, %s GLUP/s, %s GB/s effective", duration_figure(report->seconds_solve).text,
-           rate_figure(report->glups).text, rate_figure(report->gigabytes_per_second).text);
+    printf("%s, %s GLUP/s", duration_figure(report->seconds_solve).text,
+           rate_figure(report->glups).text);
+    if (isfinite(report->gigabytes_per_second))
+        printf(", %s GB/s effective", rate_figure(report->gigabytes_per_second).text);
     printf(" (set-up %s", duration_figure(report->seconds_setup).text);
     if (report->seconds_output >= 1e-4)
         printf(", output %s", duration_figure(report->seconds_output).text);

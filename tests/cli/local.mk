@@ -1,0 +1,2 @@
+python_tests += tests/cli/test_bad_input.py
+python_tests += tests/cli/test_command.py
