@@ -5,33 +5,42 @@
 #include "base/clock.h"
 #include "simulation/simulation.h"
 
-/* Probes and `exact` may be new. */
-static poisson_code after_change(poisson_simulation *simulation, bool ok) {
-    if (simulation)
-        simulation->answers.has_diagnostics = false;
+/* These two bracket each change of the settings. */
+static void begin_change(poisson_simulation *simulation) {
+    take_float_mode(simulation);
+    simulation->timing.since = clock_seconds();
+}
+
+static poisson_code end_change(poisson_simulation *simulation, bool ok) {
+    simulation->answers.has_diagnostics = false; /* Probes and `exact` may be new. */
+    book_time(simulation, &simulation->timing.reading);
+    restore_float_mode(simulation);
     return call_code(simulation, ok);
 }
 
 poisson_code poisson_read_file(poisson_simulation *simulation, const char *path) {
     if (!call_needs(simulation, path, "path"))
         return call_code(simulation, false);
-    const double start = clock_seconds();
-    const bool ok = settings_read_file(simulation->settings, path, &simulation->error);
-    simulation->timing.reading += clock_seconds() - start;
-    return after_change(simulation, ok);
+    begin_change(simulation);
+    return end_change(simulation,
+                      settings_read_file(simulation->settings, path, &simulation->error));
 }
 
 poisson_code poisson_read_text(poisson_simulation *simulation, const char *text) {
-    return after_change(simulation, call_needs(simulation, text, "text") &&
-                                        settings_read_text(simulation->settings, "<text>", text,
-                                                           strlen(text), &simulation->error));
+    if (!call_needs(simulation, text, "text"))
+        return call_code(simulation, false);
+    begin_change(simulation);
+    return end_change(simulation, settings_read_text(simulation->settings, "<text>", text,
+                                                     strlen(text), &simulation->error));
 }
 
 poisson_code poisson_set_from(poisson_simulation *simulation, const char *place, const char *key,
                               const char *value) {
-    return after_change(
-        simulation, call_needs(simulation, key, "key") &&
-                        settings_set(simulation->settings, place, key, value, &simulation->error));
+    if (!call_needs(simulation, key, "key"))
+        return call_code(simulation, false);
+    begin_change(simulation);
+    return end_change(simulation,
+                      settings_set(simulation->settings, place, key, value, &simulation->error));
 }
 
 poisson_code poisson_set(poisson_simulation *simulation, const char *key, const char *value) {

@@ -130,25 +130,40 @@ bool call_needs(poisson_simulation *simulation, const void *argument, const char
            (argument || FAIL_INPUT(&simulation->error, "the argument `%s` must not be NULL", name));
 }
 
+void take_float_mode(poisson_simulation *simulation) {
+    fegetenv(&simulation->callers_mode);
+    fesetenv(FE_DFL_ENV);
+}
+
+void restore_float_mode(const poisson_simulation *simulation) {
+    fesetenv(&simulation->callers_mode);
+}
+
 void call_begin(poisson_simulation *simulation) {
+    take_float_mode(simulation);
     simulation->timing.since = clock_seconds();
     if (simulation->backend)
         simulation->backend->type->enter(simulation->backend, simulation->stream);
 }
 
-poisson_code call_end(poisson_simulation *simulation, bool ok) {
+static bool leave_backend(poisson_simulation *simulation, bool ok) {
     struct backend *backend = simulation->backend;
-    if (!backend)
-        return call_code(simulation, ok);
     if (!ok) /* Queued work may still be reading the caller's arrays. */
         backend->type->finish(backend);
     backend->type->leave(backend, simulation->stream);
     if (backend->failure.code == POISSON_OK)
-        return call_code(simulation, ok);
+        return ok;
     /* A back end's failure sticks, so only a new one lets the simulation be used again. */
     simulation->error = backend->failure;
     simulation_reset(simulation);
-    return call_code(simulation, false);
+    return false;
+}
+
+poisson_code call_end(poisson_simulation *simulation, bool ok) {
+    if (simulation->backend)
+        ok = leave_backend(simulation, ok);
+    restore_float_mode(simulation);
+    return call_code(simulation, ok);
 }
 
 void book_time(poisson_simulation *simulation, double *account) {

@@ -6,6 +6,8 @@
 #ifndef SIMULATION_SIMULATION_H
 #define SIMULATION_SIMULATION_H
 
+#include <fenv.h>
+
 #include "io/history.h"
 #include "simulation/workspace.h"
 
@@ -59,6 +61,7 @@ struct poisson_simulation {
     struct notes notes;
     struct watcher watcher;
     struct error error;
+    fenv_t callers_mode;
 
     struct backend *backend; /* NULL before the first set-up. */
     struct workspace work;
@@ -78,6 +81,10 @@ struct poisson_simulation {
 /* These bracket each public call that may use the back end. */
 void call_begin(poisson_simulation *simulation);
 poisson_code call_end(poisson_simulation *simulation, bool ok);
+
+/* The host program may round otherwise, flush denormals or trap, and none of that may reach us. */
+void take_float_mode(poisson_simulation *simulation);
+void restore_float_mode(const poisson_simulation *simulation);
 
 /* The code of a call that needs no back end. */
 poisson_code call_code(const poisson_simulation *simulation, bool ok);
