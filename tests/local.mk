@@ -7,7 +7,7 @@ tests_libtesting_la_LDFLAGS = -avoid-version -rpath $(abs_builddir)/tests
 
 # The defaults, for programs that set none of their own: real binaries, not libtool's scripts.
 LDADD = tests/libtesting.la $(CMOCKA_LIBS)
-AM_LDFLAGS = -no-install -Wl,--allow-shlib-undefined
+AM_LDFLAGS = -no-install
 
 check_PROGRAMS += tests/support/find_gpu $(c_tests) $(c_host_tests)
 

@@ -1,4 +1,9 @@
-bin_PROGRAMS = poisson
+# Linked twice: to be installed, and to run from the build tree without libtool's wrapper script.
+bin_PROGRAMS = src/cli/poisson
+src_cli_poisson_SOURCES = $(poisson_SOURCES)
+src_cli_poisson_LDADD = $(poisson_LDADD)
+src_cli_poisson_LDFLAGS =
+noinst_PROGRAMS += poisson
 poisson_LDADD = libpoisson.la
 poisson_SOURCES =
 poisson_SOURCES += src/cli/arguments.c

@@ -11,7 +11,7 @@ import zipfile
 import pytest
 from outsider import MIDDLE, Outsider
 
-QUICK = ["--without-cuda", "CFLAGS=-O0"]
+QUICK = ["--without-cuda", "CFLAGS=-O1"]
 
 
 @pytest.fixture

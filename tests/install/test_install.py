@@ -59,10 +59,11 @@ def test_exports_exactly_what_the_headers_declare(user):
     assert exported == declared
 
 
-def test_needs_no_cuda_library_to_start(user):
+def test_needs_neither_cuda_nor_the_build_tree_to_start(user, build_dir):
     needed = user.run("readelf", "--dynamic", user.library, user.command)
     assert "soname: [libpoisson.so.1]" in needed
     assert not re.search(r"\[lib(cuda|nv)", needed)
+    assert f"{build_dir}/.libs" not in needed
 
 
 def test_uninstall_leaves_no_file(build_dir, tmp_path):
