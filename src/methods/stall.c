@@ -46,7 +46,9 @@ bool stall_watch(struct stall *stall, struct run *run, const struct level *level
         return false;
     if (run->stopping.norm == NORM_RESIDUAL)
         floor = relative_residual(floor, run->divisor) / level->weight;
-    bool stuck = run->norm <= near_floor * floor;
+    /* A change falls in steps of one unit in the last place, and may rest long on each. */
+    const bool is_overdue = run->stopping.norm == NORM_RESIDUAL || now >= 2 * stall->fell_at;
+    bool stuck = is_overdue && run->norm <= near_floor * floor;
     /* Rounding cannot be to blame for more than all sweeps have gathered of it. */
     if (!stuck && run->norm <= (double)now * floor &&
         !repeats_itself(stall, now, level, gauge, &stuck, error))
