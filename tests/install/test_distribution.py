@@ -4,6 +4,7 @@ The clones hold the latest commit, not the working tree. pip needs a package ind
 """
 
 import os
+import shlex
 import shutil
 import sys
 import zipfile
@@ -11,20 +12,21 @@ import zipfile
 import pytest
 from outsider import MIDDLE, Outsider
 
-QUICK = ["--without-cuda", "CFLAGS=-O1"]
+QUICK = ["--without-cuda", "CFLAGS=-O1 -g"]
 
 
 @pytest.fixture
 def user(tmp_path):
     user = Outsider(tmp_path / "work")
-    user.environment["POISSON_CONFIGURE_FLAGS"] = " ".join(QUICK)
+    user.environment["POISSON_CONFIGURE_FLAGS"] = shlex.join(QUICK)
     return user
 
 
-def install_and_use(user, tree, prefix):
-    user.run("./configure", f"--prefix={prefix}", *QUICK, cwd=tree)
-    user.run("make", f"-j{len(os.sched_getaffinity(0))}", cwd=tree)
-    user.run("make", "install", cwd=tree)
+def install_and_use(user, tree, build, prefix):
+    build.mkdir(exist_ok=True)
+    user.run(f"{os.path.relpath(tree, build)}/configure", f"--prefix={prefix}", *QUICK, cwd=build)
+    user.run("make", f"-j{len(os.sched_getaffinity(0))}", cwd=build)
+    user.run("make", "install", cwd=build)
     shutil.rmtree(tree)
     user.use(prefix)
     assert user.solve_with_command() == MIDDLE
@@ -48,13 +50,13 @@ def test_tarball(user, build_dir, tmp_path):
     user.run("make", "-C", build_dir, "dist")
     name = user.run("make", "-s", "-C", build_dir, "print-distdir").strip()
     user.run("tar", "-xzf", build_dir / f"{name}.tar.gz", cwd=tmp_path)
-    install_and_use(user, tmp_path / name, tmp_path / "prefix")
+    install_and_use(user, tmp_path / name, tmp_path / name / "build", tmp_path / "prefix")
 
 
-def test_clone(user, source_dir, tmp_path):
+def test_clone_built_in_place(user, source_dir, tmp_path):
     user.run("git", "clone", source_dir.as_uri(), tmp_path / "clone")
     user.run("autoreconf", "-i", cwd=tmp_path / "clone")
-    install_and_use(user, tmp_path / "clone", tmp_path / "prefix")
+    install_and_use(user, tmp_path / "clone", tmp_path / "clone", tmp_path / "prefix")
 
 
 def test_wheel(user, source_dir):
