@@ -54,7 +54,8 @@ poisson_code poisson_set_numbers(poisson_simulation *simulation, const char *key
     struct error *error = &simulation->error;
     if (count < 1)
         return call_code(simulation, FAIL_INPUT(error, "%s: give at least one number", key));
-    return after_change(
+    begin_change(simulation);
+    return end_change(
         simulation, settings_set_numbers(simulation->settings, key, values, (size_t)count, error));
 }
 
@@ -64,10 +65,12 @@ poisson_code poisson_set_number(poisson_simulation *simulation, const char *key,
 
 poisson_code poisson_set_field(poisson_simulation *simulation, const char *key,
                                const poisson_array *array) {
-    return after_change(
-        simulation, call_needs(simulation, key, "key") && call_needs(simulation, array, "array") &&
-                        call_needs(simulation, array->data, "array->data") &&
-                        settings_set_array(simulation->settings, key, array, &simulation->error));
+    if (!call_needs(simulation, key, "key") || !call_needs(simulation, array, "array") ||
+        !call_needs(simulation, array->data, "array->data"))
+        return call_code(simulation, false);
+    begin_change(simulation);
+    return end_change(simulation,
+                      settings_set_array(simulation->settings, key, array, &simulation->error));
 }
 
 poisson_code poisson_get(poisson_simulation *simulation, const char *key, const char **value) {

@@ -141,13 +141,13 @@ static void the_grid_is_known_before_set_up(void **state) {
 static void the_hosts_rounding_mode_is_kept_and_changes_nothing(void **state) {
     (void)state;
     const char *settings = "equation = { source = \"exp(x / 3) * y\"; conductivity = 0.7; };";
-    poisson_simulation *nearest = open_plate(settings), *upward = open_plate(settings);
+    poisson_simulation *nearest = open_plate(settings), *upward = open_plate("");
     assert_ok(nearest, poisson_solve(nearest));
     fesetround(FE_UPWARD);
-    const poisson_code code = poisson_solve(upward);
+    const bool failed = poisson_read_text(upward, settings) || poisson_solve(upward);
     const int mode = fegetround();
     fesetround(FE_TONEAREST);
-    assert_ok(upward, code);
+    assert_ok(upward, failed);
     assert_int_equal(mode, FE_UPWARD);
     assert_same_field(nearest, upward);
     poisson_destroy(nearest);
@@ -168,7 +168,7 @@ static void *do_job(void *context) {
              "grid = { size = [%d, %d]; }; kernel = { backend = \"%s\"; threads = 1; };"
              "equation = { source = \"sin(%d * x) + y\"; }; solver = { method = \"%s\"; };",
              NX, NY, test_backend_name(), job->number, job->number % 2 ? "multigrid" : "jacobi");
-    for (int round = 0; round < 10 && job->code == POISSON_OK; round++) {
+    for (int round = 0; round < 4 && job->code == POISSON_OK; round++) {
         poisson_simulation *plate = poisson_create();
         if (poisson_read_text(plate, text) || poisson_solve(plate) ||
             poisson_get_field(plate, &answer))

@@ -15,28 +15,40 @@ static const char *const problems[] = {
     "time = { scheme = \"crank_nicolson\"; step = 1e-3; steps = 2; };"};
 enum { PROBLEMS = sizeof problems / sizeof *problems };
 
+/* Two solves with other data, of every kind that needs no set-up. */
+static void solve_again(poisson_simulation *plate, bool has_sides, int round) {
+    static struct plane source, guess, answer;
+    const poisson_array arrays[] = {plane_array(&source), plane_array(&guess),
+                                    plane_array(&answer)};
+    source = random_plane(10 + round);
+    guess = random_plane(20 + round);
+    assert_ok(plate, poisson_set_field(plate, "equation.source", &arrays[0]));
+    if (has_sides)
+        assert_ok(plate, poisson_set_number(plate, "boundary.all", 2 + round));
+    assert_ok(plate, poisson_solve_again(plate));
+    assert_true(poisson_get_report(plate)->iterations > 0);
+    assert_ok(plate, poisson_get_field(plate, &arrays[2]));
+    assert_ok(plate, poisson_set_field(plate, "equation.initial", &arrays[1]));
+    assert_ok(plate, poisson_set_number(plate, "solver.tolerance", 0.01 + 0.001 * round));
+    assert_ok(plate, poisson_solve(plate));
+}
+
 static void solving_again_allocates_nothing(void **state) {
     (void)state;
     for (int i = 0; i < PROBLEMS; i++) {
-        struct plane source = random_plane(1), next = random_plane(2), answer;
-        const poisson_array arrays[] = {plane_array(&source), plane_array(&next),
-                                        plane_array(&answer)};
+        struct plane source = random_plane(1);
+        const poisson_array array = plane_array(&source);
         poisson_simulation *plate = open_plate(problems[i]);
-        assert_ok(plate, poisson_set_field(plate, "equation.source", &arrays[0]));
+        assert_ok(plate, poisson_set_field(plate, "equation.source", &array));
         allocations_watch(0);
         assert_ok(plate, poisson_solve(plate));
         assert_true(allocations_unwatch() > 0);
-
+        /* The CUDA runtime is linked into the library, and may allocate at a kernel's first launch.
+         */
+        if (test_backend() == POISSON_CUDA)
+            solve_again(plate, i < 2, 0);
         allocations_watch(0);
-        assert_ok(plate, poisson_set_field(plate, "equation.source", &arrays[1]));
-        if (i < 2)
-            assert_ok(plate, poisson_set_number(plate, "boundary.all", 2));
-        assert_ok(plate, poisson_solve_again(plate));
-        assert_true(poisson_get_report(plate)->iterations > 0);
-        assert_ok(plate, poisson_get_field(plate, &arrays[2]));
-        assert_ok(plate, poisson_set_field(plate, "equation.initial", &arrays[0]));
-        assert_ok(plate, poisson_set_number(plate, "solver.tolerance", 0.01));
-        assert_ok(plate, poisson_solve(plate));
+        solve_again(plate, i < 2, 1);
         assert_int_equal(allocations_unwatch(), 0);
         poisson_destroy(plate);
     }
@@ -67,7 +79,7 @@ static void a_thousand_rounds_leak_nothing(void **state) {
     (void)state;
     enum { ROUNDS = 1000, SMALLEST_BLOCK = 32 };
     struct backend *backend = open_test_backend();
-    run_rounds(40 * PROBLEMS); /* Other libraries fill their caches first. */
+    run_rounds(20 * PROBLEMS); /* Other libraries fill their caches first. */
     const size_t heap = heap_bytes(), device = backend->type->available(backend);
     run_rounds(ROUNDS);
     /* The CUDA driver's own heap comes and goes in larger pieces. */
@@ -77,12 +89,12 @@ static void a_thousand_rounds_leak_nothing(void **state) {
     backend->type->close(backend);
 }
 
-static poisson_code configure(poisson_simulation *plate, const char *problem) {
-    return poisson_read_text(plate, problem) ||
-           poisson_read_text(plate, "equation = { source = \"x - y\"; exact = 0; };"
-                                    "output = { probes = ([0.5, 0.5]); };") ||
-           poisson_set_numbers(plate, "grid.size", (double[]){NX, NY}, 2) ||
-           poisson_set(plate, "kernel.backend", test_backend_name());
+static bool configure(poisson_simulation *plate, const char *problem) {
+    return !(poisson_read_text(plate, problem) ||
+             poisson_read_text(plate, "equation = { source = \"x - y\"; exact = 0; };"
+                                      "output = { probes = ([0.5, 0.5]); };") ||
+             poisson_set_numbers(plate, "grid.size", (double[]){NX, NY}, 2) ||
+             poisson_set(plate, "kernel.backend", test_backend_name()));
 }
 
 static bool solve_and_ask(poisson_simulation *plate) {
@@ -118,7 +130,7 @@ static void fail_each_allocation(const char *problem, bool (*use)(poisson_simula
     for (long failing = 0, asked = 0; failing <= asked; failing++) {
         allocations_watch(failing);
         poisson_simulation *plate = poisson_create();
-        const bool worked = !configure(plate, problem) && use(plate);
+        const bool worked = configure(plate, problem) && use(plate);
         const long count = allocations_unwatch();
         if (failing == 0) {
             assert_ok(plate, !worked);
@@ -128,7 +140,7 @@ static void fail_each_allocation(const char *problem, bool (*use)(poisson_simula
             assert_contains(poisson_message(plate), "memory");
         }
         if (plate && !worked)
-            assert_ok(plate, configure(plate, problem) || !use(plate));
+            assert_ok(plate, !configure(plate, problem) || !use(plate));
         const struct plane answer = plate ? field_of(plate) : expected;
         assert_memory_equal(&answer, &expected, sizeof answer);
         poisson_destroy(plate);
@@ -137,6 +149,8 @@ static void fail_each_allocation(const char *problem, bool (*use)(poisson_simula
 
 static void each_allocation_can_fail(void **state) {
     (void)state;
+    if (test_backend() == POISSON_CUDA)
+        skip(); /* The CUDA runtime's allocations cannot be told from ours, and must not fail. */
     for (int i = 0; i < PROBLEMS; i++)
         fail_each_allocation(problems[i], solve_and_ask);
     fail_each_allocation(problems[PROBLEMS - 1], write_and_resume);

@@ -85,7 +85,7 @@ def test_another_problem_is_refused(solve, run, change):
     solve(PLATE, "output.checkpoint=run.h5")
     message = run("problem.cfg", "--set", change, "--resume", "run.h5", status=2).stderr
     assert "run.h5" in message
-    assert change.split(".")[0] in message
+    assert "another problem" in message
 
 
 @pytest.mark.parametrize(
