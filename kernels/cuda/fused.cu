@@ -52,7 +52,8 @@ bool query(const poisson_request *request, poisson_offer *offer) {
     const Planner planner = planner_for(*request);
     /* A smoother's few sweeps are best taken in one pass. In 3D, reading all of a variable
      * stencil again for each sweep costs more than fusing saves. */
-    const bool smooths = request->max_sweeps <= MOST_SMOOTHING && request->form != POISSON_FORM_JACOBI;
+    const bool smooths =
+        request->max_sweeps <= MOST_SMOOTHING && request->form != POISSON_FORM_JACOBI;
     const bool gains = request->dimensions == 2 || request->form != POISSON_FORM_VARIABLE;
     const int deepest = request->depth ? request->depth : gains ? request->max_sweeps : 1;
     double least_cycles = HUGE_VAL;

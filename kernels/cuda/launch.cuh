@@ -24,6 +24,7 @@ struct Launch {
     dim3 blocks, threads;
     size_t shared_bytes;
     void *stream;
+    bool cooperative = false; /* All blocks run at once, so they can wait for one another. */
 };
 
 template <class... Parameters, class... Arguments>
@@ -32,17 +33,22 @@ const char *launch(void (*kernel)(Parameters...), const Launch &shape,
     cudaFuncAttributes compiled;
     if (const cudaError_t status = cudaFuncGetAttributes(&compiled, kernel))
         return cudaGetErrorString(status);
-    cudaLaunchAttribute early_start = {};
-    early_start.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    early_start.val.programmaticStreamSerializationAllowed = 1;
+    cudaLaunchAttribute attribute = {};
+    if (shape.cooperative) {
+        attribute.id = cudaLaunchAttributeCooperative;
+        attribute.val.cooperative = 1;
+    } else {
+        attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+        attribute.val.programmaticStreamSerializationAllowed = 1;
+    }
     cudaLaunchConfig_t config = {};
     config.gridDim = shape.blocks;
     config.blockDim = shape.threads;
     config.dynamicSmemBytes = shape.shared_bytes;
     config.stream = static_cast<cudaStream_t>(shape.stream);
-    config.attrs = &early_start;
-    /* Graphs take such launches from CUDA 12.3 on. */
-    config.numAttrs = CUDART_VERSION >= 12030 && compiled.ptxVersion >= 90;
+    config.attrs = &attribute;
+    /* Graphs take early starts from CUDA 12.3 on. */
+    config.numAttrs = shape.cooperative || (CUDART_VERSION >= 12030 && compiled.ptxVersion >= 90);
     return poisson_cuda_failure(cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 

@@ -1,4 +1,4 @@
-/* The pipeline's shared memory, and the warps that carry rows between it and global memory. */
+/* The pipeline's shared memory, and the warp that carries rows between it and global memory. */
 #ifndef KERNELS_CUDA_FUSED_CONVEYOR_CUH
 #define KERNELS_CUDA_FUSED_CONVEYOR_CUH
 
@@ -7,14 +7,13 @@
 #include "cuda/fused/registers.cuh"
 
 /* A lane has COLUMNS columns, and a stage LEVELS sweeps. BEAT rows move between two barriers, and
- * AHEAD beats are loading at any time. One carrier both loads and stores; two split the work. */
-template <class Variant, int COLUMNS_, int LEVELS_, int STAGES_, int CARRIERS_, int BEAT_,
-          int AHEAD_>
+ * AHEAD beats are loading at any time. */
+template <class Variant, int COLUMNS_, int LEVELS_, int STAGES_, int MODE_, int BEAT_, int AHEAD_>
 struct PipelineShape {
     using V = Variant;
     using Real = typename V::Real;
     static constexpr int COLUMNS = COLUMNS_, LEVELS = LEVELS_, STAGES = STAGES_;
-    static constexpr int CARRIERS = CARRIERS_, BEAT = BEAT_, AHEAD = AHEAD_;
+    static constexpr int MODE = MODE_, BEAT = BEAT_, AHEAD = AHEAD_;
     static constexpr int PACK = 16 / sizeof(Real), PACKS = COLUMNS / PACK;
     static constexpr int WIDTH = WARP * COLUMNS, DEPTH = STAGES * LEVELS;
     /* The beats after which each of a stage's values is back in the register where it began. */
@@ -68,42 +67,37 @@ struct Piece {
     int x0, y0;          /* The first point that streams in. */
     Range columns, rows; /* That it writes. */
     int beats;           /* Whole periods. */
+    Range readable_columns, readable_rows;
 };
 
+/* What cannot be read is left as it is: no written point depends on it. */
 template <class S>
 struct Loader {
     using Real = typename S::Real;
     const poisson_pass &pass;
     typename S::Shared &shared;
-    int x[S::PACKS], y, in_slot = 0, source_slot = 0;
-
-    /* Where nothing can be read, the nearest values stand in: no written point depends on them. */
-    __device__ __forceinline__ Loader(const poisson_pass &pass, typename S::Shared &shared,
-                                      const Piece &piece)
-        : pass(pass), shared(shared), y(piece.y0) {
-#pragma unroll
-        for (int k = 0; k < S::PACKS; k++)
-            x[k] = readable(pass.stencil.layout, 0)
-                       .nearest(piece.x0 + (k * WARP + int(threadIdx.x)) * S::PACK) &
-                   -S::PACK;
-    }
+    const Piece &piece;
+    const int x = piece.x0 + int(threadIdx.x) * S::PACK;
+    int y = piece.y0, in_slot = 0, source_slot = 0;
+    int64_t at = poisson_offset(&pass.stencil.layout, x, y, 0);
 
     __device__ __forceinline__ void load_beat() {
-        const poisson_layout &layout = pass.stencil.layout;
 #pragma unroll
-        for (int row = 0; row < S::BEAT; row++) {
-            const int64_t at = readable(layout, 1).nearest(y + row) * layout.stride[1];
+        for (int row = 0; row < S::BEAT; row++, y++, at += pass.stencil.layout.stride[1]) {
             const Real *in = static_cast<const Real *>(pass.in) + at;
             const Real *source = static_cast<const Real *>(pass.source) + at;
 #pragma unroll
             for (int k = 0; k < S::PACKS; k++) {
-                __pipeline_memcpy_async(&shared.in[in_slot][row].stretch(k), in + x[k], 16);
-                __pipeline_memcpy_async(&shared.source[source_slot + row].stretch(k), source + x[k],
-                                        16);
+                const int column = k * WARP * S::PACK;
+                if (piece.readable_rows.holds(y) &
+                    (piece.readable_columns.mask(x + column, S::PACK) != 0)) {
+                    __pipeline_memcpy_async(&shared.in[in_slot][row].stretch(k), in + column, 16);
+                    __pipeline_memcpy_async(&shared.source[source_slot + row].stretch(k),
+                                            source + column, 16);
+                }
             }
         }
         __pipeline_commit();
-        y += S::BEAT;
         in_slot = in_slot == S::AHEAD ? 0 : in_slot + 1;
         source_slot = source_slot == S::SOURCE_ROWS - S::BEAT ? 0 : source_slot + S::BEAT;
     }
@@ -113,110 +107,112 @@ template <class S>
 struct Storer {
     using Real = typename S::Real;
     using Pack = typename S::Pack;
-    static constexpr unsigned WHOLE = (1U << S::PACK) - 1;
+    using Rows = typename S::SharedRow[S::BEAT];
+    using Packs = Pack[S::BEAT];
+    static constexpr int STRETCH = WARP * S::PACK;
     const poisson_pass &pass;
     typename S::Shared &shared;
     const Piece &piece;
     const int x = piece.x0 + int(threadIdx.x) * S::PACK;
-    unsigned masks[S::PACKS];
-    bool plain; /* No pack is cut, no column needs scaling, and the measure is a sum if any. */
-    double parts[S::PACKS] = {};
+    /* No pack is cut, no column needs scaling, and the measure is a sum if any. */
+    const bool plain_columns =
+        (piece.columns.lo | piece.columns.hi) % S::PACK == 0 &&
+        all_inner(pass.stencil, 0, piece.columns.lo, piece.columns.hi - piece.columns.lo) &&
+        pass.measure != POISSON_MEASURE_MAX_CHANGE;
+    double part = 0;
 
-    __device__ __forceinline__ Storer(const poisson_pass &pass, typename S::Shared &shared,
-                                      const Piece &piece)
-        : pass(pass), shared(shared), piece(piece) {
+    static __device__ __forceinline__ void take(Rows &rows, int k, Packs &packs) {
 #pragma unroll
-        for (int k = 0; k < S::PACKS; k++)
-            masks[k] = piece.columns.mask(x + k * WARP * S::PACK, S::PACK);
-        plain = (piece.columns.lo | piece.columns.hi) % S::PACK == 0 &&
-                all_inner(pass.stencil, 0, piece.columns.lo, piece.columns.hi - piece.columns.lo) &&
-                pass.measure != POISSON_MEASURE_MAX_CHANGE;
+        for (int row = 0; row < S::BEAT; row++)
+            packs[row] = rows[row].stretch(k);
     }
 
-    /* The plain form has no branch, which lets one warp keep up with the stages. */
-    template <bool PLAIN>
-    __device__ __forceinline__ void store_row(int y, typename S::SharedRow &made,
-                                              typename S::SharedRow &evidence) {
-        const bool measures = pass.measure != POISSON_MEASURE_NONE;
-        Real *out = static_cast<Real *>(pass.out) + y * pass.stencil.layout.stride[1] + x;
-        Pack values[S::PACKS], terms[S::PACKS] = {};
+    __device__ __forceinline__ void to_raw_terms(Packs &evidence, const Packs &values) const {
 #pragma unroll
-        for (int k = 0; k < S::PACKS; k++) {
-            values[k] = made.stretch(k);
-            if (measures)
-                terms[k] = evidence.stretch(k);
-        }
+        for (int row = 0; row < S::BEAT; row++)
 #pragma unroll
-        for (int k = 0; k < S::PACKS; k++) {
-            if (!PLAIN)
-                store_run(out, k * WARP * S::PACK, values[k], masks[k]);
-            else if (masks[k])
-                reinterpret_cast<Pack *>(out)[k * WARP] = values[k];
-        }
-        if (!measures)
-            return;
-#pragma unroll
-        for (int k = 0; k < S::PACKS; k++) {
-#pragma unroll
-            for (int j = 0; j < S::PACK; j++) {
+            for (int j = 0; j < S::PACK; j++)
                 if (!S::measures_defect(pass))
-                    terms[k][j] = values[k][j] - terms[k][j];
-                if (PLAIN) /* Packs that are not written are dropped at the end. */
-                    parts[k] = fma(double(terms[k][j]), double(terms[k][j]), parts[k]);
+                    evidence[row][j] = values[row][j] - evidence[row][j];
+    }
+
+    /* With all loads first and no branch between, one warp keeps up with the stages. */
+    __device__ __forceinline__ void store_plainly(Real *out, Rows &made, Rows &evidence) {
+        Packs values[S::PACKS], terms[S::PACKS];
+#pragma unroll
+        for (int k = 0; k < S::PACKS; k++)
+            take(made, k, values[k]);
+        const bool measures = pass.measure != POISSON_MEASURE_NONE;
+        if (measures)
+#pragma unroll
+            for (int k = 0; k < S::PACKS; k++)
+                take(evidence, k, terms[k]);
+#pragma unroll
+        for (int row = 0; row < S::BEAT; row++)
+#pragma unroll
+            for (int k = 0; k < S::PACKS; k++)
+                if (piece.columns.holds(x + k * STRETCH))
+                    reinterpret_cast<Pack *>(out + row * pass.stencil.layout.stride[1])[k * WARP] =
+                        values[k][row];
+        if (measures)
+#pragma unroll
+            for (int k = 0; k < S::PACKS; k++) {
+                to_raw_terms(terms[k], values[k]);
+                const double squares = dot_lines(terms[k], terms[k], {~0U, ~0U});
+                part += piece.columns.holds(x + k * STRETCH) ? squares : 0;
             }
-            if (!PLAIN)
-                add_to_measure(pass, parts[k], terms[k], masks[k], x + k * WARP * S::PACK, y, 0);
+    }
+
+    __device__ __forceinline__ void store_carefully(Real *out, int y, Rows &made, Rows &evidence) {
+#pragma unroll
+        for (int k = 0; k < S::PACKS; k++) {
+            const Selection written = {piece.rows.mask(y, S::BEAT),
+                                       piece.columns.mask(x + k * STRETCH, S::PACK)};
+            Packs values, terms;
+            take(made, k, values);
+            take(evidence, k, terms);
+            store_lines(
+                out + k * STRETCH, [&](int row) { return row * pass.stencil.layout.stride[1]; },
+                values, written);
+            if (pass.measure != POISSON_MEASURE_NONE) {
+                to_raw_terms(terms, values);
+                add_to_measure(pass, part, terms, written, x + k * STRETCH, y, 0);
+            }
         }
     }
 
     /* Writes and measures what the last stage made in the beat before. */
     __device__ __forceinline__ void store_beat(int beat) {
         const int y = piece.y0 + (beat - S::STAGES) * S::BEAT - S::DEPTH;
-        auto &made = shared.handed[S::STAGES - 1][~beat & 1];
-        auto &evidence = shared.evidence[~beat & 1];
-        if (plain && piece.rows.holds(y) && piece.rows.holds(y + S::BEAT - 1) &&
-            all_inner(pass.stencil, 1, y, S::BEAT)) {
-#pragma unroll
-            for (int row = 0; row < S::BEAT; row++)
-                store_row<true>(y + row, made[row], evidence[row]);
-        } else {
-#pragma unroll 1
-            for (int row = 0; row < S::BEAT; row++)
-                if (piece.rows.holds(y + row))
-                    store_row<false>(y + row, made[row], evidence[row]);
-        }
-    }
-
-    __device__ __forceinline__ double part() const {
-        double all = 0;
-#pragma unroll
-        for (int k = 0; k < S::PACKS; k++)
-            if (masks[k])
-                all = poisson_combine(pass.measure, all, parts[k]);
-        return all;
+        Real *out = static_cast<Real *>(pass.out) + poisson_offset(&pass.stencil.layout, x, y, 0);
+        Rows &made = shared.handed[S::STAGES - 1][~beat & 1],
+             &evidence = shared.evidence[~beat & 1];
+        const unsigned written = piece.rows.mask(y, S::BEAT);
+        if (plain_columns && written == (1U << S::BEAT) - 1 &&
+            all_inner(pass.stencil, 1, y, S::BEAT))
+            store_plainly(out, made, evidence);
+        else if (written)
+            store_carefully(out, y, made, evidence);
     }
 };
 
-/* The whole work of a carrier. Returns the lane's part of the measure. */
+/* The whole work of the carrier. Returns the lane's part of the measure. */
 template <class S>
 __device__ __forceinline__ double carry(const poisson_pass &pass, typename S::Shared &shared,
-                                        const Piece &piece, int carrier) {
-    const bool loads = carrier == 0, stores = carrier == S::CARRIERS - 1;
-    Loader<S> loader(pass, shared, piece);
-    Storer<S> storer(pass, shared, piece);
+                                        const Piece &piece) {
+    Loader<S> loader = {pass, shared, piece};
+    Storer<S> storer = {pass, shared, piece};
 #pragma unroll 1
     for (int beat = -S::AHEAD; beat < piece.beats; beat++) {
         if (beat >= 0) {
             __pipeline_wait_prior(S::AHEAD - 1);
             meet();
         }
-        if (loads)
-            loader.load_beat();
-        if (stores)
-            storer.store_beat(beat);
+        loader.load_beat();
+        storer.store_beat(beat);
     }
     __pipeline_wait_prior(0);
-    return storer.part();
+    return storer.part;
 }
 
 #endif

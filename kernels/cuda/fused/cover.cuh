@@ -11,6 +11,9 @@ struct Range {
     __host__ __device__ bool holds(int index) const {
         return index >= lo && index < hi;
     }
+    __device__ Range grown(int by) const {
+        return {lo - by, hi + by};
+    }
     __device__ int nearest(int index) const {
         return min(max(index, lo), hi - 1);
     }
@@ -26,17 +29,18 @@ __host__ __device__ inline Range unknowns(const poisson_layout &layout, int axis
     return {layout.first[axis], layout.last[axis] + 1};
 }
 
-/* The indices that are worth reading, and can be read. */
-__host__ __device__ inline Range readable(const poisson_layout &layout, int axis) {
-    return {max(-layout.halo[axis], layout.first[axis] - 1),
-            min(layout.size[axis] + layout.halo[axis], layout.last[axis] + 2)};
+/* The indices that are worth reading, and can be read. Kernels are given the result: ptxas 13.0
+ * drops the minus sign when it joins this maximum with another. */
+inline Range readable(const poisson_layout &layout, int axis) {
+    return {std::max(-layout.halo[axis], layout.first[axis] - 1),
+            std::min(layout.size[axis] + layout.halo[axis], layout.last[axis] + 2)};
 }
 
 /* The tiles along one axis. The last is pulled back, to end where it is no longer needed. */
 struct Cover {
     int origin, stride, margin, last_start;
     int count; /* 0 if the tiles are too small to leave a middle. */
-    Range box;
+    Range box, readable;
 
     __host__ __device__ int start(int tile) const {
         return min(origin + tile * stride, last_start);
@@ -60,12 +64,26 @@ inline Cover cover_axis(const poisson_layout &layout, const poisson_box &box, in
     const int end = std::min(box.hi[axis] + reach, layout.last[axis] + 1 + ghost);
     Cover cover = {};
     cover.box = {box.lo[axis], box.hi[axis]};
+    cover.readable = readable(layout, axis);
     cover.margin = (reach + alignment - 1) & -alignment;
     cover.stride = width - 2 * cover.margin;
     cover.origin = std::max(box.lo[axis] - reach, layout.first[axis] - ghost) & -alignment;
     cover.last_start = std::max(cover.origin, (end - width + alignment - 1) & -alignment);
     const int beyond = cover.last_start - cover.origin;
     cover.count = beyond == 0 ? 1 : cover.stride > 0 ? 1 + int(divide_up(beyond, cover.stride)) : 0;
+    return cover;
+}
+
+/* At most `count` pieces of one length that do not overlap, for a kernel that marches along. */
+inline Cover cut_axis(const poisson_layout &layout, const poisson_box &box, int axis,
+                      int64_t count) {
+    const int length = box.hi[axis] - box.lo[axis];
+    Cover cover = {};
+    cover.box = {box.lo[axis], box.hi[axis]};
+    cover.readable = readable(layout, axis);
+    cover.origin = box.lo[axis];
+    cover.stride = int(divide_up(length, std::max<int64_t>(count, 1)));
+    cover.count = int(divide_up(length, cover.stride));
     return cover;
 }
 

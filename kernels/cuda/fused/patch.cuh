@@ -21,6 +21,7 @@ struct Patch {
 
     const poisson_pass &pass;
     const poisson_layout &layout;
+    const Tiling &tiling;
     const int warp, x, y;
     const Range written_x, written_y;
     Line u[ROWS], source[ROWS];
@@ -34,7 +35,7 @@ struct Patch {
 
     __device__ __forceinline__ Patch(const poisson_pass &pass, const Tiling &tiling, int tile_x,
                                      int tile_y)
-        : pass(pass), layout(pass.stencil.layout), warp(warp_number()),
+        : pass(pass), layout(pass.stencil.layout), tiling(tiling), warp(warp_number()),
           x(tiling.x.start(tile_x) + int(threadIdx.x) * COLUMNS),
           y(tiling.y.start(tile_y) + warp * ROWS), written_x(tiling.x.written(tile_x)),
           written_y(tiling.y.written(tile_y)) {}
@@ -42,8 +43,8 @@ struct Patch {
     /* Zeros if `array` is absent, and wherever nothing can be read. */
     template <int COUNT>
     __device__ __forceinline__ void load(Line (&lines)[COUNT], const void *array) const {
-        const bool wanted = array && readable(layout, 0).mask(x, COLUMNS);
-        const unsigned rows = wanted ? readable(layout, 1).mask(y, COUNT) : 0;
+        const bool wanted = array && tiling.x.readable.mask(x, COLUMNS);
+        const unsigned rows = wanted ? tiling.y.readable.mask(y, COUNT) : 0;
         const int64_t at = poisson_offset(&layout, x, y, 0);
 #pragma unroll
         for (int i = 0; i < COUNT; i++)
@@ -144,41 +145,41 @@ struct Patch {
         return V::form != POISSON_FORM_VARIABLE && !all_inner(pass.stencil, 1, y, ROWS);
     }
 
-    /* The first `count` sweeps of the pass. */
-    template <bool RIM>
-    __device__ __forceinline__ void sweep_on(int count) {
-#pragma unroll 1
-        for (int turn = 0; turn < count; turn++)
-            sweep<RIM>(turn, Math::weight(pass, turn), Keep::source);
-    }
-
-    /* Those, and then one with `last_weight` that replaces the source. */
-    __device__ __forceinline__ void sweep_all(int count, Real last_weight, bool keep_defect) {
-        const Keep keep = keep_defect ? Keep::defect : Keep::change;
+    /* The pass's sweeps with these numbers. */
+    __device__ __forceinline__ void sweep_on(Range turns) {
         if (has_rim_lines()) {
-            sweep_on<true>(count);
-            sweep<true>(count, last_weight, keep);
+#pragma unroll 1
+            for (int turn = turns.lo; turn < turns.hi; turn++)
+                sweep<true>(turn, Math::weight(pass, turn), Keep::source);
         } else {
-            sweep_on<false>(count);
-            sweep<false>(count, last_weight, keep);
+#pragma unroll 1
+            for (int turn = turns.lo; turn < turns.hi; turn++)
+                sweep<false>(turn, Math::weight(pass, turn), Keep::source);
         }
     }
 
-    /* Calls `visit(i, mask)` for each line with points that this tile writes. */
-    template <class Visit>
-    __device__ __forceinline__ void for_written(Visit visit) const {
-        const unsigned mask = written_x.mask(x, COLUMNS);
-#pragma unroll
-        for (int i = 0; i < ROWS; i++)
-            if (written_y.holds(y + i))
-                visit(i, mask);
+    /* A sweep that leaves its defects or its changes in place of the source. */
+    __device__ __forceinline__ void sweep_last(int turn, Real weight, bool keep_defect) {
+        const Keep keep = keep_defect ? Keep::defect : Keep::change;
+        if (has_rim_lines())
+            sweep<true>(turn, weight, keep);
+        else
+            sweep<false>(turn, weight, keep);
+    }
+
+    /* The points that this tile writes. */
+    __device__ __forceinline__ Selection written() const {
+        return {written_y.mask(y, ROWS), written_x.mask(x, COLUMNS)};
+    }
+
+    __device__ __forceinline__ void store(Selection chosen, int64_t at) const {
+        store_lines(
+            static_cast<Real *>(pass.out) + at, [&](int i) { return i * layout.stride[1]; }, u,
+            chosen);
     }
 
     __device__ __forceinline__ void store() const {
-        const int64_t at = poisson_offset(&layout, x, y, 0);
-        for_written([&](int i, unsigned mask) {
-            store_run(pass.out, at + i * layout.stride[1], u[i], mask);
-        });
+        store(written(), poisson_offset(&layout, x, y, 0));
     }
 };
 

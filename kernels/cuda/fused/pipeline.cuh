@@ -31,6 +31,7 @@ struct Stage {
     const bool measures = number == S::STAGES - 1 && pass.measure != POISSON_MEASURE_NONE;
     int in_slot = 0, source_slot = S::SOURCE_ROWS - 1 - number * (BEAT + LEVELS);
     Line south[LEVELS] = {}, centre[LEVELS] = {}, source[LEVELS] = {};
+    Real wests[LEVELS] = {}, easts[LEVELS] = {}; /* Fetched a row early, so that nothing waits. */
 
     /* The row that this stage receives first in a beat. */
     __device__ __forceinline__ int arriving(int beat) const {
@@ -66,15 +67,25 @@ struct Stage {
                    rim_step = step_of(rim, level);
 
         const Line old = centre[level];
-        const Real west = old.west(), east = old.east();
+        const Real west = S::MODE ? wests[level] : old.west(),
+                   east = S::MODE ? easts[level] : old.east();
+        if (S::MODE) {
+            wests[level] = line.west();
+            easts[level] = line.east();
+        }
         Line defect;
         centre[level] = line;
 #pragma unroll
         for (int j = 0; j < COLUMNS; j++) {
             const bool at_rim = CARE == Care::rim && j == rim_column;
-            const auto made = update_uniform<V>(
-                at_rim ? rim : inner, at_rim ? rim_step : inner_step,
-                star_in_plane(old, j, west, east, south[level][j], line[j]), b[j]);
+            const auto made =
+                S::MODE == 2 && CARE == Care::none
+                    ? Math::update_uniform(&inner, V::form, inner_step,
+                                           Math::end_sum(&inner, 2, south[level][j], line[j]),
+                                           old[j], b[j])
+                    : update_uniform<V>(at_rim ? rim : inner, at_rim ? rim_step : inner_step,
+                                        star_in_plane(old, j, west, east, south[level][j], line[j]),
+                                        b[j]);
             line[j] = CARE == Care::none || moving >> j & 1 ? made.value : old[j];
             defect[j] = made.defect;
         }
@@ -101,6 +112,15 @@ struct Stage {
             Line line = from[row].get();
             source[turn % LEVELS] = shared.source[source_slot].get();
             source_slot = source_slot == S::SOURCE_ROWS - 1 ? 0 : source_slot + 1;
+            if (S::MODE == 2 && CARE == Care::none)
+#pragma unroll
+                for (int level = 0; level < LEVELS; level++)
+#pragma unroll
+                    for (int j = 0; j < COLUMNS; j++)
+                        south[level][j] =
+                            Math::begin_sum(&Math::row(pass, POISSON_INNER_ROW), 2,
+                                            star_in_plane(centre[level], j, wests[level],
+                                                          easts[level], south[level][j], Real(0)));
 #pragma unroll
             for (int level = 0; level < LEVELS; level++)
                 advance<CARE>(level, arriving(beat) + row - 1 - level, line,
@@ -141,21 +161,23 @@ template <class S>
 __device__ __forceinline__ Piece piece_of_block(const poisson_pass &pass, const Strips &strips) {
     const int block = int(blockIdx.x), inner_block = block - strips.outer_blocks();
     const bool outer = inner_block < 0;
-    const int pieces = outer ? strips.outer_pieces : strips.inner_pieces;
-    const int strip =
-        outer ? block / pieces * (strips.x.count - 1) : 1 + inner_block % (strips.x.count - 2);
-    const int piece = outer ? block % pieces : inner_block / (strips.x.count - 2);
-    const int height = pass.box.hi[1] - pass.box.lo[1];
-    const int each = height / pieces, longer = height % pieces;
-    const int lo = pass.box.lo[1] + piece * each + min(piece, longer);
-    const Range rows = {lo, lo + each + (piece < longer)};
+    const Cover &pieces = outer ? strips.outer : strips.inner;
+    const int strip = outer ? block / pieces.count * (strips.x.count - 1)
+                            : 1 + inner_block % (strips.x.count - 2);
+    const Range rows =
+        pieces.written(outer ? block % pieces.count : inner_block / (strips.x.count - 2));
     const int streamed = rows.hi - rows.lo + pass.sweeps + S::DEPTH + S::STAGES * S::BEAT;
-    return {strips.x.start(strip), lo - pass.sweeps, strips.x.written(strip), rows,
-            (streamed + S::PERIOD * S::BEAT - 1) / (S::PERIOD * S::BEAT) * S::PERIOD};
+    return {strips.x.start(strip),
+            rows.lo - pass.sweeps,
+            strips.x.written(strip),
+            rows,
+            (streamed + S::PERIOD * S::BEAT - 1) / (S::PERIOD * S::BEAT) * S::PERIOD,
+            strips.x.readable,
+            pieces.readable};
 }
 
 template <class S>
-__global__ void __launch_bounds__(WARP *(S::STAGES + S::CARRIERS), 1)
+__global__ void __launch_bounds__(WARP *(S::STAGES + 1), 1)
     relax_pipeline(const __grid_constant__ poisson_pass pass,
                    const __grid_constant__ Strips strips) {
     extern __shared__ __align__(16) char pipeline_memory[];
@@ -169,7 +191,7 @@ __global__ void __launch_bounds__(WARP *(S::STAGES + S::CARRIERS), 1)
     if (warp < S::STAGES)
         Stage<S>{pass, shared, piece, warp}.run();
     else
-        part = carry<S>(pass, shared, piece, warp - S::STAGES);
+        part = carry<S>(pass, shared, piece);
     poisson_publish(&pass, part);
 }
 
@@ -177,7 +199,7 @@ template <class S>
 PipelineKernel pipeline_kernel() {
     return {S::WIDTH,
             S::PACK,
-            S::STAGES + S::CARRIERS,
+            S::STAGES + 1,
             S::DEPTH,
             S::STAGES * S::BEAT,
             sizeof(typename S::Shared),

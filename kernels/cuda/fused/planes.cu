@@ -4,7 +4,8 @@
 PlaneKernel find_plane_kernel(poisson_precision precision, poisson_form form) {
     return for_variant<3>(precision, form, [](auto variant) {
         using V = decltype(variant);
-        constexpr int WARPS = V::precision == POISSON_FLOAT32 ? 16 : 8;
-        return plane_kernel < V, 2, 4, V::form == POISSON_FORM_VARIABLE ? 2 : 4, 2, 16, 1 > ();
+        constexpr int levels = V::form == POISSON_FORM_VARIABLE ? 2 : 4;
+        constexpr int warps = V::precision == POISSON_FLOAT32 ? 16 : 8;
+        return plane_kernel<V, 2, 4, levels, 2, warps, 1>();
     });
 }

@@ -31,8 +31,8 @@ struct March {
     const poisson_pass &pass;
     const poisson_layout &layout;
     const int warp, x, y;
-    const Range planes; /* That the block writes. */
-    const unsigned written_columns, written_lines;
+    const Range planes, readable_planes; /* The block writes the former. */
+    const Selection written;
     const bool reads_source; /* Even in inner planes. */
     Shared *const shared = shared_of_warp();
     int line_offset[ROWS + 1];
@@ -48,25 +48,25 @@ struct March {
 
     /* Where nothing can be read, the nearest values stand in: no written point depends on them. */
     __device__ __forceinline__ March(const poisson_pass &pass, const Tiling &tiling, int tile_x,
-                                     int tile_y, Range planes)
+                                     int tile_y, const Cover &layers, int layer)
         : pass(pass), layout(pass.stencil.layout), warp(warp_number()),
           x(tiling.x.start(tile_x) + int(threadIdx.x) * COLUMNS),
-          y(tiling.y.start(tile_y) + warp * ROWS), planes(planes),
-          written_columns(tiling.x.written(tile_x).mask(x, COLUMNS)),
-          written_lines(tiling.y.written(tile_y).mask(y, ROWS)),
+          y(tiling.y.start(tile_y) + warp * ROWS), planes(layers.written(layer)),
+          readable_planes(layers.readable), written{tiling.y.written(tile_y).mask(y, ROWS),
+                                                    tiling.x.written(tile_x).mask(x, COLUMNS)},
           reads_source(pass.source_inside || touches_rim(layout, 0, x, COLUMNS) ||
                        touches_rim(layout, 1, y, ROWS)) {
 #pragma unroll
         for (int i = 0; i <= ROWS; i++)
-            line_offset[i] = (readable(layout, 0).nearest(x) & -COLUMNS) +
-                             readable(layout, 1).nearest(y + i) * int(layout.stride[1]);
+            line_offset[i] = (tiling.x.readable.nearest(x) & -COLUMNS) +
+                             tiling.y.readable.nearest(y + i) * int(layout.stride[1]);
 #pragma unroll
         for (int j = 0; j < COLUMNS; j++)
             column[j] = row_or_zeros<Real>(pass, x + j, INNER_ACROSS);
     }
 
     __device__ __forceinline__ const Real *plane_of(const void *array, int z) const {
-        return static_cast<const Real *>(array) + readable(layout, 2).nearest(z) * layout.stride[2];
+        return static_cast<const Real *>(array) + readable_planes.nearest(z) * layout.stride[2];
     }
 
     __device__ __forceinline__ Line load(const void *array, int i, int z,
@@ -77,12 +77,14 @@ struct March {
     /* Starts to load what the step that receives plane z needs, into the slots just freed. */
     __device__ __forceinline__ void load_ahead(int z) {
         const int last_wanted = min(z, planes.hi + pass.sweeps - 1);
-        const Real *in = plane_of(pass.in, last_wanted), *source = plane_of(pass.source, last_wanted - 1);
+        const Real *in = plane_of(pass.in, last_wanted),
+                   *source = plane_of(pass.source, last_wanted - 1);
         const bool has_source = reads_source || touches_rim(layout, 2, z - 1, 1);
 #pragma unroll
         for (int i = 0; i < ROWS; i++) {
             Line *source_line = &shared->source[source_slot][i][threadIdx.x];
-            __pipeline_memcpy_async(&shared->in[in_slot][i][threadIdx.x], in + line_offset[i], sizeof(Line));
+            __pipeline_memcpy_async(&shared->in[in_slot][i][threadIdx.x], in + line_offset[i],
+                                    sizeof(Line));
             if (has_source)
                 __pipeline_memcpy_async(source_line, source + line_offset[i], sizeof(Line));
             else
@@ -132,7 +134,8 @@ struct March {
     /* Takes plane z + 1 of a level in `plane`, and leaves there plane z of the next level. */
     template <bool RIM>
     __device__ __forceinline__ void advance(int level, int z, Plane &plane, int parity) {
-        const int sweep = level - (LEVELS - pass.sweeps), slot = source_slot - AHEAD - 1 - sweep;
+        const int sweep = RIM ? level - (LEVELS - pass.sweeps) : level,
+                  slot = source_slot - AHEAD - 1 - sweep;
         const auto &source = shared->source[slot < 0 ? slot + SOURCE_PLANES : slot];
         const Real weight = Math::weight(pass, sweep);
         Plane terms;
@@ -162,17 +165,14 @@ struct March {
             }
         }
         if (level == LEVELS - 1 && pass.measure != POISSON_MEASURE_NONE && z >= planes.lo)
-#pragma unroll
-            for (int i = 0; i < ROWS; i++)
-                if (written_lines >> i & 1)
-                    add_to_measure(pass, part, terms[i], written_columns, x, y + i, z);
+            add_to_measure(pass, part, terms, written, x, y, z);
     }
 
     /* Receives plane z, and writes the plane `sweeps` below it. Fewer sweeps skip the first levels.
      */
     template <bool RIM>
     __device__ __forceinline__ void step(int z) {
-        const int idle = LEVELS - pass.sweeps;
+        const int idle = RIM ? LEVELS - pass.sweeps : 0;
 #pragma unroll
         for (int level = 0; level < LEVELS; level++)
             shared->edges[z & 1][level].put(centre[level]);
@@ -190,28 +190,32 @@ struct March {
         if (z - pass.sweeps < planes.lo)
             return;
         Real *out = static_cast<Real *>(pass.out) + (z - pass.sweeps) * layout.stride[2];
-#pragma unroll
-        for (int i = 0; i < ROWS; i++)
-            store_run(out, line_offset[i], plane[i], written_lines >> i & 1 ? written_columns : 0);
+        store_lines(
+            out, [&](int i) { return line_offset[i]; }, plane, written);
     }
 
     __device__ __forceinline__ void run() {
-        const bool inner_lines = all_inner(pass.stencil, 1, y, ROWS);
+        constexpr bool has_rows = V::form != POISSON_FORM_VARIABLE;
+        const bool always_careful =
+            pass.sweeps < LEVELS || (has_rows && !all_inner(pass.stencil, 1, y, ROWS));
         const int end = planes.hi + pass.sweeps;
-        const auto plain = [&](int z) {
-            return V::form == POISSON_FORM_VARIABLE ||
-                   (inner_lines && all_inner(pass.stencil, 2, z - pass.sweeps, pass.sweeps));
+        /* Plain steps go in pairs, after which the planes are back in their registers. */
+        const auto plain_pair = [&](int z) {
+            return !always_careful && z + 1 < end &&
+                   (!has_rows || all_inner(pass.stencil, 2, z - LEVELS, LEVELS + 1));
         };
         for (int ahead = 0; ahead < AHEAD; ahead++)
             load_ahead(planes.lo - pass.sweeps + ahead);
 #pragma unroll 1
         for (int z = planes.lo - pass.sweeps; z < end;) {
 #pragma unroll 1
-            for (; z < end && !plain(z); z++)
+            for (; z < end && !plain_pair(z); z++)
                 step<true>(z);
 #pragma unroll 1
-            for (; z < end && plain(z); z++)
+            for (; plain_pair(z); z += 2) {
                 step<false>(z);
+                step<false>(z + 1);
+            }
         }
         __pipeline_wait_prior(0);
     }
@@ -220,15 +224,14 @@ struct March {
 template <class V, int COLUMNS, int ROWS, int LEVELS, int AHEAD, int WARPS, int BLOCKS>
 __global__ void __launch_bounds__(WARP *WARPS, BLOCKS)
     relax_planes(const __grid_constant__ poisson_pass pass, const __grid_constant__ Tiling tiling,
-                 int planes_each) {
+                 const __grid_constant__ Cover layers) {
     await_earlier_kernels();
     if (*pass.stop)
         return;
     const int line = int(blockIdx.x) / tiling.x.count, layer = line / tiling.y.count;
-    const int z = pass.box.lo[2] + layer * planes_each;
+
     March<V, COLUMNS, ROWS, LEVELS, AHEAD> march(pass, tiling, int(blockIdx.x) % tiling.x.count,
-                                                 line % tiling.y.count,
-                                                 {z, min(z + planes_each, pass.box.hi[2])});
+                                                 line % tiling.y.count, layers, layer);
     march.run();
     poisson_publish(&pass, march.part);
 }

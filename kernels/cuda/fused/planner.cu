@@ -4,12 +4,14 @@
 
 namespace {
 
-constexpr double LAUNCH_CYCLES = 4500; /* A pass's start and end, and judging its norm. */
-constexpr double LOAD_CYCLES = 1200;   /* A tile's wait for its first values. */
-constexpr double BARRIER_CYCLES = 110; /* Trading a tile's edges. */
-constexpr double CACHE_BYTES_PER_CYCLE = 30, MEMORY_BYTES_PER_CYCLE = 12;
+constexpr double LAUNCH_CYCLES = 2000;
+constexpr double BARRIER_CYCLES = 150;       /* Trading a tile's edges. */
+constexpr double GRID_BARRIER_CYCLES = 3500; /* Refreshing all tiles' margins. */
+constexpr double START_CYCLES = 600;         /* A block's wait for its first values. */
+constexpr double CYCLES_PER_POINT_HELD = 60; /* A thread's code to load and store one point. */
+constexpr double CACHE_BYTES_PER_CYCLE = 15, MEMORY_BYTES_PER_CYCLE = 11;
 constexpr int SCHEDULERS = 4;
-constexpr int MOST_WAVES = 8;
+constexpr int MOST_WAVES = 8, MOST_ROUNDS = 6;
 constexpr size_t SHARED_KEPT_BY_DRIVER = 1024;
 
 int extent(const poisson_box &box, int axis) {
@@ -27,7 +29,8 @@ double update_cycles(const Planner &planner, const Work &work) {
     constexpr int OPERATIONS[] = {4, 6, 7, 11};
     const int per_axis = work.form == POISSON_FORM_VARIABLE ? 4 : 2;
     const int operations = OPERATIONS[work.form] + per_axis * (work.layout.dimensions - 2);
-    return 2.5 + operations * (work.precision == POISSON_FLOAT64 ? planner.double_slowdown : 1);
+    return work.precision == POISSON_FLOAT64 ? operations * planner.double_slowdown
+                                             : operations + 1;
 }
 
 /* Moving `read` points in and `written` out. The cache serves about half of the tiles' overlap. */
@@ -37,7 +40,8 @@ double move_cycles(const Planner &planner, const Work &work, double read, double
     const double footprint = bytes * (arrays + 1) * double(box_points(work.box));
     if (footprint < 0.6 * double(planner.device.cache))
         return cached;
-    return std::max(cached, bytes * (arrays * (read + written) / 2 + written) / MEMORY_BYTES_PER_CYCLE);
+    return std::max(cached,
+                    bytes * (arrays * (read + written) / 2 + written) / MEMORY_BYTES_PER_CYCLE);
 }
 
 int resident_blocks(const poisson_device &device, const TileShape &shape, int warps) {
@@ -49,20 +53,35 @@ int resident_blocks(const poisson_device &device, const TileShape &shape, int wa
         1, std::min(shape.resident_warps / warps, int(device.shared_per_processor / taken)));
 }
 
+/* The time of two kinds of work that use different units, and overlap in part. */
+double overlapped(double one, double other, double exposed) {
+    return std::max(one, other) + exposed * std::min(one, other);
+}
+
 /* The cycles of the busiest multiprocessor, if blocks that share it overlap their waits. */
 double busiest(const Planner &planner, int64_t blocks, int resident, double computing,
                double moving, double waiting) {
     const int64_t each = divide_up(blocks, planner.device.processors);
-    const double alone = computing + moving + waiting;
-    const double overlapped = std::max(computing, moving) + 0.3 * std::min(computing, moving);
     return LAUNCH_CYCLES +
-           std::max(double(divide_up(each, resident)) * alone, double(each) * overlapped + waiting);
+           std::max(double(divide_up(each, resident)) * (computing + moving + waiting),
+                    double(each) * overlapped(computing, moving, 0.5) + waiting);
 }
 
-/* One sweep of a block's points. */
+/* One sweep of a block's points: the arithmetic, and the shuffles and edges, a word a cycle. */
 double sweep_cycles(const Planner &planner, const Work &work, const TileShape &shape, int warps) {
-    return double(divide_up(warps, SCHEDULERS)) * shape.columns * shape.rows *
-           update_cycles(planner, work);
+    const double arithmetic = double(divide_up(warps, SCHEDULERS)) * shape.columns * shape.rows *
+                              update_cycles(planner, work);
+    const double words =
+        double(precision_bytes(work.precision)) / 4 * (2 * shape.rows + 4 * shape.columns);
+    return overlapped(arithmetic, warps * words, 0.2);
+}
+
+/* Tiles can trade margins through `out` only if the box is the whole grid. */
+bool allows_rounds(const Work &work) {
+    const poisson_layout &layout = work.layout;
+    return CUDART_VERSION >= FIRST_CUDA_WITH_ROUNDS && work.box.lo[0] == layout.first[0] &&
+           work.box.lo[1] == layout.first[1] && work.box.hi[0] > layout.last[0] &&
+           work.box.hi[1] > layout.last[1];
 }
 
 void keep_quicker(Way &best, const Way &other, int64_t most_blocks) {
@@ -76,7 +95,7 @@ Way Planner::quickest_tiles(const Work &work, const TileShape &shape, int reach,
                             int64_t most_blocks) const {
     Way best;
     for (int warps = 1; warps <= shape.most_warps; warps++) {
-        Way way = {.kind = Way::tiles, .warps = warps};
+        Way way = {.kind = Way::tiles, .warps = warps, .round = reach};
         way.tiling = shape.tiling(work.layout, work.box, warps, reach, alignment_y);
         way.blocks = int64_t(way.tiling.x.count) * way.tiling.y.count;
         const int resident = resident_blocks(device, shape, warps);
@@ -85,10 +104,15 @@ Way Planner::quickest_tiles(const Work &work, const TileShape &shape, int reach,
         const double read = std::min(WARP * shape.columns, extent(work.box, 0) + 2 * reach) *
                             std::min(warps * shape.rows, extent(work.box, 1) + 2 * reach);
         const double written = double(box_points(work.box)) / double(way.blocks);
+        const double holding = CYCLES_PER_POINT_HELD * shape.columns * shape.rows;
+        const int refreshes = (work.sweeps - 1) / reach;
+        if (refreshes > 0 && way.blocks > device.processors)
+            continue;
         way.cycles = busiest(*this, way.blocks, resident,
-                             (work.sweeps + 1) * sweep_cycles(*this, work, shape, warps),
+                             work.sweeps * sweep_cycles(*this, work, shape, warps),
                              move_cycles(*this, work, read, written),
-                             LOAD_CYCLES + work.sweeps * BARRIER_CYCLES);
+                             START_CYCLES + holding + work.sweeps * BARRIER_CYCLES +
+                                 refreshes * (GRID_BARRIER_CYCLES + 2 * holding));
         keep_quicker(best, way, most_blocks);
     }
     return best;
@@ -107,7 +131,7 @@ Way Planner::quickest_pipeline(const Work &work, int64_t most_blocks) const {
     const double inner_slowdown = work.sweeps < pipeline.depth ? careful : 1;
     const double outer_slowdown = work.layout.last[0] == POISSON_ENDLESS ? inner_slowdown : careful;
     const double row_cycles = double(pipeline.width) / WARP * pipeline.depth / SCHEDULERS *
-                              update_cycles(*this, work) * 1.1;
+                              (update_cycles(*this, work) + 1) * 1.5;
     const auto rows_streamed = [&](int pieces) {
         return double(divide_up(height, pieces) + work.sweeps + pipeline.depth + pipeline.lag);
     };
@@ -117,12 +141,13 @@ Way Planner::quickest_pipeline(const Work &work, int64_t most_blocks) const {
         const int inner_pieces = std::clamp(int(slots / shares), 1, height);
         const int outer_pieces = std::clamp((slots - inner * inner_pieces) / outer, 1, height);
         Way way = {.kind = Way::pipeline, .warps = pipeline.warps};
-        way.strips = {x, outer_pieces, inner_pieces};
+        way.strips = {x, cut_axis(work.layout, work.box, 1, outer_pieces),
+                      cut_axis(work.layout, work.box, 1, inner_pieces)};
         way.blocks = way.strips.blocks();
         const double longest = std::max(rows_streamed(inner_pieces) * inner_slowdown,
                                         rows_streamed(outer_pieces) * outer_slowdown);
         way.cycles = LAUNCH_CYCLES + double(divide_up(way.blocks, device.processors)) *
-                                         (LOAD_CYCLES + longest * row_cycles);
+                                         (START_CYCLES + longest * row_cycles);
         keep_quicker(best, way, most_blocks);
     }
     return best;
@@ -130,7 +155,7 @@ Way Planner::quickest_pipeline(const Work &work, int64_t most_blocks) const {
 
 Way Planner::quickest_planes(const Work &work, int64_t most_blocks) const {
     const TileShape &shape = planes.shape;
-    const int height = extent(work.box, 2);
+
     Way best;
     for (int warps = 1; warps <= shape.most_warps && work.sweeps <= planes.depth; warps++) {
         const Tiling tiling = shape.tiling(work.layout, work.box, warps, work.sweeps);
@@ -140,17 +165,20 @@ Way Planner::quickest_planes(const Work &work, int64_t most_blocks) const {
             continue;
         const double read = WARP * shape.columns * warps * shape.rows;
         const double written = double(extent(work.box, 0)) * extent(work.box, 1) / double(tiles);
-        const double computing = 2 * work.sweeps * sweep_cycles(*this, work, shape, warps);
+        /* A pass with idle levels takes the careful steps. */
+        const double computing = (work.sweeps < planes.depth ? 2.5 : 1.5) * work.sweeps *
+                                 sweep_cycles(*this, work, shape, warps);
         const double moving = move_cycles(*this, work, read, written);
         for (int waves = 1; waves <= MOST_WAVES; waves++) {
             const int64_t slots = int64_t(waves) * resident * device.processors;
-            const int planes_each = int(divide_up(height, std::max<int64_t>(1, slots / tiles)));
-            const int steps = planes_each + 2 * work.sweeps;
-            Way way = {
-                .kind = Way::planes, .warps = warps, .tiling = tiling, .planes_each = planes_each};
-            way.blocks = tiles * divide_up(height, planes_each);
-            way.cycles = busiest(*this, way.blocks, resident, steps * computing, steps * moving,
-                                 steps * (0.5 * LOAD_CYCLES));
+            Way way = {.kind = Way::planes, .warps = warps, .tiling = tiling};
+            way.layers = cut_axis(work.layout, work.box, 2, slots / tiles);
+            way.blocks = tiles * way.layers.count;
+            const int steps = way.layers.stride + 2 * work.sweeps;
+            /* A block's loads run ahead of its sweeps. */
+            way.cycles =
+                busiest(*this, way.blocks, resident, steps * overlapped(computing, moving, 0.3), 0,
+                        START_CYCLES + steps * BARRIER_CYCLES);
             keep_quicker(best, way, most_blocks);
         }
     }
@@ -162,9 +190,17 @@ Way Planner::quickest(const Work &work, int64_t most_blocks) const {
         return quickest_planes(work, most_blocks);
     Way best = quickest_pipeline(work, most_blocks);
     for (int number = 0; number < TILE_KERNELS; number++) {
-        Way way = quickest_tiles(work, tiles[number].shape, work.sweeps, 1, most_blocks);
-        way.tile_kernel = number;
-        keep_quicker(best, way, most_blocks);
+        const TileShape &shape = tiles[number].shape;
+        const int64_t most_held =
+            int64_t(device.processors) * WARP * shape.most_warps * shape.columns * shape.rows;
+        const int most_rounds =
+            allows_rounds(work) && box_points(work.box) < most_held ? MOST_ROUNDS : 1;
+        for (int rounds = 1; rounds <= most_rounds; rounds++) {
+            Way way =
+                quickest_tiles(work, shape, int(divide_up(work.sweeps, rounds)), 1, most_blocks);
+            way.tile_kernel = number;
+            keep_quicker(best, way, most_blocks);
+        }
     }
     return best;
 }

@@ -29,7 +29,8 @@ struct Way {
     int warps = 0;
     Tiling tiling = {};
     Strips strips = {};
-    int planes_each = 0;
+    Cover layers = {};
+    int round = 0; /* The sweeps that a 2D tile's margins last for. */
     int tile_kernel = 0;
 };
 
@@ -52,12 +53,14 @@ struct Planner {
     const char *run(const Way &way, const poisson_pass &pass) const {
         if (way.kind == Way::tiles) {
             const TileKernel &kernel = tiles[way.tile_kernel];
-            return launch(kernel.relax, kernel.shape.launch(way.blocks, way.warps, pass.stream),
-                          pass, way.tiling);
+            return launch(
+                kernel.relax,
+                kernel.shape.launch(way.blocks, way.warps, pass.stream, way.round < pass.sweeps),
+                pass, way.tiling, way.round);
         }
         if (way.kind == Way::planes)
             return launch(planes.relax, planes.shape.launch(way.blocks, way.warps, pass.stream),
-                          pass, way.tiling, way.planes_each);
+                          pass, way.tiling, way.layers);
         if (way.kind == Way::pipeline)
             return launch(pipeline.relax,
                           {dim3(unsigned(way.blocks)), dim3(WARP, way.warps), pipeline.shared_bytes,

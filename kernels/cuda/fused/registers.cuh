@@ -2,6 +2,8 @@
 #ifndef KERNELS_CUDA_FUSED_REGISTERS_CUH
 #define KERNELS_CUDA_FUSED_REGISTERS_CUH
 
+#include <climits>
+
 #include "cuda/arithmetic.cuh"
 #include "cuda/fused/cover.cuh"
 
@@ -33,19 +35,47 @@ __device__ __forceinline__ Run<Real, COUNT> load_run(const void *array, int64_t 
     return run;
 }
 
-/* Writes the values whose bit is set in `mask`. */
-template <class Real, int COUNT>
-__device__ __forceinline__ void store_run(void *array, int64_t at, const Run<Real, COUNT> &run,
-                                          unsigned mask) {
-    Real *to = static_cast<Real *>(array) + at;
-    if (mask == (1U << COUNT) - 1) {
-        *reinterpret_cast<Run<Real, COUNT> *>(to) = run;
-    } else if (mask) {
+/* Which of a patch's points are meant: those whose line and column both have their bit set. */
+struct Selection {
+    unsigned lines, columns;
+};
+
+/* Writes selected points; line i starts at `array + offset(i)`. */
+template <class Real, int COUNT, int ROWS, class Offset>
+__device__ __forceinline__ void
+store_lines(Real *array, Offset offset, const Run<Real, COUNT> (&lines)[ROWS], Selection chosen) {
+    constexpr unsigned WHOLE = (1U << COUNT) - 1;
+    const unsigned whole_lines = chosen.columns == WHOLE ? chosen.lines : 0;
+#pragma unroll
+    for (int i = 0; i < ROWS; i++)
+        if (whole_lines >> i & 1)
+            *reinterpret_cast<Run<Real, COUNT> *>(array + offset(i)) = lines[i];
+    if (chosen.columns == 0 || chosen.columns == WHOLE)
+        return;
+#pragma unroll
+    for (int i = 0; i < ROWS; i++)
 #pragma unroll
         for (int j = 0; j < COUNT; j++)
-            if (mask >> j & 1)
-                to[j] = run[j];
+            if (chosen.lines >> i & chosen.columns >> j & 1)
+                (array + offset(i))[j] = lines[i][j];
+}
+
+/* The sum of `a * b` over selected points, in float64. */
+template <class Real, int COUNT, int ROWS>
+__device__ __forceinline__ double dot_lines(const Run<Real, COUNT> (&a)[ROWS],
+                                            const Run<Real, COUNT> (&b)[ROWS], Selection chosen) {
+    double sum = 0;
+#pragma unroll
+    for (int j = 0; j < COUNT; j++) {
+        double column = 0;
+#pragma unroll
+        for (int i = 0; i < ROWS; i++)
+            if (chosen.lines >> i & 1)
+                column = fma(double(a[i][j]), double(b[i][j]), column);
+        if (chosen.columns >> j & 1)
+            sum += column;
     }
+    return sum;
 }
 
 /* The point `j` of a run and its neighbours in the plane. */
@@ -110,31 +140,35 @@ __device__ __forceinline__ typename V::Real raw_term(bool of_defect, const Updat
     return V::form == POISSON_FORM_JACOBI || of_defect ? update.defect : update.value - old;
 }
 
-/* Adds the raw terms whose bit is set in `mask`; the run starts at (x, y, z). */
-template <class Real, int COUNT>
+/* Adds the selected raw terms of a patch that starts at (x, y, z). */
+template <class Real, int COUNT, int ROWS>
 __device__ __forceinline__ void add_to_measure(const poisson_pass &pass, double &part,
-                                               Run<Real, COUNT> terms, unsigned mask, int x, int y,
-                                               int z) {
-    const poisson_layout &layout = pass.stencil.layout;
+                                               Run<Real, COUNT> (&terms)[ROWS], Selection chosen,
+                                               int x, int y, int z) {
+    const poisson_stencil &stencil = pass.stencil;
     if (pass.measure == POISSON_MEASURE_MAX_CHANGE) {
+        /* Magnitudes sort as their bits do, with NaN on top. */
+        long long largest = __double_as_longlong(part);
 #pragma unroll
-        for (int j = 0; j < COUNT; j++)
-            if (mask >> j & 1)
-                part = poisson_combine(POISSON_MEASURE_MAX_CHANGE, part, fabs(terms[j]));
-        return;
-    }
-    if (pass.stencil.rows_differ && pass.measure == POISSON_MEASURE_RESIDUAL) {
-        const int across = kind_across(layout, y, z);
-        if (across != INNER_ACROSS || !all_inner(pass.stencil, 0, x, COUNT))
+        for (int i = 0; i < ROWS; i++)
 #pragma unroll
             for (int j = 0; j < COUNT; j++)
-                terms[j] *= Arithmetic<Real>::row(pass, across + poisson_place(&layout, 0, x + j))
-                                .to_residual;
+                if (chosen.lines >> i & chosen.columns >> j & 1)
+                    largest = max(largest, __double_as_longlong(terms[i][j]) & LLONG_MAX);
+        part = __longlong_as_double(largest);
+        return;
     }
+    if (stencil.rows_differ && pass.measure == POISSON_MEASURE_RESIDUAL &&
+        !(all_inner(stencil, 0, x, COUNT) && all_inner(stencil, 1, y, ROWS) &&
+          all_inner(stencil, 2, z, 1)))
 #pragma unroll
-    for (int j = 0; j < COUNT; j++)
-        if (mask >> j & 1)
-            part = fma(double(terms[j]), double(terms[j]), part);
+        for (int i = 0; i < ROWS; i++)
+#pragma unroll
+            for (int j = 0; j < COUNT; j++)
+                terms[i][j] *=
+                    Arithmetic<Real>::row(pass, poisson_row_kind(&stencil.layout, x + j, y + i, z))
+                        .to_residual;
+    part += dot_lines(terms, terms, chosen);
 }
 
 /* The lowest and highest row of each warp's patch, for the warps below and above it. */

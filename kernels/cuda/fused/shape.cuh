@@ -4,6 +4,9 @@
 
 #include "cuda/fused/cover.cuh"
 
+/* Rounds need a grid barrier that is split into arriving and waiting. */
+#define FIRST_CUDA_WITH_ROUNDS 12030
+
 /* A tile is a warp wide, and as many warps high as the launch says. */
 struct TileShape {
     int columns, rows;  /* Of a thread's patch. */
@@ -16,14 +19,15 @@ struct TileShape {
         return {cover_axis(layout, box, 0, WARP * columns, reach, columns),
                 cover_axis(layout, box, 1, warps * rows, reach, alignment_y)};
     }
-    Launch launch(int64_t blocks, int warps, void *stream) const {
-        return {dim3(unsigned(blocks)), dim3(WARP, warps), warps * shared_per_warp, stream};
+    Launch launch(int64_t blocks, int warps, void *stream, bool cooperative = false) const {
+        return {dim3(unsigned(blocks)), dim3(WARP, warps), warps * shared_per_warp, stream,
+                cooperative};
     }
 };
 
 struct TileKernel {
     TileShape shape;
-    void (*relax)(poisson_pass, Tiling);
+    void (*relax)(poisson_pass, Tiling, int round);
 };
 
 /* Multigrid's passes. */
@@ -33,23 +37,22 @@ struct TransferKernels {
     void (*ascend)(poisson_pass, Tiling, poisson_transfer);
 };
 
-/* 3D: a tile marches through `planes` planes. */
+/* 3D: a tile marches through a layer of planes. */
 struct PlaneKernel {
     TileShape shape;
     int depth;
-    void (*relax)(poisson_pass, Tiling, int planes);
+    void (*relax)(poisson_pass, Tiling, Cover layers);
 };
 
 /* Strips, cut across into pieces. The two outer strips are slower, and get more pieces. */
 struct Strips {
-    Cover x;
-    int outer_pieces, inner_pieces;
+    Cover x, outer, inner;
 
     __host__ __device__ int outer_blocks() const {
-        return min(x.count, 2) * outer_pieces;
+        return min(x.count, 2) * outer.count;
     }
     int blocks() const {
-        return outer_blocks() + std::max(x.count - 2, 0) * inner_pieces;
+        return outer_blocks() + std::max(x.count - 2, 0) * inner.count;
     }
 };
 

@@ -5,13 +5,17 @@ TileKernel find_tile_kernel(poisson_precision precision, poisson_form form, int 
     return for_variant<2>(precision, form, [number](auto variant) {
         using V = decltype(variant);
         constexpr bool single = V::precision == POISSON_FLOAT32;
+        [[maybe_unused]] constexpr int large_rows = single                           ? 8
+                                                    : V::form == POISSON_FORM_JACOBI ? 12
+                                                                                     : 10;
         if constexpr (V::form == POISSON_FORM_VARIABLE)
-            return tile_kernel < V, 2, 8, 8, single ? 2 : 1 > ();
+            return tile_kernel<V, 2, 32 / sizeof(typename V::Real), 16, 1>();
         else if constexpr (V::form == POISSON_FORM_SCALED)
-            return tile_kernel < V, 4, 8, 8, single ? 1 : 1 > ();
+            return tile_kernel<V, 4, 8, 8, 1>();
+        else if (number == 0)
+            return tile_kernel<V, 2, 4, 16, 1>();
         else
-            return number == 0 ? tile_kernel<V, 2, 4, 18, 1>() : tile_kernel < V, 4, 8,
-                   single ? 16 : 12, 1 > ();
+            return tile_kernel<V, 4, large_rows, 64 / sizeof(typename V::Real), 1>();
     });
 }
 

@@ -49,17 +49,22 @@ __device__ __forceinline__ void restrict_residual(Patch<V, COLUMNS, ROWS> &patch
                                      fma(below, residual[i - 1][j], residual[i][j]));
         }
     }
+    constexpr unsigned ODD = 0xAAAAAAAA;
     const int halve_x = coarse.halved[0], halve_y = coarse.halved[1];
-    patch.for_written([&](int i, unsigned mask) {
-        if (halve_y && i % 2 == 0)
-            return;
-        Real *to = static_cast<Real *>(coarse.values) +
-                   poisson_offset(&coarse.layout, patch.x >> halve_x, (patch.y + i) >> halve_y, 0);
+    const Selection written = patch.written();
+    const unsigned lines = written.lines & (halve_y ? ODD : ~0U),
+                   columns = written.columns & (halve_x ? ODD : ~0U);
+    Real *corner = static_cast<Real *>(coarse.values) +
+                   poisson_offset(&coarse.layout, patch.x >> halve_x, patch.y >> halve_y, 0);
 #pragma unroll
-        for (int j = 0; j < COLUMNS; j++)
-            if (mask >> j & 1 && (j % 2 || !halve_x))
-                to[j >> halve_x] = residual[i][j];
-    });
+    for (int i = 0; i < ROWS; i++) {
+        Real *line = corner + (i >> halve_y) * coarse.layout.stride[1];
+        if (lines >> i & 1)
+#pragma unroll
+            for (int j = 0; j < COLUMNS; j++)
+                if (columns >> j & 1)
+                    line[j >> halve_x] = residual[i][j];
+    }
 }
 
 template <class V, int COLUMNS, int ROWS, int WARPS, int BLOCKS>
@@ -72,8 +77,9 @@ __global__ void __launch_bounds__(WARP *WARPS, BLOCKS)
         return;
     patch.load(patch.u, nullptr);
     patch.load_coefficients();
+    patch.sweep_on({0, pass.sweeps});
     /* A sweep of weight 0 changes nothing, and its defect is the residual. */
-    patch.sweep_all(pass.sweeps, 0, true);
+    patch.sweep_last(pass.sweeps, 0, true);
     patch.store();
     restrict_residual(patch, coarse, pass.sweeps + 1);
 }
@@ -138,21 +144,12 @@ __global__ void __launch_bounds__(WARP *WARPS, BLOCKS)
     patch.load(patch.u, pass.in);
     patch.load_coefficients();
     add_correction(patch, coarse);
-    if (patch.has_rim_lines())
-        patch.template sweep_on<true>(pass.sweeps);
-    else
-        patch.template sweep_on<false>(pass.sweeps);
+    patch.sweep_on({0, pass.sweeps});
     patch.store();
     if (!pass.partials)
         return;
-    double part = 0;
-    patch.for_written([&](int i, unsigned mask) {
-#pragma unroll
-        for (int j = 0; j < COLUMNS; j++)
-            if (mask >> j & 1)
-                part = fma(double(patch.source[i][j]), double(patch.u[i][j]), part);
-    });
-    part = poisson_block_reduce(POISSON_MEASURE_CHANGE, part);
+    const double part = poisson_block_reduce(POISSON_MEASURE_CHANGE,
+                                             dot_lines(patch.source, patch.u, patch.written()));
     if ((threadIdx.x | threadIdx.y) == 0)
         pass.partials[blockIdx.x] = part;
 }
