@@ -1,5 +1,6 @@
 /* The life of a problem: plan, build, release. */
 #include "problem/intake.h"
+#include "settings/limits.h"
 
 static bool varies(const struct field *field) {
     return field->kind != FIELD_NUMBER;
@@ -33,18 +34,19 @@ static poisson_form choose_form(const struct settings *settings) {
     return plain ? POISSON_FORM_JACOBI : POISSON_FORM_DAMPED;
 }
 
-static bool check_spacing(const struct problem *problem, struct error *error) {
-    const struct geometry *geometry = &problem->geometry;
-    for (int axis = 0; axis < geometry->dimensions; axis++) {
-        const double spacing = geometry->spacing[axis];
-        const double reach = fmax(fabs(geometry->lower[axis]), fabs(geometry->upper[axis]));
-        if (!isnormal(spacing * spacing) || !(reach + spacing > reach))
-            return FAIL_SETTING(error, &problem->settings->origins[KEY_GRID_X + axis],
-                                "float64 cannot work with a spacing of %g at %g; use other units, "
-                                "or move the box toward 0",
-                                spacing, reach);
-    }
-    return true;
+_Static_assert(LIMIT_REGIONS <= UINT16_MAX, "a region's label has 16 bits");
+
+/* Exact sums need some digits to spare beside the count of their terms. */
+static bool check_count(const struct problem *problem, struct error *error) {
+    const int *points = problem->geometry.points;
+    const double count = (double)points[0] * points[1] * points[2];
+    if (count <= 0x1p44)
+        return true;
+    error_set(error, POISSON_ERROR_MACHINE,
+              "out of memory: %.3g points need at least %.3g GB; use a smaller grid", count,
+              3e-9 * count * (double)precision_bytes(problem->precision));
+    origin_prefix(error, &problem->settings->origins[KEY_GRID_SIZE]);
+    return false;
 }
 
 bool problem_plan(struct problem *problem, const struct settings *settings, struct error *error) {
@@ -57,10 +59,7 @@ bool problem_plan(struct problem *problem, const struct settings *settings, stru
                          .weight = has_explicit_steps(settings) ? 1 : settings->solver.weight,
                          .stable_step = NAN,
                          .time_step = settings->time.transient ? settings->time.step : 0};
-    if (settings->region_count > UINT16_MAX)
-        return FAIL_SETTING(error, &settings->origins[KEY_REGIONS],
-                            "there can be at most %d regions; join some", UINT16_MAX);
-    return check_spacing(problem, error);
+    return check_count(problem, error);
 }
 
 /* The arrays in the working precision. */

@@ -76,7 +76,9 @@ static void expect_second_order(int dimensions, bool cells, int first, int mix) 
     for (int kind = 0; kind < ERROR_KINDS; kind++) {
         const double order = log2(fabs(coarse[kind] / fine[kind]));
         const bool is_exact = kind == ERROR_PROBE && fabs(fine[kind]) < 1e-12;
-        if (!is_exact && !(order > 1.8))
+        /* Where two Dirichlet sides of cells meet, the scheme's inflow errs by h^2 log(1/h). */
+        const bool has_log = kind == ERROR_INFLOW && cells && first == DIRICHLET && !mix;
+        if (!is_exact && !(order + (has_log ? log2(log(2 * n) / log(n)) : 0) > 1.8))
             fail_msg("%dD, %s, sides %d by %d: error %d falls from %g to %g", dimensions,
                      cells ? "cells" : "nodes", first, mix, kind, coarse[kind], fine[kind]);
     }

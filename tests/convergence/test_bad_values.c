@@ -46,7 +46,7 @@ static const struct {
      "the stability limit is 0.25; use at most 0.25,"},
     {"grid = { size = [50, 50]; x = [0, 0.49]; y = [0, 4.9]; };\n" EXPLICIT "10; };", "time.step",
      "the stability limit is 4.9505e-05; use at most 4.95049e-05,"},
-    {"\ngrid = { size = [5, 5]; x = [0, 1e-200]; };", "grid.x", "use other units"},
+    {GRID "equation = { conductivity = 1e308; };", "equation.conductivity", "use other units"},
 };
 
 static void faults_are_named_with_their_place(void **state) {
