@@ -70,7 +70,7 @@ static void measure_errors(int dimensions, bool cells, int first, int mix, int n
 
 static void expect_second_order(int dimensions, bool cells, int first, int mix) {
     double coarse[ERROR_KINDS], fine[ERROR_KINDS];
-    const int n = dimensions == 3 ? 12 : 24;
+    const int n = 24;
     measure_errors(dimensions, cells, first, mix, n, coarse);
     measure_errors(dimensions, cells, first, mix, 2 * n, fine);
     for (int kind = 0; kind < ERROR_KINDS; kind++) {
