@@ -3,6 +3,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+int io_threads(int wish) {
+#ifdef _OPENMP
+    return wish > 0 ? wish : omp_get_max_threads();
+#else
+    (void)wish;
+    return 1;
+#endif
+}
+
 bool for_each_chunk(const struct snapshot *snapshot, chunk_consumer *consume, void *context,
                     struct error *error) {
     const struct row_source *source = &snapshot->source;

@@ -82,6 +82,7 @@ struct field_reader *field_reader_open(const struct field_file *file, const stru
         return NULL;
     reader->type = format->reader;
     reader->descriptor = -1;
+    reader->threads = io_threads(file->threads);
     if (open_as(reader, file, grid, error))
         return reader;
     field_reader_close(reader);
@@ -123,7 +124,7 @@ bool field_reader_read(const struct field_reader *reader, int64_t first_row, int
     const int64_t block = 1 + BLOCK_VALUES / reader->shape.size[0];
     /* The earliest fault is the one reported, however the threads run. */
     int64_t failed_at = rows;
-#pragma omp parallel for schedule(dynamic) if (rows > block)
+#pragma omp parallel for schedule(dynamic) num_threads(reader->threads) if (rows > block)
     for (int64_t row = 0; row < rows; row += block) {
         struct error fault;
         if (read_block(reader, first_row + row, row + block < rows ? block : rows - row,

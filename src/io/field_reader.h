@@ -8,6 +8,7 @@ struct field_file {
     const char *path;
     const char *dataset; /* HDF5 only; NULL for "/u" or the file's only array. */
     const double *range; /* PNG only: the values of black and white; NULL for 0 and 1. */
+    int threads;         /* 0 for OpenMP's default. */
 };
 
 struct field_reader;
@@ -21,7 +22,7 @@ struct field_reader *field_reader_open(const struct field_file *file, const stru
 struct shape field_reader_shape(const struct field_reader *reader);
 
 /* Puts row first_row + r at values + r * stride, and refuses NaN and infinity with their place.
- * Several threads may call it at once; a single caller gets every core. */
+ * Several threads may call it at once; a single caller gets `threads` of them. */
 bool field_reader_read(const struct field_reader *reader, int64_t first_row, int64_t rows,
                        double *values, int64_t stride, struct error *error);
 

@@ -9,7 +9,7 @@
 struct field_reader {
     const struct reader_type *type;
     char *path;
-    int descriptor;
+    int descriptor, threads;
     int64_t bytes;
     struct shape shape;
     void *state; /* The type's own: `state_size` zeroed bytes. */

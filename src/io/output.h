@@ -20,6 +20,7 @@ struct snapshot {
     const char *settings; /* The resolved settings as .cfg text, or NULL. */
     const char *report;   /* JSON, or NULL. */
     struct row_source source;
+    int threads; /* 0 for OpenMP's default. */
 };
 
 /* Everything that a run will write, and the files that it must leave alone. */

@@ -17,6 +17,9 @@ static inline int64_t shape_rows(const struct shape *shape) {
     return shape->size[1] * shape->size[2];
 }
 
+/* How many threads to use where `wish` are asked for; 0 leaves it to OpenMP. */
+int io_threads(int wish);
+
 /* A writer calls `read` from its own thread, for at most rows_per_chunk() rows, packed without
  * gaps. It mostly ascends, but may skip rows, ask for them again, or stop early on a failure. */
 struct row_source {

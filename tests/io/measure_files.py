@@ -62,7 +62,7 @@ def plain_read_seconds():
 
 def large_load(build, side):
     save_field(side)
-    print(f"{side}^2, {8e-6 * side**2:.0f} MB: one thread's plain read {plain_read_seconds():.3f} s")
+    print(f"{side}^2, {8e-6 * side**2:.0f} MB: plain read {plain_read_seconds():.3f} s")
     print("the reader alone {:.3f} s, {:.0f} MB".format(*convert(build, side, "in.npy")))
     for source in ("1", '{ file = "in.npy"; }'):
         Path("a.cfg").write_text(

@@ -36,7 +36,9 @@ def test_version_1_resumes_to_the_unbroken_result(solve, problem, kept, tmp_path
 
 @pytest.mark.parametrize("precision", ["float64", "float32"])
 def test_checksums_are_as_documented(solve, h5py, problem, tmp_path, precision):
-    solve(problem, "output.checkpoint=c.h5", "output.history=h.csv", f"solver.precision={precision}")
+    solve(
+        problem, "output.checkpoint=c.h5", "output.history=h.csv", f"solver.precision={precision}"
+    )
     with h5py.File(tmp_path / "c.h5") as file:
         assert (file.attrs["format_version"], file["u"].dtype) == (1, precision)
         assert [zlib.crc32(row.astype("<f8")) for row in file["u"]] == list(file["row_checksums"])

@@ -198,6 +198,12 @@ static void flip_bit(const char *path, long offset) {
     assert_int_equal(fclose(file), 0);
 }
 
+static int first_free_descriptor(void) {
+    const int descriptor = dup(STDERR_FILENO);
+    assert_true(descriptor >= 0 && close(descriptor) == 0);
+    return descriptor;
+}
+
 /* Damage to unused bytes may pass, and read_checkpoint then finds every value right. */
 static void a_damaged_checkpoint_is_never_misread(void **state) {
     (void)state;
@@ -206,6 +212,7 @@ static void a_damaged_checkpoint_is_never_misread(void **state) {
     if (!write_checkpoint(path.text, &error) && strstr(error.message, "built without"))
         skip();
     const long size = file_size(path.text);
+    const int descriptor = first_free_descriptor();
     int refusals = 0;
     for (long offset = 0; offset < size; offset += 7) {
         flip_bit(path.text, offset);
@@ -221,6 +228,7 @@ static void a_damaged_checkpoint_is_never_misread(void **state) {
         assert_false(read_checkpoint(path.text, &error));
         assert_contains(error.message, "truncated");
     }
+    assert_int_equal(first_free_descriptor(), descriptor);
 }
 
 int main(void) {

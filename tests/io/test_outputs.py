@@ -38,7 +38,12 @@ def outputs(*names):
 
 CASES = pytest.mark.parametrize(
     "case",
-    [(2, "node", "float64"), (2, "cell", "float32"), (3, "node", "float32"), (3, "cell", "float64")],
+    [
+        (2, "node", "float64"),
+        (2, "cell", "float32"),
+        (3, "node", "float32"),
+        (3, "cell", "float64"),
+    ],
     ids=str,
 )
 

@@ -68,7 +68,7 @@ struct column {
 };
 
 static void trace_column(cairo_t *canvas, const struct column *column) {
-    if (column->span.low >= column->span.high)
+    if (column->span.low > column->span.high)
         return;
     cairo_line_to(canvas, column->x, column->span.low);
     cairo_line_to(canvas, column->x, column->span.high);
@@ -87,9 +87,10 @@ static void trace_line(cairo_t *canvas, const struct frame *frame, const struct 
             trace_column(canvas, &column);
             cairo_line_to(canvas, point.x, point.y);
             column = (struct column){.x = point.x, .span = EMPTY_EXTENT};
+        } else {
+            column.last = point.y;
+            extent_include(&column.span, point.y);
         }
-        column.last = point.y;
-        extent_include(&column.span, point.y);
     }
     trace_column(canvas, &column);
 }

@@ -101,7 +101,7 @@ static void paint_slice(cairo_surface_t *surface, const struct picture *picture,
     const struct snapshot *snapshot = picture->snapshot;
     unsigned char *pixels = cairo_image_surface_get_data(surface);
     const ptrdiff_t stride = cairo_image_surface_get_stride(surface);
-#pragma omp parallel for
+#pragma omp parallel for num_threads(io_threads(snapshot->threads))
     for (int y = 0; y < slice->pixels[1]; y++) {
         uint32_t *row = (uint32_t *)(pixels + ((int)(frame->top + frame->height) - 1 - y) * stride);
         double next = slice_sample(slice, snapshot, 0, y);

@@ -68,6 +68,21 @@ static bool recognise(const struct lines *lines, int64_t columns, struct dialect
     return best.separator != 0;
 }
 
+/* If the next line starts empty too, the table merely begins in the second column. */
+static enum text_step check_indentation(struct lines *lines, struct dialect *dialect,
+                                        struct error *error) {
+    const struct text_place heading = lines->place;
+    const bool has_names = take_census(lines->text.bytes, dialect->separator).words > 0;
+    const enum text_step step = lines_next(lines, error);
+    if (step != TEXT_READ)
+        return step;
+    const struct census next = take_census(lines->text.bytes, dialect->separator);
+    dialect->indented = next.starts_empty && next.cells > 0;
+    if (dialect->indented && !has_names)
+        dialect->first = heading;
+    return step;
+}
+
 static size_t longest_line(const struct shape *grid) {
     const int64_t longest = grid->size[0] > grid->size[1] ? grid->size[0] : grid->size[1];
     return (size_t)(LINE_ALLOWANCE + CELL_ALLOWANCE * longest);
@@ -84,6 +99,8 @@ bool dialect_detect(const struct field_reader *reader, int64_t columns, const st
     while (step == TEXT_READ && !recognise(lines, columns, dialect) &&
            lines->place.line <= MAX_TITLE_LINES)
         step = lines_next(lines, error);
+    if (dialect->labelled)
+        step = check_indentation(lines, dialect, error);
     records_release(&start);
     if (step == TEXT_FAILED)
         return false;

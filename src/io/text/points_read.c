@@ -107,14 +107,15 @@ static bool scatter(const struct field_reader *reader, struct records *records,
                     struct error *error) {
     const struct points *points = reader->state;
     const int64_t base = index_base(points);
+    const int dimensions = points->dimensions == 3 ? 3 : 2;
     for (int64_t i = 0; i < points->count; i++) {
         double numbers[4] = {0};
         int64_t index[3] = {0, 0, 0};
-        if (!records_reread(records, numbers, points->dimensions + 1, error) ||
-            !read_index(records, points->dimensions, numbers, index, error))
+        if (!records_reread(records, numbers, dimensions + 1, error) ||
+            !read_index(records, dimensions, numbers, index, error))
             return false;
         int64_t at = 0;
-        for (int axis = points->dimensions - 1; axis >= 0; axis--) {
+        for (int axis = dimensions - 1; axis >= 0; axis--) {
             if (index[axis] < base || index[axis] > points->highest[axis])
                 return FAIL_INPUT(error, "%s: the file changed; run again", reader->path);
             at = at * reader->shape.size[axis] + index[axis] - base;
@@ -123,7 +124,7 @@ static bool scatter(const struct field_reader *reader, struct records *records,
             error_set(error, POISSON_ERROR_INPUT, "this point is given twice; remove one line");
             return records_fail_at(records, 1, error);
         }
-        points->values[at] = numbers[points->dimensions];
+        points->values[at] = numbers[dimensions];
     }
     return true;
 }

@@ -87,7 +87,12 @@ static bool read_line(struct records *records, double *values, int64_t wanted,
                       struct error *error) {
     struct cells cells = cells_of(records->lines.text.bytes, records->dialect->separator);
     const int64_t labels = records->dialect->labelled;
-    const bool lacks_label = labels && cells_next(&cells) && cells.length == 0;
+    const bool has_label = labels && cells_next(&cells) && cells.length > 0;
+    const bool lacks_label = labels && !has_label && !records->dialect->indented;
+    if (has_label && records->dialect->indented) {
+        error_set(error, POISSON_ERROR_INPUT, "this cell stands left of the table; empty it");
+        return records_fail_at(records, 1, error);
+    }
     records->count = 0;
     records->ends_empty = false;
     while (cells_next(&cells)) {

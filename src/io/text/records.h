@@ -10,6 +10,7 @@ struct dialect {
     size_t max_line;
     char separator;
     bool labelled;           /* Each record starts with a cell that is no part of it. */
+    bool indented;           /* That cell is always empty. */
     struct text_place first; /* Of the records, below any title. */
 };
 

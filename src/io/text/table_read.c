@@ -28,7 +28,7 @@ static bool fail_ragged(const struct records *first, const struct records *curre
 static bool index_rows(struct field_reader *reader, struct records *records,
                        const struct shape *grid, struct error *error) {
     struct table *table = reader->state;
-    struct records first = {0};
+    struct records first = *records;
     enum text_step step = TEXT_READ;
     while ((step = records_next(records, NULL, 0, error)) == TEXT_READ) {
         if (records->row == 1)

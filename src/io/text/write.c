@@ -15,6 +15,7 @@ enum {
 struct text_writer {
     struct staged_file *file;
     char separator; /* Of a table; 0 for lines. */
+    int threads;
     char *pieces;
 };
 
@@ -58,7 +59,7 @@ static bool write_chunk(void *context, const struct chunk *chunk, struct error *
     const int64_t count = chunk->rows * chunk->snapshot->shape.size[0];
     for (int64_t first = 0; first < count; first += (int64_t)PIECES * PIECE_VALUES) {
         size_t lengths[PIECES];
-#pragma omp parallel for schedule(dynamic) if (count - first > PIECE_VALUES)
+#pragma omp parallel for schedule(dynamic) num_threads(writer->threads) if (count > PIECE_VALUES)
         for (int64_t piece = 0; piece < PIECES; piece++)
             lengths[piece] = put_piece(writer->pieces + piece * PIECE_BYTES, chunk,
                                        first + piece * PIECE_VALUES, writer->separator);
@@ -72,7 +73,8 @@ static bool write_chunk(void *context, const struct chunk *chunk, struct error *
 
 static bool write_text(struct staged_file *file, const struct snapshot *snapshot, char separator,
                        struct error *error) {
-    struct text_writer writer = {file, separator, allocate(PIECES, PIECE_BYTES, error)};
+    struct text_writer writer = {file, separator, io_threads(snapshot->threads),
+                                 allocate(PIECES, PIECE_BYTES, error)};
     const bool ok = writer.pieces && for_each_chunk(snapshot, write_chunk, &writer, error);
     free(writer.pieces);
     return ok;
