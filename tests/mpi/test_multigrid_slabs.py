@@ -7,22 +7,29 @@ import pytest
 from launching import finish, has_open_mpi, start
 
 COMMON = """
-    equation = { source = "sin(9000*x*y + 700*z) + x"; remove_mean = true; };
+    equation = { source = "sin(9000*x*y) + x"; remove_mean = true; };
     solver = { method = "multigrid"; tolerance = 0; max_iterations = 2; };
 """
 PERIODIC = 'boundary = { all = { type = "periodic"; }; };'
-PLATES = """regions = ({ name = "plates"; value = 0;
-    where = "y + z < 0.003 || (abs(y + z - 0.335) < 0.007 && x < 0.4)"; });"""
-JUMP = "equation.conductivity=sin(9*x + 14*y + 11*z) > 0 ? 100 : 1"
+JUMP = "equation.conductivity=sin(9*x + 14*y) > 0 ? 100 : 1"
+SOLID_JUMP = "equation.conductivity=sin(9*x + 14*y + 11*z) > 0 ? 100 : 1"
+SOLID_SOURCE = "equation.source=sin(9000*x*y + 7000*z*z) + z"
+
+
+def plates(axis):
+    """One on the periodic seam of the axis that is cut, and one where the first slab ends."""
+    where = f"{axis} == 0 || (abs({axis} - 0.335) < 0.01 && x < 0.4)"
+    return f'regions = ({{ name = "plates"; value = 0; where = "{where}"; }});'
+
 
 CASES = {
     "constant": (3, 'grid = { size = [290, 263]; centering = "cell"; };'),
     "even periodic": (2, "grid = { size = [280, 268]; };" + PERIODIC),
-    "odd periodic with plates": (3, "grid = { size = [277, 271]; };" + PERIODIC + PLATES, JUMP),
+    "odd with plates": (3, "grid = { size = [277, 271]; };" + PERIODIC + plates("y"), JUMP),
     "halved along x alone": (3, "grid = { size = [9001, 9]; };", JUMP),
     "out of slices": (5, "grid = { size = [20000, 9]; x = [0, 4000]; };" + PERIODIC),
-    "constant solid": (5, "grid = { size = [57, 54, 55]; };"),
-    "solid with plates": (3, "grid = { size = [54, 53, 55]; };" + PERIODIC + PLATES, JUMP),
+    "constant solid": (5, "grid = { size = [57, 54, 55]; };", SOLID_SOURCE),
+    "solid plates": (3, "grid = { size = [54, 53, 55]; };" + PERIODIC + plates("z"), SOLID_JUMP),
 }
 
 

@@ -75,7 +75,9 @@ def test_small_insulated_block(solve):
 
 
 def test_long_box(solve):
-    _, report = solve(size=(65, 65), x=(0, 12), boundary="x^2-y^2", exact="x^2-y^2", tolerance=1e-12)
+    _, report = solve(
+        size=(65, 65), x=(0, 12), boundary="x^2-y^2", exact="x^2-y^2", tolerance=1e-12
+    )
     assert report.iterations <= 10
     assert report.error.max < 1e-8
 
