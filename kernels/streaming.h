@@ -47,6 +47,19 @@ struct outcome {
     double terms[STREAM_TERMS];   /* To be summed. */
 };
 
+/* An array that may be absent. A test in the loop would keep it from vectorising, so an absent one
+ * is 0 times another, which the loop reads anyway. */
+struct optional_array {
+    void *origin;
+    float weight;
+};
+
+POISSON_INLINE struct optional_array optional_array_of(struct array array, struct array stand_in) {
+    struct optional_array optional = {array.origin ? array.origin : stand_in.origin,
+                                      array.origin ? 1.0F : 0.0F};
+    return optional;
+}
+
 #if defined(__CUDA_ARCH__)
 #define UNROLLED _Pragma("unroll")
 #elif defined(__CUDACC__) || defined(__clang__)

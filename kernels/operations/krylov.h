@@ -39,7 +39,8 @@ POISSON_INLINE double krylov_length(const struct krylov_recurrence *recurrence) 
 /* A matrix as these passes read it. */
 struct krylov_matrix {
     poisson_layout layout;
-    void *face[3], *shift; /* Variable coefficients. */
+    void *face[3]; /* Variable coefficients. */
+    struct optional_array shift;
     struct krylov_row {
         poisson_star_f64 weights; /* Constant coefficients. */
         double to_residual;
@@ -59,7 +60,7 @@ POISSON_INLINE poisson_star_f64 krylov_weights(const struct krylov_matrix *matri
     const bool solid = site_dimensions(site) == 3;
     const int64_t *stride = matrix->layout.stride;
     const poisson_star_f64 weights = {
-        matrix->shift ? krylov_value(matrix->shift, precision, at) : 0,
+        matrix->shift.weight * krylov_value(matrix->shift.origin, precision, at),
         krylov_value(matrix->face[0], precision, at),
         krylov_value(matrix->face[0], precision, at + 1),
         krylov_value(matrix->face[1], precision, at),

@@ -65,6 +65,13 @@ POISSON_INLINE int64_t corner_offset(const struct transfer_map *map, struct site
                    corner_index(map, site, corner, 2, first_fine_axis <= 2));
 }
 
+struct level_residual_args {
+    struct places places;
+    int variant;
+    poisson_pass pass;
+    struct optional_array shift; /* Stands for the stencil's. */
+};
+
 #define TRANSFER_REAL double
 #define TRANSFER_TYPED(name) name##_f64
 #include "operations/transfer_typed.h"
@@ -75,12 +82,6 @@ POISSON_INLINE int64_t corner_offset(const struct transfer_map *map, struct site
 
 /* ---- Writes the residual of a pass's `in` to its `out`. ---- */
 
-struct level_residual_args {
-    struct places places;
-    int variant;
-    poisson_pass pass;
-};
-
 POISSON_INLINE double level_residual_factor(const struct level_residual_args *a) {
     (void)a;
     return 1;
@@ -88,8 +89,7 @@ POISSON_INLINE double level_residual_factor(const struct level_residual_args *a)
 
 POISSON_INLINE void level_residual_read(const struct level_residual_args *a, struct site site,
                                         struct outcome *outcome) {
-    outcome->values[0] =
-        site.variant & VARIANT_WIDE ? defect_f64(&a->pass, site) : defect_f32(&a->pass, site);
+    outcome->values[0] = site.variant & VARIANT_WIDE ? defect_f64(a, site) : defect_f32(a, site);
 }
 
 POISSON_INLINE void level_residual_write(const struct level_residual_args *a, struct site site,

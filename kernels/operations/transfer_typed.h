@@ -3,7 +3,9 @@
 #include "operations/transfer.h"
 #else
 
-POISSON_INLINE TRANSFER_REAL TRANSFER_TYPED(defect)(const poisson_pass *pass, struct site site) {
+POISSON_INLINE TRANSFER_REAL TRANSFER_TYPED(defect)(const struct level_residual_args *a,
+                                                    struct site site) {
+    const poisson_pass *pass = &a->pass;
     const poisson_layout *layout = &pass->stencil.layout;
     const int dimensions = site_dimensions(site);
     const int64_t at = poisson_offset(layout, site.x, site.y, site.z);
@@ -11,11 +13,12 @@ POISSON_INLINE TRANSFER_REAL TRANSFER_TYPED(defect)(const poisson_pass *pass, st
         (const TRANSFER_REAL *)pass->in + at, dimensions, layout->stride[1], layout->stride[2]);
     const TRANSFER_REAL source = ((const TRANSFER_REAL *)pass->source)[at];
     /* A fixed point's is wrong, but has no share in any free coarse point. */
-    if (site.variant & VARIANT_VARIABLE)
-        return TRANSFER_TYPED(poisson_update_variable)(
-                   TRANSFER_TYPED(poisson_weights)(&pass->stencil, dimensions, at), dimensions, 1,
-                   u, source)
-            .defect;
+    if (site.variant & VARIANT_VARIABLE) {
+        TRANSFER_TYPED(poisson_star)
+        weights = TRANSFER_TYPED(poisson_weights)(&pass->stencil, dimensions, at);
+        weights.centre = a->shift.weight * ((const TRANSFER_REAL *)a->shift.origin)[at];
+        return TRANSFER_TYPED(poisson_update_variable)(weights, dimensions, 1, u, source).defect;
+    }
     const TRANSFER_TYPED(poisson_row) *row =
         (const TRANSFER_TYPED(poisson_row) *)&pass->stencil.rows + site.kind;
     const TRANSFER_REAL sum = TRANSFER_TYPED(poisson_end_sum)(

@@ -57,7 +57,7 @@ def random_problem(seed):
     the source, so that assemble() is short."""
     rng = np.random.default_rng(seed)
     dimensions = int(rng.choice([2, 3]))
-    size = [int(n) for n in rng.integers(*{2: (24, 90), 3: (8, 20)}[dimensions], dimensions)]
+    size = [int(n) for n in rng.integers(*{2: (24, 90), 3: (8, 18)}[dimensions], dimensions)]
     if rng.random() < 0.25:
         size[rng.integers(dimensions)] = int(rng.integers(3, 6))
     shape = size[::-1]

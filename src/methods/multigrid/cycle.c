@@ -26,7 +26,7 @@ static void write_residual(void *context, poisson_box box) {
     const struct level_residual_args args = {
         places_of(&tier->partition->layout),
         variant_of(level->source.precision, tier->shape.dimensions == 3, tier->shape.variable),
-        level_pass(level, 1, NULL)};
+        level_pass(level, 1, NULL), optional_array_of(tier->matrix.shift, tier->matrix.face[0])};
     run_level_residual(tier->partition->backend, box, &args, NULL);
 }
 

@@ -35,7 +35,7 @@ static struct krylov_row row_of_kind(const struct matrix *matrix, int kind) {
 
 static void tabulate(struct krylov_matrix *table, const struct matrix *matrix) {
     table->layout = matrix->layout;
-    table->shift = matrix->shift.origin;
+    table->shift = optional_array_of(matrix->shift, matrix->face[0]);
     for (int axis = 0; axis < 3; axis++)
         table->face[axis] = matrix->face[axis].origin;
     for (int kind = 0; kind < POISSON_ROW_KINDS; kind++)

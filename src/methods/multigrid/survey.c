@@ -10,19 +10,39 @@ static const double float32_condition = 1e10;
 /* Leaves room for the residual's scale and for the growth of coarse weights. */
 static const double float32_range = 1e10;
 
+/* The eigenvalue of a quarter wave along an axis whose faces have this weight. */
+static double quarter_wave(const struct shape *shape, int axis, double face) {
+    const double wavenumber = M_PI / (2.0 * shape->unknowns[axis]);
+    return shape->unknowns[axis] > 1 ? face * wavenumber * wavenumber : HUGE_VAL;
+}
+
+/* The modes are products of one along each axis, so their eigenvalues add up. */
 struct survey survey_constant(const struct shape *shape) {
-    const double points = (double)shape_points(shape);
-    struct survey survey = {.largest_diagonal = shape->shift_per_volume,
-                            .least_shift = shape->shift_per_volume,
-                            .sinks = shape->shift_per_volume * points};
+    const double points = (double)shape_points(shape), shift = shape->shift_per_volume;
+    struct survey survey = {shift, shift, shift * points};
+    double softest_wave = HUGE_VAL;
     for (int axis = 0; axis < shape->dimensions; axis++) {
         const struct matrix_axis *faces = &shape->axis[axis];
         const double sides = shape->periodic[axis] ? 0 : faces->low + faces->high;
+        const double held = sides / shape->unknowns[axis];
+        const double wave = quarter_wave(shape, axis, faces->inner);
         survey.largest_diagonal += fmax(2 * faces->inner, sides);
-        survey.least_face[axis] = faces->inner;
-        survey.sinks += sides * points / shape->unknowns[axis];
+        survey.least_eigenvalue += fmin(held, wave);
+        survey.sinks += held * points;
+        softest_wave = fmin(softest_wave, wave);
     }
+    if (survey.sinks == 0)
+        survey.least_eigenvalue = softest_wave;
     return survey;
+}
+
+/* The softest mode is a wave in the worst conductor, or a constant that only the sinks hold. */
+static struct survey survey_of(const struct shape *shape, const double *extremes, double sinks) {
+    double least = sinks > 0 ? sinks / (double)shape_points(shape) : HUGE_VAL;
+    for (int axis = 0; axis < shape->dimensions; axis++)
+        least = fmin(least, quarter_wave(shape, axis, -extremes[EXTREME_MINUS_FACE + axis]));
+    return (struct survey){extremes[EXTREME_DIAGONAL], least - extremes[EXTREME_MINUS_SHIFT],
+                           sinks};
 }
 
 static bool survey_variable(struct survey *survey, const struct partition *partition,
@@ -41,11 +61,8 @@ static bool survey_variable(struct survey *survey, const struct partition *parti
         return false;
     comm_max(partition->comm, found, EXTREME_COUNT);
     comm_sum(partition->comm, found + EXTREME_COUNT, 1);
-    *survey = (struct survey){.largest_diagonal = found[EXTREME_DIAGONAL],
-                              .least_shift = -found[EXTREME_MINUS_SHIFT],
-                              .sinks = found[EXTREME_COUNT]};
-    for (int axis = 0; axis < 3; axis++)
-        survey->least_face[axis] = -found[EXTREME_MINUS_FACE + axis];
+    const struct shape shape = shape_of(partition, matrix);
+    *survey = survey_of(&shape, found, found[EXTREME_COUNT]);
     return true;
 }
 
@@ -62,21 +79,10 @@ bool survey_matrix(struct survey *survey, const struct partition *partition,
     return ok;
 }
 
-/* The softest mode is a quarter wave along one axis, or a constant that only the sinks hold. */
-static double least_eigenvalue(const struct survey *survey, const struct shape *shape) {
-    double least = survey->sinks > 0 ? survey->sinks / (double)shape_points(shape) : HUGE_VAL;
-    for (int axis = 0; axis < shape->dimensions; axis++) {
-        const double wavenumber = M_PI / (2.0 * shape->unknowns[axis]);
-        if (shape->unknowns[axis] > 1)
-            least = fmin(least, survey->least_face[axis] * wavenumber * wavenumber);
-    }
-    return least + survey->least_shift;
-}
-
 poisson_precision cycle_precision(const struct survey *survey, const struct shape *shape) {
     const double largest = survey->largest_diagonal;
     bool fits = largest < float32_range && largest > 1 / float32_range &&
-                largest < float32_condition * least_eigenvalue(survey, shape);
+                largest < float32_condition * survey->least_eigenvalue;
     /* A row of constants holds its weights as ratios to the one along x. */
     if (!shape->variable)
         fits &= largest < float32_range * shape->axis[0].inner;

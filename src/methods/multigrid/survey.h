@@ -6,9 +6,8 @@
 
 struct survey {
     double largest_diagonal;
-    double least_face[3]; /* Between free points. */
-    double least_shift;
-    double sinks; /* The sum of all entries: exactly 0 if the matrix is singular. */
+    double least_eigenvalue; /* An estimate, and not the 0 of a singular matrix. */
+    double sinks;            /* The sum of all entries: exactly 0 if the matrix is singular. */
 };
 
 struct survey survey_constant(const struct shape *shape);
