@@ -20,9 +20,9 @@ static int passes_per_stride(const struct partition *partition) {
     if (partition->comm->count > 1)
         return 1;
     const bool on_cpu = partition->backend->device.backend == POISSON_CPU;
-    const int64_t passes =
-        (on_cpu ? POINTS_PER_CPU_STRIDE : POINTS_PER_GPU_STRIDE) / box_points(partition->owned);
-    return passes < 1 ? 1 : passes < MOST_PASSES_PER_STRIDE ? (int)passes : MOST_PASSES_PER_STRIDE;
+    const double points = (double)box_points(partition->owned);
+    const double passes = (on_cpu ? POINTS_PER_CPU_STRIDE : POINTS_PER_GPU_STRIDE) / points;
+    return (int)fmax(1, fmin(passes, MOST_PASSES_PER_STRIDE));
 }
 
 size_t cruise_bytes(const struct partition *partition, poisson_precision precision) {

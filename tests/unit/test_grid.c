@@ -104,7 +104,7 @@ static poisson_box with_halo(const poisson_layout *layout) {
 static uint64_t label(const struct partition *partition, const int at[3], bool *mine) {
     uint64_t seed = 1;
     *mine = true;
-    for (int axis = 0; axis < partition->dimensions; axis++) {
+    for (int axis = 0; axis < 3; axis++) {
         const int count = partition->unknowns[axis];
         int index = at[axis] + partition->owned.lo[axis], nearest = index;
         if (partition->periodic[axis])
