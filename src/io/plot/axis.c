@@ -122,7 +122,10 @@ static struct ticks ticks_along(cairo_t *canvas, const struct frame *frame) {
 }
 
 static struct ticks ticks_beside(const struct frame *frame) {
-    return axis_ticks(&frame->y, fmin(frame->height / 40, 9));
+    struct ticks ticks = axis_ticks(&frame->y, fmin(frame->height / 40, 9));
+    if (frame->height < TICK_FONT && ticks.count > 1)
+        ticks.count = 1;
+    return ticks;
 }
 
 static double pixel_x(const struct frame *frame, double value) {
