@@ -152,7 +152,7 @@ struct Storer {
 #pragma unroll
             for (int k = 0; k < S::PACKS; k++)
                 if (piece.columns.holds(x + k * STRETCH))
-                    reinterpret_cast<Pack *>(out + row * pass.stencil.layout.stride[1])[k * WARP] =
+                    reinterpret_cast<Pack *>(line_of(out, pass.stencil.layout, row))[k * WARP] =
                         values[k][row];
         if (measures)
 #pragma unroll
@@ -171,9 +171,7 @@ struct Storer {
             Packs values, terms;
             take(made, k, values);
             take(evidence, k, terms);
-            store_lines(
-                out + k * STRETCH, [&](int row) { return row * pass.stencil.layout.stride[1]; },
-                values, written);
+            store_lines(out + k * STRETCH, pass.stencil.layout, values, written);
             if (pass.measure != POISSON_MEASURE_NONE) {
                 to_raw_terms(terms, values);
                 add_to_measure(pass, part, terms, written, x + k * STRETCH, y, 0);

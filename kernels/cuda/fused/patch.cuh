@@ -17,13 +17,14 @@ struct Patch {
     using Math = Arithmetic<Real>;
     using Row = typename Math::Row;
     using Line = Run<Real, COLUMNS>;
-    using Edges = PatchEdges<Real, COLUMNS>;
+    using TileEdges = Edges<Real, COLUMNS, 2>;
 
     const poisson_pass &pass;
     const poisson_layout &layout;
     const Tiling &tiling;
     const int warp, x, y;
     const Range written_x, written_y;
+    const TileEdges edges{dynamic_shared_memory(), warp};
     Line u[ROWS], source[ROWS];
     /* A form keeps only those that it uses. */
     Row column[COLUMNS];
@@ -45,10 +46,10 @@ struct Patch {
     __device__ __forceinline__ void load(Line (&lines)[COUNT], const void *array) const {
         const bool wanted = array && tiling.x.readable.mask(x, COLUMNS);
         const unsigned rows = wanted ? tiling.y.readable.mask(y, COUNT) : 0;
-        const int64_t at = poisson_offset(&layout, x, y, 0);
+        const Real *corner = static_cast<const Real *>(array) + poisson_offset(&layout, x, y, 0);
 #pragma unroll
         for (int i = 0; i < COUNT; i++)
-            lines[i] = load_run<Real, COLUMNS>(array, at + i * layout.stride[1], rows >> i & 1);
+            lines[i] = load_run<Real, COLUMNS>(line_of(corner, layout, i), rows >> i & 1);
     }
 
     /* The Jacobi form's step is the same in every sweep, so it goes into the row and the source. */
@@ -109,12 +110,10 @@ struct Patch {
     /* The rows just below and above the patch. Turns alternate between two sets of edges. */
     __device__ __forceinline__ void trade_edges(const Line (&lines)[ROWS], int turn, Line &south,
                                                 Line &north) const {
-        extern __shared__ __align__(16) char tile_memory[];
-        Edges *edges = reinterpret_cast<Edges *>(tile_memory) + 2 * warp + (turn & 1);
-        edges->put(lines);
+        edges.put(turn & 1, lines);
         meet();
-        south = edges[-2].get(1, warp > 0);
-        north = edges[2].get(0, warp < int(blockDim.y) - 1);
+        south = edges.south(turn & 1);
+        north = edges.north(turn & 1);
     }
 
     /* One sweep in place. With RIM, each point looks its row up and may lie beyond a side. */
@@ -122,6 +121,7 @@ struct Patch {
     __device__ __forceinline__ void sweep(int turn, Real weight, Keep keep) {
         Line south, top;
         trade_edges(u, turn, south, top);
+        const int y = RIM ? computed_here(this->y) : this->y;
 #pragma unroll
         for (int i = 0; i < ROWS; i++) {
             const Line centre = u[i], north = i < ROWS - 1 ? u[(i + 1) % ROWS] : top;
@@ -173,9 +173,7 @@ struct Patch {
     }
 
     __device__ __forceinline__ void store(Selection chosen, int64_t at) const {
-        store_lines(
-            static_cast<Real *>(pass.out) + at, [&](int i) { return i * layout.stride[1]; }, u,
-            chosen);
+        store_lines(static_cast<Real *>(pass.out) + at, layout, u, chosen);
     }
 
     __device__ __forceinline__ void store() const {

@@ -180,8 +180,8 @@ template <class S>
 __global__ void __launch_bounds__(WARP *(S::STAGES + 1), 1)
     relax_pipeline(const __grid_constant__ poisson_pass pass,
                    const __grid_constant__ Strips strips) {
-    extern __shared__ __align__(16) char pipeline_memory[];
-    auto &shared = *reinterpret_cast<typename S::Shared *>(pipeline_memory);
+
+    auto &shared = *reinterpret_cast<typename S::Shared *>(dynamic_shared_memory());
     await_earlier_kernels();
     if (*pass.stop)
         return;

@@ -18,78 +18,75 @@ struct March {
     using Math = Arithmetic<Real>;
     using Row = typename Math::Row;
     using Line = Run<Real, COLUMNS>;
-    using Edges = PatchEdges<Real, COLUMNS>;
+    using TileEdges = Edges<Real, COLUMNS, 2 * LEVELS>;
     using Plane = Line[ROWS];
     static constexpr int SOURCE_PLANES = LEVELS + AHEAD;
 
-    /* One warp's share. */
-    struct Shared {
-        Edges edges[2][LEVELS];
+    /* One warp's. */
+    struct Rings {
         Line in[AHEAD][ROWS][WARP], source[SOURCE_PLANES][ROWS][WARP];
     };
 
     const poisson_pass &pass;
-    const poisson_layout &layout;
-    const int warp, x, y;
-    const Range planes, readable_planes; /* The block writes the former. */
-    const Selection written;
-    const bool reads_source; /* Even in inner planes. */
-    Shared *const shared = shared_of_warp();
-    int line_offset[ROWS + 1];
+    const Tiling &tiling;
+    const Cover &layers;
+    const int tile_x, tile_y, layer;
+
+    const poisson_layout &layout = pass.stencil.layout;
+    const int warp = warp_number(), lane = int(threadIdx.x);
+    const int x = tiling.x.start(tile_x) + lane * COLUMNS, y = tiling.y.start(tile_y) + warp * ROWS;
+    const int corner = x + y * int(layout.stride[1]);
+    const Range planes = layers.written(layer);
+    const Selection written = {tiling.y.written(tile_y).mask(y, ROWS),
+                               tiling.x.written(tile_x).mask(x, COLUMNS)};
+    const unsigned readable_lines =
+        tiling.x.readable.mask(x, COLUMNS) ? tiling.y.readable.mask(y, ROWS + 1) : 0;
+    /* Even in inner planes. */
+    const bool reads_source =
+        __any_sync(ALL_LANES, pass.source_inside || touches_rim(layout, 0, x, COLUMNS) ||
+                                  touches_rim(layout, 1, y, ROWS));
+    const TileEdges edges{dynamic_shared_memory() + blockDim.y * sizeof(Rings), warp};
+    Rings &rings = reinterpret_cast<Rings *>(dynamic_shared_memory())[warp];
     int in_slot = 0, source_slot = 0; /* Of the next planes to be read, and then loaded again. */
     Row column[COLUMNS];
     Plane down[LEVELS] = {}, centre[LEVELS] = {};
     double part = 0;
 
-    __device__ __forceinline__ Shared *shared_of_warp() const {
-        extern __shared__ __align__(16) char planes_memory[];
-        return reinterpret_cast<Shared *>(planes_memory) + warp;
-    }
-
-    /* Where nothing can be read, the nearest values stand in: no written point depends on them. */
-    __device__ __forceinline__ March(const poisson_pass &pass, const Tiling &tiling, int tile_x,
-                                     int tile_y, const Cover &layers, int layer)
-        : pass(pass), layout(pass.stencil.layout), warp(warp_number()),
-          x(tiling.x.start(tile_x) + int(threadIdx.x) * COLUMNS),
-          y(tiling.y.start(tile_y) + warp * ROWS), planes(layers.written(layer)),
-          readable_planes(layers.readable), written{tiling.y.written(tile_y).mask(y, ROWS),
-                                                    tiling.x.written(tile_x).mask(x, COLUMNS)},
-          reads_source(pass.source_inside || touches_rim(layout, 0, x, COLUMNS) ||
-                       touches_rim(layout, 1, y, ROWS)) {
-#pragma unroll
-        for (int i = 0; i <= ROWS; i++)
-            line_offset[i] = (tiling.x.readable.nearest(x) & -COLUMNS) +
-                             tiling.y.readable.nearest(y + i) * int(layout.stride[1]);
-#pragma unroll
-        for (int j = 0; j < COLUMNS; j++)
-            column[j] = row_or_zeros<Real>(pass, x + j, INNER_ACROSS);
-    }
-
-    __device__ __forceinline__ const Real *plane_of(const void *array, int z) const {
-        return static_cast<const Real *>(array) + readable_planes.nearest(z) * layout.stride[2];
+    /* The patch's corner in plane z; or in the nearest readable one, which nothing depends on. */
+    __device__ __forceinline__ const Real *corner_of(const void *array, int z) const {
+        return static_cast<const Real *>(array) +
+               (int64_t(layers.readable.nearest(z)) * int(layout.stride[2]) + corner);
     }
 
     __device__ __forceinline__ Line load(const void *array, int i, int z,
                                          bool wanted = true) const {
-        return load_run<Real, COLUMNS>(plane_of(array, z), line_offset[i], wanted);
+        return load_run<Real, COLUMNS>(line_of(corner_of(array, z), layout, i),
+                                       wanted && readable_lines >> i & 1);
+    }
+
+    /* Lines that cannot be read keep their zeros. */
+    __device__ __forceinline__ void start_loading(Line (&slot)[ROWS][WARP],
+                                                  const Real *from) const {
+#pragma unroll
+        for (int i = 0; i < ROWS; i++)
+            if (readable_lines >> i & 1)
+                __pipeline_memcpy_async(&slot[i][lane], line_of(from, layout, i), sizeof(Line));
+    }
+
+    __device__ __forceinline__ void clear(Line (&slot)[ROWS][WARP]) const {
+#pragma unroll
+        for (int i = 0; i < ROWS; i++)
+            slot[i][lane] = {};
     }
 
     /* Starts to load what the step that receives plane z needs, into the slots just freed. */
     __device__ __forceinline__ void load_ahead(int z) {
-        const int last_wanted = min(z, planes.hi + pass.sweeps - 1);
-        const Real *in = plane_of(pass.in, last_wanted),
-                   *source = plane_of(pass.source, last_wanted - 1);
-        const bool has_source = reads_source || touches_rim(layout, 2, z - 1, 1);
-#pragma unroll
-        for (int i = 0; i < ROWS; i++) {
-            Line *source_line = &shared->source[source_slot][i][threadIdx.x];
-            __pipeline_memcpy_async(&shared->in[in_slot][i][threadIdx.x], in + line_offset[i],
-                                    sizeof(Line));
-            if (has_source)
-                __pipeline_memcpy_async(source_line, source + line_offset[i], sizeof(Line));
-            else
-                *source_line = {};
-        }
+        const int wanted = min(z, planes.hi + pass.sweeps - 1);
+        start_loading(rings.in[in_slot], corner_of(pass.in, wanted));
+        if (reads_source || touches_rim(layout, 2, z - 1, 1))
+            start_loading(rings.source[source_slot], corner_of(pass.source, wanted - 1));
+        else
+            clear(rings.source[source_slot]);
         __pipeline_commit();
         in_slot = in_slot == AHEAD - 1 ? 0 : in_slot + 1;
         source_slot = source_slot == SOURCE_PLANES - 1 ? 0 : source_slot + 1;
@@ -134,13 +131,12 @@ struct March {
     /* Takes plane z + 1 of a level in `plane`, and leaves there plane z of the next level. */
     template <bool RIM>
     __device__ __forceinline__ void advance(int level, int z, Plane &plane, int parity) {
-        const int sweep = RIM ? level - (LEVELS - pass.sweeps) : level,
-                  slot = source_slot - AHEAD - 1 - sweep;
-        const auto &source = shared->source[slot < 0 ? slot + SOURCE_PLANES : slot];
+        const int sweep = level - (LEVELS - pass.sweeps), slot = source_slot - AHEAD - 1 - sweep;
+        const auto &source = rings.source[slot < 0 ? slot + SOURCE_PLANES : slot];
         const Real weight = Math::weight(pass, sweep);
         Plane terms;
-        Line south = shared[-1].edges[parity][level].get(1, warp > 0);
-        const Line top = shared[1].edges[parity][level].get(0, warp < int(blockDim.y) - 1);
+        Line south = edges.south(parity * LEVELS + level);
+        const Line top = edges.north(parity * LEVELS + level);
 #pragma unroll
         for (int i = 0; i < ROWS; i++) {
             const Line old = centre[level][i];
@@ -154,7 +150,7 @@ struct March {
                 u[j].down = down[level][i][j];
                 u[j].up = plane[i][j];
             }
-            update_line<RIM>(i, z, weight, Line(source[i][threadIdx.x]), u, made);
+            update_line<RIM>(i, z, weight, Line(source[i][lane]), u, made);
             south = down[level][i] = old;
             centre[level][i] = plane[i];
 #pragma unroll
@@ -172,15 +168,15 @@ struct March {
      */
     template <bool RIM>
     __device__ __forceinline__ void step(int z) {
-        const int idle = RIM ? LEVELS - pass.sweeps : 0;
+        const int idle = LEVELS - pass.sweeps;
 #pragma unroll
         for (int level = 0; level < LEVELS; level++)
-            shared->edges[z & 1][level].put(centre[level]);
+            edges.put((z & 1) * LEVELS + level, centre[level]);
         __pipeline_wait_prior(AHEAD - 1);
         Plane plane;
 #pragma unroll
         for (int i = 0; i < ROWS; i++)
-            plane[i] = shared->in[in_slot][i][threadIdx.x];
+            plane[i] = rings.in[in_slot][i][lane];
         meet();
         load_ahead(z + AHEAD);
 #pragma unroll
@@ -189,33 +185,34 @@ struct March {
                 advance<RIM>(level, z - 1 - (level - idle), plane, z & 1);
         if (z - pass.sweeps < planes.lo)
             return;
-        Real *out = static_cast<Real *>(pass.out) + (z - pass.sweeps) * layout.stride[2];
-        store_lines(
-            out, [&](int i) { return line_offset[i]; }, plane, written);
+        const int64_t at = int64_t(z - pass.sweeps) * int(layout.stride[2]) + corner;
+        store_lines(static_cast<Real *>(pass.out) + at, layout, plane, written);
     }
 
     __device__ __forceinline__ void run() {
-        constexpr bool has_rows = V::form != POISSON_FORM_VARIABLE;
-        const bool always_careful =
-            pass.sweeps < LEVELS || (has_rows && !all_inner(pass.stencil, 1, y, ROWS));
-        const int end = planes.hi + pass.sweeps;
-        /* Plain steps go in pairs, after which the planes are back in their registers. */
-        const auto plain_pair = [&](int z) {
-            return !always_careful && z + 1 < end &&
-                   (!has_rows || all_inner(pass.stencil, 2, z - LEVELS, LEVELS + 1));
+        const bool inner_lines = all_inner(pass.stencil, 1, y, ROWS);
+        const auto plain = [&](int z) {
+            return V::form == POISSON_FORM_VARIABLE ||
+                   (inner_lines && all_inner(pass.stencil, 2, z - pass.sweeps, pass.sweeps));
         };
+        const int end = planes.hi + pass.sweeps;
+#pragma unroll
+        for (int j = 0; j < COLUMNS; j++)
+            column[j] = row_or_zeros<Real>(pass, x + j, INNER_ACROSS);
+        for (auto &slot : rings.in)
+            clear(slot);
+        for (auto &slot : rings.source)
+            clear(slot);
         for (int ahead = 0; ahead < AHEAD; ahead++)
             load_ahead(planes.lo - pass.sweeps + ahead);
 #pragma unroll 1
         for (int z = planes.lo - pass.sweeps; z < end;) {
 #pragma unroll 1
-            for (; z < end && !plain_pair(z); z++)
+            for (; z < end && !plain(z); z++)
                 step<true>(z);
 #pragma unroll 1
-            for (; plain_pair(z); z += 2) {
+            for (; z < end && plain(z); z++)
                 step<false>(z);
-                step<false>(z + 1);
-            }
         }
         __pipeline_wait_prior(0);
     }
@@ -230,16 +227,17 @@ __global__ void __launch_bounds__(WARP *WARPS, BLOCKS)
         return;
     const int line = int(blockIdx.x) / tiling.x.count, layer = line / tiling.y.count;
 
-    March<V, COLUMNS, ROWS, LEVELS, AHEAD> march(pass, tiling, int(blockIdx.x) % tiling.x.count,
-                                                 line % tiling.y.count, layers, layer);
+    March<V, COLUMNS, ROWS, LEVELS, AHEAD> march = {
+        pass, tiling, layers, int(blockIdx.x) % tiling.x.count, line % tiling.y.count, layer};
     march.run();
     poisson_publish(&pass, march.part);
 }
 
 template <class V, int COLUMNS, int ROWS, int LEVELS, int AHEAD, int WARPS, int BLOCKS>
 PlaneKernel plane_kernel() {
+    using Marching = March<V, COLUMNS, ROWS, LEVELS, AHEAD>;
     return {{COLUMNS, ROWS, WARPS, WARPS * BLOCKS,
-             sizeof(typename March<V, COLUMNS, ROWS, LEVELS, AHEAD>::Shared)},
+             sizeof(typename Marching::Rings) + Marching::TileEdges::BYTES_PER_WARP},
             LEVELS,
             relax_planes<V, COLUMNS, ROWS, LEVELS, AHEAD, WARPS, BLOCKS>};
 }

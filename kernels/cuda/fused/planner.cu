@@ -165,9 +165,7 @@ Way Planner::quickest_planes(const Work &work, int64_t most_blocks) const {
             continue;
         const double read = WARP * shape.columns * warps * shape.rows;
         const double written = double(extent(work.box, 0)) * extent(work.box, 1) / double(tiles);
-        /* A pass with idle levels takes the careful steps. */
-        const double computing = (work.sweeps < planes.depth ? 2.5 : 1.5) * work.sweeps *
-                                 sweep_cycles(*this, work, shape, warps);
+        const double computing = 2 * work.sweeps * sweep_cycles(*this, work, shape, warps);
         const double moving = move_cycles(*this, work, read, written);
         for (int waves = 1; waves <= MOST_WAVES; waves++) {
             const int64_t slots = int64_t(waves) * resident * device.processors;

@@ -7,6 +7,14 @@
 #include "cuda/arithmetic.cuh"
 #include "cuda/fused/cover.cuh"
 
+/* The value, hidden from the optimiser. What a rare branch derives from it then stays in that
+ * branch, instead of being hoisted out of a loop into registers that the sweeps need. */
+template <class Integer>
+__device__ __forceinline__ Integer computed_here(Integer value) {
+    asm volatile("" : "+r"(value));
+    return value;
+}
+
 /* Consecutive values of a row that move in one or two instructions. */
 template <class Real, int COUNT>
 struct alignas(sizeof(Real) * COUNT < 16 ? sizeof(Real) * COUNT : 16) Run {
@@ -27,12 +35,19 @@ struct alignas(sizeof(Real) * COUNT < 16 ? sizeof(Real) * COUNT : 16) Run {
     }
 };
 
+/* Zeros unless wanted. */
 template <class Real, int COUNT>
-__device__ __forceinline__ Run<Real, COUNT> load_run(const void *array, int64_t at, bool wanted) {
+__device__ __forceinline__ Run<Real, COUNT> load_run(const Real *from, bool wanted) {
     Run<Real, COUNT> run = {};
     if (wanted)
-        run = *reinterpret_cast<const Run<Real, COUNT> *>(static_cast<const Real *>(array) + at);
+        run = *reinterpret_cast<const Run<Real, COUNT> *>(from);
     return run;
+}
+
+/* The same place, i rows on. A row's length fits 32 bits, which makes this one instruction. */
+template <class Real>
+__device__ __forceinline__ Real *line_of(Real *corner, const poisson_layout &layout, int i) {
+    return corner + int64_t(i) * int(layout.stride[1]);
 }
 
 /* Which of a patch's points are meant: those whose line and column both have their bit set. */
@@ -40,24 +55,25 @@ struct Selection {
     unsigned lines, columns;
 };
 
-/* Writes selected points; line i starts at `array + offset(i)`. */
-template <class Real, int COUNT, int ROWS, class Offset>
-__device__ __forceinline__ void
-store_lines(Real *array, Offset offset, const Run<Real, COUNT> (&lines)[ROWS], Selection chosen) {
+template <class Real, int COUNT, int ROWS>
+__device__ __forceinline__ void store_lines(Real *corner, const poisson_layout &layout,
+                                            const Run<Real, COUNT> (&lines)[ROWS],
+                                            Selection chosen) {
     constexpr unsigned WHOLE = (1U << COUNT) - 1;
     const unsigned whole_lines = chosen.columns == WHOLE ? chosen.lines : 0;
 #pragma unroll
     for (int i = 0; i < ROWS; i++)
         if (whole_lines >> i & 1)
-            *reinterpret_cast<Run<Real, COUNT> *>(array + offset(i)) = lines[i];
+            *reinterpret_cast<Run<Real, COUNT> *>(line_of(corner, layout, i)) = lines[i];
     if (chosen.columns == 0 || chosen.columns == WHOLE)
         return;
+    chosen = {computed_here(chosen.lines), computed_here(chosen.columns)};
 #pragma unroll
     for (int i = 0; i < ROWS; i++)
 #pragma unroll
         for (int j = 0; j < COUNT; j++)
             if (chosen.lines >> i & chosen.columns >> j & 1)
-                (array + offset(i))[j] = lines[i][j];
+                line_of(corner, layout, i)[j] = lines[i][j];
 }
 
 /* The sum of `a * b` over selected points, in float64. */
@@ -147,6 +163,7 @@ __device__ __forceinline__ void add_to_measure(const poisson_pass &pass, double 
                                                int x, int y, int z) {
     const poisson_stencil &stencil = pass.stencil;
     if (pass.measure == POISSON_MEASURE_MAX_CHANGE) {
+        chosen = {computed_here(chosen.lines), computed_here(chosen.columns)};
         /* Magnitudes sort as their bits do, with NaN on top. */
         long long largest = __double_as_longlong(part);
 #pragma unroll
@@ -160,7 +177,9 @@ __device__ __forceinline__ void add_to_measure(const poisson_pass &pass, double 
     }
     if (stencil.rows_differ && pass.measure == POISSON_MEASURE_RESIDUAL &&
         !(all_inner(stencil, 0, x, COUNT) && all_inner(stencil, 1, y, ROWS) &&
-          all_inner(stencil, 2, z, 1)))
+          all_inner(stencil, 2, z, 1))) {
+        x = computed_here(x);
+        y = computed_here(y);
 #pragma unroll
         for (int i = 0; i < ROWS; i++)
 #pragma unroll
@@ -168,35 +187,70 @@ __device__ __forceinline__ void add_to_measure(const poisson_pass &pass, double 
                 terms[i][j] *=
                     Arithmetic<Real>::row(pass, poisson_row_kind(&stencil.layout, x + j, y + i, z))
                         .to_residual;
+    }
     part += dot_lines(terms, terms, chosen);
 }
 
-/* The lowest and highest row of each warp's patch, for the warps below and above it. */
-template <class Real, int COUNT>
-struct PatchEdges {
-    /* Split so that a warp's accesses are contiguous, and meet in no bank. */
-    static constexpr int PIECE = COUNT * sizeof(Real) > 16 ? 16 / sizeof(Real) : COUNT;
-    using Piece = Run<Real, PIECE>;
-    Piece pieces[2][COUNT / PIECE][WARP];
+/* The lowest and highest line of each warp's patch in shared memory, in SETS sets that do not
+ * disturb one another. Nobody needs the tile's two outer edges, so those hold zeros, which the
+ * outer warps take for their neighbours: right at a side, and elsewhere no worse than anything. */
+template <class Real, int COUNT, int SETS>
+struct Edges {
+    using Line = Run<Real, COUNT>;
+    /* Lines are split so that a warp's accesses are contiguous, and meet in no bank. */
+    static constexpr int PIECES = sizeof(Line) > 16 ? sizeof(Line) / 16 : 1;
+    using Piece = Run<Real, COUNT / PIECES>;
+    static constexpr int EDGE = SETS * PIECES * WARP;
+    static constexpr size_t BYTES_PER_WARP = 2 * EDGE * sizeof(Piece);
 
-    template <int ROWS>
-    __device__ __forceinline__ void put(const Run<Real, COUNT> (&lines)[ROWS]) {
+    Piece *const lower; /* This lane's; its upper edge follows. */
+    const bool has_south, has_north;
+    const Piece *const south_edge = has_south ? lower - EDGE : lower;
+    const Piece *const north_edge = has_north ? lower + 2 * EDGE : lower + EDGE;
+
+    __device__ __forceinline__ Edges(void *memory, int warp)
+        : lower(static_cast<Piece *>(memory) + 2 * EDGE * warp + threadIdx.x), has_south(warp > 0),
+          has_north(warp < int(blockDim.y) - 1) {
 #pragma unroll
-        for (int k = 0; k < COUNT / PIECE; k++) {
-            pieces[0][k][threadIdx.x] = reinterpret_cast<const Piece *>(&lines[0])[k];
-            pieces[1][k][threadIdx.x] = reinterpret_cast<const Piece *>(&lines[ROWS - 1])[k];
+        for (int set = 0; set < SETS; set++) {
+            write(lower, set, Line{}, !has_south);
+            write(lower + EDGE, set, Line{}, !has_north);
         }
     }
-    /* Beyond the tile there are zeros: right at a side, and elsewhere no worse than anything. */
-    __device__ __forceinline__ Run<Real, COUNT> get(int upper, bool exists) const {
-        Run<Real, COUNT> run = {};
-        if (exists)
+
+    static __device__ __forceinline__ void write(Piece *edge, int set, const Line &line,
+                                                 bool wanted) {
 #pragma unroll
-            for (int k = 0; k < COUNT / PIECE; k++)
-                reinterpret_cast<Piece *>(&run)[k] = pieces[upper][k][threadIdx.x];
-        return run;
+        for (int k = 0; k < PIECES; k++)
+            if (wanted)
+                edge[(set * PIECES + k) * WARP] = reinterpret_cast<const Piece *>(&line)[k];
+    }
+
+    static __device__ __forceinline__ Line read(const Piece *edge, int set) {
+        Line line;
+#pragma unroll
+        for (int k = 0; k < PIECES; k++)
+            reinterpret_cast<Piece *>(&line)[k] = edge[(set * PIECES + k) * WARP];
+        return line;
+    }
+
+    template <int ROWS>
+    __device__ __forceinline__ void put(int set, const Line (&lines)[ROWS]) const {
+        write(lower, set, lines[0], has_south);
+        write(lower + EDGE, set, lines[ROWS - 1], has_north);
+    }
+    __device__ __forceinline__ Line south(int set) const {
+        return read(south_edge, set);
+    }
+    __device__ __forceinline__ Line north(int set) const {
+        return read(north_edge, set);
     }
 };
+
+__device__ __forceinline__ char *dynamic_shared_memory() {
+    extern __shared__ __align__(16) char memory[];
+    return memory;
+}
 
 /* A barrier for the whole block that its warps may reach from different places in the code. */
 __device__ __forceinline__ void meet() {

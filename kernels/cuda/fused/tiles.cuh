@@ -21,9 +21,8 @@ struct Margins {
 
     template <class V, int COLUMNS, int ROWS>
     __device__ __forceinline__ void refresh(Patch<V, COLUMNS, ROWS> &patch) {
-        /* Hidden from the optimiser, which would keep the addresses below across the sweeps. */
-        int x = patch.x, y = patch.y;
-        asm volatile("" : "+r"(x), "+r"(y));
+        using Real = typename V::Real;
+        const int x = computed_here(patch.x), y = computed_here(patch.y);
         const poisson_layout &layout = patch.layout;
         const auto within = [&](int margins) -> Selection {
             return {patch.written_y.grown(margins * patch.tiling.y.margin).mask(y, ROWS),
@@ -42,8 +41,8 @@ struct Margins {
 #pragma unroll
         for (int i = 0; i < ROWS; i++)
             if (stale >> i & 1)
-                patch.u[i] = load_run<typename V::Real, COLUMNS>(patch.pass.out,
-                                                                 at + i * layout.stride[1], true);
+                patch.u[i] = load_run<Real, COLUMNS>(
+                    line_of(static_cast<Real *>(patch.pass.out) + at, layout, i), true);
                 /* A run may reach beyond a side, where `out` holds nothing of ours. */
 #pragma unroll
         for (int j = 1; j < COLUMNS; j++)
@@ -97,7 +96,7 @@ __global__ void __launch_bounds__(WARP *WARPS, BLOCKS)
 template <class V, int COLUMNS, int ROWS, int WARPS, int BLOCKS>
 TileShape tile_shape() {
     return {COLUMNS, ROWS, WARPS, WARPS * BLOCKS,
-            2 * sizeof(PatchEdges<typename V::Real, COLUMNS>)};
+            Patch<V, COLUMNS, ROWS>::TileEdges::BYTES_PER_WARP};
 }
 
 template <class V, int COLUMNS, int ROWS, int WARPS, int BLOCKS>

@@ -92,9 +92,9 @@ __device__ __forceinline__ Run<Real, COLUMNS> coarse_line(const Patch<V, COLUMNS
     const bool exists = Range{0, coarse.layout.size[1]}.holds(row);
     const auto wanted = [&](int x) { return exists && Range{0, coarse.layout.size[0]}.holds(x); };
     if (!coarse.halved[0])
-        return load_run<Real, COLUMNS>(from, patch.x, wanted(patch.x));
+        return load_run<Real, COLUMNS>(from + patch.x, wanted(patch.x));
     const int x = patch.x >> 1;
-    const auto own = load_run<Real, COLUMNS / 2>(from, x, wanted(x));
+    const auto own = load_run<Real, COLUMNS / 2>(from + x, wanted(x));
     Real before = wanted(x - 1) ? from[x - 1] : 0;
     Run<Real, COLUMNS> line;
 #pragma unroll
