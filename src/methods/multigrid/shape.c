@@ -6,6 +6,9 @@
  * is not 1/2, which round spacings hit exactly. */
 static const double strong_share = 0.45;
 
+/* Where the smoother's interval starts, measured over many kinds of problem. */
+static const double reach = 1.6;
+
 struct shape shape_of(const struct partition *partition, const struct matrix *matrix) {
     struct shape shape = {.dimensions = partition->dimensions,
                           .variable = matrix_is_variable(matrix),
@@ -124,7 +127,7 @@ void smoothing_weights(const struct shape *shape, const bool halved[3], double *
     const double rough = total > 0 ? fmin(weakest / total, 1) : 1;
     /* A shift draws all eigenvalues towards 1. */
     const double margin = shape->variable ? 0 : shape->shift_per_volume / diagonal;
-    const double low = fmax(2 * rough / sweeps, margin), high = 2 - margin;
+    const double low = fmax(reach * rough / sweeps, margin), high = 2 - margin;
     for (int sweep = 0; sweep < sweeps; sweep++) {
         /* Small and large weights take turns, so that no mode grows much on the way. */
         const int root = sweep % 2 ? sweeps - 1 - sweep / 2 : sweep / 2;
