@@ -101,6 +101,8 @@ static int take_file(struct arguments *arguments, unsigned takes, const char *wo
                         "both `%s` and `%s` stand for the .cfg file; give one, after check or "
                         "bench if you mean those commands, and quote a value that has spaces",
                         arguments->file, word);
+    if (strcmp(word, "-") == 0 && console_ranks() > 1)
+        return complain(EXIT_USAGE, "only one rank can read standard input; name a file");
     arguments->file = word;
     return 0;
 }

@@ -173,17 +173,22 @@ static bool name_region(struct region *region, int index, const char *name, stru
     return region->name != NULL;
 }
 
+static bool check_region_count(int count, const struct origin *origin, struct error *error) {
+    return count <= LIMIT_REGIONS ||
+           FAIL_SETTING(error, origin,
+                        "%d regions are more than the limit of %d; let one region "
+                        "take a field as its value",
+                        count, LIMIT_REGIONS);
+}
+
 bool append_region(struct assignment *assignment, const char *name, struct location location) {
     struct settings *settings = assignment->settings;
     const int index = settings->region_count;
     struct region region = {0};
     const struct target target = target_region(&region, index);
     const struct origin origin = origin_at(&target, location);
-    if (index == LIMIT_REGIONS)
-        return FAIL_SETTING(assignment->error, &origin,
-                            "there are more regions than the limit of %d; let one region take a "
-                            "field as its value",
-                            LIMIT_REGIONS);
+    if (!check_region_count(index + 1, &origin, assignment->error))
+        return false;
     struct region *regions = realloc(settings->regions, ((size_t)index + 1) * sizeof region);
     if (!regions)
         return FAIL_MACHINE(assignment->error, "out of memory; free some");
@@ -289,7 +294,8 @@ static bool assign_by_type(struct assignment *assignment, const struct target *t
     case TYPE_SIDE:
         return assign_side(assignment, target, conversion, value);
     case TYPE_REGIONS:
-        return assign_regions(assignment, target, value);
+        return check_region_count(value->count, &conversion->origin, assignment->error) &&
+               assign_regions(assignment, target, value);
     case TYPE_REGION:
         return value->kind == VALUE_GROUP ? assign_region(assignment, target, value)
                                           : refuse_value(conversion, value);
@@ -340,6 +346,18 @@ static bool takes_numbers(enum setting_type type) {
            type == TYPE_PROBES;
 }
 
+/* "u.npy,u.png" is two files, and "a, b.npy" is one. */
+static bool lists_files(const char *text) {
+    for (const char *dot = strchr(text, '.'); dot; dot = strchr(dot + 1, '.')) {
+        const char *end = dot + 1;
+        while (is_word_character(*end))
+            end++;
+        if (is_letter(dot[1]) && *skip_spaces(end) == ',')
+            return true;
+    }
+    return false;
+}
+
 bool assign_text(struct assignment *assignment, const struct target *target, const char *text,
                  struct location location) {
     const enum setting_type type = target->setting->type;
@@ -353,7 +371,7 @@ bool assign_text(struct assignment *assignment, const struct target *target, con
     }
     if (*start == '{' || *start == '[' || (*start == '(' && takes_list) || starts_string(start))
         return assign_parsed(assignment, target, text, location);
-    if (takes_numbers(type))
+    if (takes_numbers(type) || (type == TYPE_OUTPUTS && lists_files(text)))
         return assign_bracketed(assignment, target, text, location);
     return assign(assignment, target,
                   &(struct value){.kind = VALUE_TEXT, .text = text, .location = location});

@@ -119,11 +119,15 @@ static bool skip_comment(struct cursor *cursor) {
         cursor->at += strcspn(cursor->at, "\n");
         return true;
     }
-    for (const char *end = cursor->at + 2; *end; end++)
+    for (const char *end = cursor->at + 2; *end; end++) {
         if (end[0] == '*' && end[1] == '/') {
             move_to(cursor, end + 2);
             return true;
         }
+        /* The end of a later comment must not close this one, and hide the settings between. */
+        if (space_length(end) && prefix_length(end + 1, "/*") && end[3] != '/')
+            break;
+    }
     return cursor_fault(cursor, cursor->location,
                         "this /* comment is never closed; end it with */");
 }

@@ -58,10 +58,9 @@ static void print_numbers(const struct printer *printer, const double *numbers, 
 static void print_shape(const struct printer *printer, const struct target *target) {
     const int *shape = target_value(target);
     const double numbers[] = {shape[0], shape[1], shape[2]};
-    const int block_count = shape[2] > 1 ? 3 : 2;
-    print_numbers(printer, numbers,
-                  target->setting->type == TYPE_SIZE ? printer->settings->grid.dimensions
-                                                     : block_count);
+    const bool is_deep =
+        target->setting->type == TYPE_SIZE && printer->settings->grid.dimensions == 3;
+    print_numbers(printer, numbers, is_deep || shape[2] > 1 ? 3 : 2);
 }
 
 static bool is_array(const struct target *target) {

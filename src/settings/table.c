@@ -10,7 +10,8 @@
 #define IN_SETTINGS(member, key)                                                                   \
     offsetof(struct settings, member), offsetof(struct settings, origins[key])
 #define FIELD_IN(holder, member)                                                                   \
-    TYPE_FIELD, offsetof(struct holder, member), offsetof(struct holder, member.origin)
+    TYPE_FIELD, offsetof(struct holder, member),                                                   \
+        offsetof(struct holder, member) + offsetof(struct field, origin)
 #define GROUP(key) TYPE_GROUP, 0, offsetof(struct settings, origins[key]), 0, NULL
 #define SIDE(index)                                                                                \
     TYPE_SIDE, offsetof(struct settings, named_sides[index]),                                      \
@@ -97,7 +98,7 @@ static const struct setting boundary_members[] = {
     {0}};
 
 static const struct setting region_members[] = {
-    {"name", TYPE_TEXT, offsetof(struct region, name), NO_ORIGIN, CHANGED_OUTPUT, NULL,
+    {"name", TYPE_TEXT, offsetof(struct region, name), NO_ORIGIN, CHANGED_OPERATOR, NULL,
      .help = "Its name among the inflows: not a side's or another region's. Else region_1 and on."},
     {"where", FIELD_IN(region, where), CHANGED_OPERATOR, NULL,
      "Required. The region is the points where this is not 0.", .members = file_members},

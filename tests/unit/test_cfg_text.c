@@ -106,6 +106,7 @@ static void what_is_ambiguous_or_broken_is_refused(void **state) {
         {GRID "solver = { weight =\n norm = \"change\"; };", "a.cfg:2: solver.weight", "missing"},
         {GRID "solver = { weight = ; };", "a.cfg:2: solver.weight", "missing"},
         {GRID "solver = {\n weight = 1;\n", "a.cfg:2: solver", "never closed"},
+        {GRID "/* slower\nsolver = { weight = 0.5; }; /* damped */", "a.cfg:2: ", "never closed"},
         {GRID "};", "a.cfg:2: ", "closes nothing"},
         {GRID "[solver]\nweight = 1", "a.cfg:2: ", "name = {"},
         {GRID "solver.weight = 1;", "a.cfg:2: solver", "solver = { weight"},

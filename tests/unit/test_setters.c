@@ -85,6 +85,7 @@ static void setters_mean_what_files_do(void **state) {
          "regions = ({ name = core; where = \"x<1\"; value = 2; }, { where = 1; value = 3; });"},
         {GRID "time = { steps = 5; };", {{"time.end", "2"}}, GRID "time = { end = 2; };"},
         {GRID "time = { steps = 5; };", {{"time", NULL}}, GRID},
+        {GRID, {{"output.files", "u.h5,u.png"}}, GRID "output = { files = [u.h5, u.png]; };"},
         {GRID, {{"time.steps", "1e3"}}, GRID "time = { steps = 1000; };"},
         {GRID "output = { history = h.csv; files = u.npy; };",
          {{"output.history", ""}, {"output.files", "[]"}},
