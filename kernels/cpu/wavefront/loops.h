@@ -17,7 +17,7 @@
     do {                                                                                           \
         const int64_t first_ = (lo), end_ = (hi), last_ = end_ - LANES;                            \
         if (last_ < first_) {                                                                      \
-            for (int64_t x = first_; x < end_; x++) {                                              \
+            for (int64_t x = first_; (x) < end_; (x)++) {                                          \
                 __asm__ volatile(""); /* Vectorising so short a loop would only add code. */       \
                 statement;                                                                         \
             }                                                                                      \
