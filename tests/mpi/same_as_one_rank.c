@@ -8,7 +8,7 @@
 #include "poisson_mpi.h"
 
 static int rank, ranks;
-static uint64_t rounds = 24;
+static uint64_t rounds = 16; /* POISSON_TEST_ROUNDS asks for more. */
 
 struct text {
     char characters[4096];

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from launching import finish, has_open_mpi, start
+from launching import OPEN_MPI, finish, has_open_mpi, start
 
 PLATE = """
     grid = { size = [24, 31]; };
@@ -147,3 +147,10 @@ def test_no_launcher_no_mpi(run, tmp_path):
     # MPI could not start with this.
     broken = os.environ | {"OMPI_MCA_pml": "none", "SLURM_NTASKS": "4"}
     assert json.loads(run("a.cfg", "--json", env=broken).stdout)["ranks"] == 1
+
+
+def test_the_launcher_of_another_mpi_is_refused(run, tmp_path):
+    (tmp_path / "a.cfg").write_text("grid = { size = [5, 5]; };")
+    foreign = {"PMI_RANK": "0", "PMI_SIZE": "4", "OMPI_MCA_ess_singleton_isolated": "1"}
+    result = run("a.cfg", status=1, env=os.environ | OPEN_MPI | foreign)
+    assert "launched as 4 ranks" in result.stderr
