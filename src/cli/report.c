@@ -27,8 +27,8 @@ static void print_verdict(const poisson_report *report) {
         if (report->inner_iterations > 0)
             printf(" (%" PRId64 " %s%s)", report->inner_iterations, cycles ? "cycle" : "sweep",
                    plural(report->inner_iterations));
-    } else {
-        printf(": %s %.4g", report->norm_name, fabs(report->norm));
+    } else if (!isnan(report->norm)) {
+        printf(": %s %.4g", report->norm_name, report->norm);
         if (report->tolerance > 0)
             printf(" (tolerance %.4g)", report->tolerance);
     }
