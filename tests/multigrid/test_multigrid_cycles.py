@@ -1,7 +1,7 @@
 """How many cycles multigrid needs to reduce the residual of a noisy source by 1e8."""
 
 import pytest
-from multigrid_cases import hard_problems, noise
+from multigrid_cases import PERIODIC, hard_problems, noise
 
 import poisson
 
@@ -52,6 +52,15 @@ def test_thin_grids(cycles, size):
 @pytest.mark.parametrize("size", [(3, 70000), (70000, 3)])
 def test_thin_grids_on_a_square(cycles, size):
     assert cycles(size) <= 6
+
+
+@pytest.mark.parametrize("conductivity", [1, "1 + x*y"])
+@pytest.mark.parametrize("layers", [1, 2, 3])
+@pytest.mark.parametrize("axis", ["x", "z"])
+def test_thin_periodic_sheet(cycles, axis, layers, conductivity):
+    size = (layers, 64, 64) if axis == "x" else (64, 64, layers)
+    sheet = {axis: (0, 1e-3), "boundary": {f"{axis}_min": PERIODIC, f"{axis}_max": PERIODIC}}
+    assert cycles(size, centering="cell", conductivity=conductivity, **sheet) <= 6
 
 
 @pytest.mark.parametrize("reaction", [1e2, 1e5, 1e9, 1e60])

@@ -40,6 +40,20 @@ static bool finish_tier(struct builder *builder, struct tier *tier, struct error
     return true;
 }
 
+/* A periodic axis of one point ties each point to itself. That leaves the operator as it is, but
+ * swells the diagonal and so stalls the smoother. A row of constants needs some weight there. */
+static void loosen_self_ties(struct builder *builder, const struct shape *shape, int axis) {
+    struct matrix *matrix = &builder->network.matrix;
+    double strongest = 0;
+    for (int other = 0; other < shape->dimensions; other++)
+        if (shape->unknowns[other] > 1)
+            strongest = fmax(strongest, shape->axis[other].inner);
+    if (shape->variable)
+        matrix->face[axis] = pool_array(builder->kept, &matrix->layout, builder->precision);
+    else if (strongest > 0)
+        matrix->axis[axis].inner = fmin(matrix->axis[axis].inner, strongest / 64);
+}
+
 bool build_finest(struct builder *builder, struct tier *tier, const struct matrix *matrix,
                   struct error *error) {
     struct matrix *copy = &builder->network.matrix;
@@ -47,6 +61,9 @@ bool build_finest(struct builder *builder, struct tier *tier, const struct matri
     for (int axis = 0; axis < 3; axis++)
         copy->face[axis] = in_cycle_precision(builder, &matrix->layout, matrix->face[axis]);
     copy->shift = in_cycle_precision(builder, &matrix->layout, matrix->shift);
+    for (int axis = 0; axis < 3; axis++)
+        if (tier->shape.periodic[axis] && tier->shape.unknowns[axis] == 1)
+            loosen_self_ties(builder, &tier->shape, axis);
     return finish_tier(builder, tier, error);
 }
 
