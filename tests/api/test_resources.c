@@ -75,16 +75,20 @@ static bool memory_returns(struct backend *backend, size_t level) {
     return false;
 }
 
+/* A leak grows the heap in every batch of rounds. Caches, the allocator's among them, do not. */
 static void a_thousand_rounds_leak_nothing(void **state) {
     (void)state;
-    enum { ROUNDS = 1000, SMALLEST_BLOCK = 32 };
+    enum { BATCHES = 10, ROUNDS = 100 };
     struct backend *backend = open_test_backend();
-    run_rounds(20 * PROBLEMS); /* Other libraries fill their caches first. */
-    const size_t heap = heap_bytes(), device = backend->type->available(backend);
-    run_rounds(ROUNDS);
-    /* The CUDA driver's own heap comes and goes in larger pieces. */
-    const size_t slack = test_backend() == POISSON_CUDA ? 1 << 20 : ROUNDS * SMALLEST_BLOCK / 2;
-    assert_in_range(heap_bytes(), 0, heap + slack);
+    run_rounds(2 * PROBLEMS); /* Kernels are loaded when they are first used. */
+    const size_t device = backend->type->available(backend);
+    int growing = 0;
+    for (int batch = 0; batch < BATCHES; batch++) {
+        const size_t heap = heap_bytes();
+        run_rounds(ROUNDS);
+        growing += heap_bytes() >= heap + ROUNDS / PROBLEMS * sizeof(double);
+    }
+    assert_true(growing < BATCHES);
     assert_true(test_backend() == POISSON_CPU || memory_returns(backend, device));
     backend->type->close(backend);
 }
