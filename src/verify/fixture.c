@@ -51,12 +51,19 @@ struct filling {
     uint64_t stream, fixed_stream;
 };
 
+static bool is_middle(poisson_box box, int x, int y, int z) {
+    return x == (box.lo[0] + box.hi[0]) / 2 && y == (box.lo[1] + box.hi[1]) / 2 &&
+           z == (box.lo[2] + box.hi[2]) / 2;
+}
+
 /* The coefficients keep every sweep stable. */
 static double value_at(const struct filling *filling, int x, int y, int z) {
     const struct trial *trial = filling->trial;
     const uint64_t at = (uint64_t)poisson_offset(filling->layout, x, y, z);
     const uint64_t key = filling->stream + at;
     const bool fixed = trial->fixed_points && scramble(filling->fixed_stream + at) % 8 == 0;
+    if (trial->data == DATA_WITH_NAN && filling->role == TWIN_IN && is_middle(trial->box, x, y, z))
+        return NAN;
     switch (filling->role) {
     case TWIN_IN:
     case TWIN_COARSE:
@@ -133,15 +140,6 @@ static void make_layouts(struct fixture *fixture, int depth) {
     fixture->coarse_layout = layout_make(trial->dimensions, coarse.hi, trial->periodic, coarse, 1);
 }
 
-static void plant_nan(const struct fixture *fixture) {
-    const struct trial *trial = fixture->trial;
-    int at[3];
-    for (int axis = 0; axis < 3; axis++)
-        at[axis] = (trial->box.lo[axis] + trial->box.hi[axis]) / 2;
-    array_set((struct array){origin_of(fixture, TWIN_IN, true), trial->precision},
-              poisson_offset(&fixture->layout, at[0], at[1], at[2]), NAN);
-}
-
 bool fixture_fill(struct fixture *fixture, const poisson_offer *offer, struct error *error) {
     make_layouts(fixture, offer->depth);
     for (enum twin_role role = 0; role < TWIN_PARTIALS; role++)
@@ -152,8 +150,6 @@ bool fixture_fill(struct fixture *fixture, const poisson_offer *offer, struct er
         !twin_allocate(fixture, TWIN_STOP, sizeof(double), 0, false, error))
         return false;
     *(int *)origin_of(fixture, TWIN_STOP, true) = fixture->trial->stopped;
-    if (fixture->trial->data == DATA_WITH_NAN)
-        plant_nan(fixture);
     struct backend *backend = fixture->backend;
     for (const struct twin *twin = fixture->twins; twin < fixture->twins + TWINS; twin++)
         if (twin->actual)
