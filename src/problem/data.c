@@ -158,10 +158,10 @@ static void release(struct backend *backend, void *memory) {
 void data_close(struct problem *problem) {
     struct problem_data *data = problem->data;
     struct backend *backend = data->backend;
-    struct array *arrays[] = {&data->conductivity, &data->reaction, &data->capacity,
-                              &data->region_values};
-    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
-        array_release(arrays[i], backend, &data->model.layout);
+    array_release(&data->conductivity, backend, &data->model.layout);
+    array_release(&data->reaction, backend, &data->model.layout);
+    array_release(&data->capacity, backend, &data->model.layout);
+    array_release(&data->region_values, backend, &data->model.layout);
     for (int region = 0; data->regions && region < data->region_count; region++)
         release(backend, data->regions[region].reach.memory);
     release(backend, data->labels);

@@ -83,7 +83,8 @@ static bool read_plane(struct supply *supply, struct error *error) {
 static bool open_file(struct supply *supply, struct error *error) {
     const struct field *field = supply->sampling->field;
     const struct field_file file = {field->path, field->dataset,
-                                    field->has_range ? field->range : NULL};
+                                    field->has_range ? field->range : NULL,
+                                    supply->problem->data->threads};
     const struct shape grid = shape_of_grid(&supply->problem->geometry);
     supply->reader = field_reader_open(&file, &grid, error);
     if (!supply->reader)
@@ -120,24 +121,24 @@ static bool supply_open(struct supply *supply, struct error *error) {
     return true;
 }
 
-static bool evaluate(const struct supply *supply, poisson_box box, struct error *error) {
+static bool evaluate_row(const void *context, poisson_box box, int y, int z) {
+    const struct supply *supply = context;
     const struct problem *problem = supply->problem;
     const struct problem_data *data = problem->data;
     const int side = supply->sampling->side;
-    const int64_t width = box.hi[0] - box.lo[0], plane = box.hi[1] - box.lo[1];
-    const int64_t rows = box_points(box) / width;
+    const int64_t width = box.hi[0] - box.lo[0];
+    const int64_t row = (int64_t)(z - box.lo[2]) * (box.hi[1] - box.lo[1]) + (y - box.lo[1]);
     const double only_x = sampling_coordinate(problem, side, 0, box.lo[0]);
     const double *x = width > 1 ? data->x + box.lo[0] + data->zero_at[0] : &only_x;
-    bool ok = true;
-#pragma omp parallel for schedule(static) reduction(&& : ok)                                       \
-    num_threads(team_size(data->threads, FORMULA_COST * box_points(box)))
-    for (int64_t row = 0; row < rows; row++) {
-        const double y = sampling_coordinate(problem, side, 1, box.lo[1] + (int)(row % plane));
-        const double z = sampling_coordinate(problem, side, 2, box.lo[2] + (int)(row / plane));
-        ok = ok && formula_row(supply->formula, x, (size_t)width, y, z, supply->sampling->time,
-                               data->staging + row * width);
-    }
-    return ok || FAIL_MACHINE(error, "out of memory while evaluating the formula");
+    return formula_row(supply->formula, x, (size_t)width, sampling_coordinate(problem, side, 1, y),
+                       sampling_coordinate(problem, side, 2, z), supply->sampling->time,
+                       data->staging + row * width);
+}
+
+static bool evaluate(const struct supply *supply, poisson_box box, struct error *error) {
+    const int threads = team_size(supply->problem->data->threads, FORMULA_COST * box_points(box));
+    return host_for_each_row(threads, box, evaluate_row, supply) ||
+           FAIL_MACHINE(error, "out of memory while evaluating the formula");
 }
 
 static bool read_rows(const struct supply *supply, poisson_box box, struct error *error) {
