@@ -36,8 +36,10 @@ static __device__ __forceinline__ double poisson_block_reduce(poisson_measure me
     if (lane == 0)
         of_warp[thread >> 5] = value;
     __syncthreads();
-    if (thread < warps)
-        value = poisson_warp_reduce(measure, of_warp[thread], thread, warps);
+    if (thread == 0) /* For a few warps this ends sooner than more shuffles would. */
+#pragma unroll 4
+        for (int warp = 1; warp < warps; warp++)
+            value = poisson_combine(measure, value, of_warp[warp]);
     return value;
 }
 
