@@ -43,7 +43,10 @@ static void explain_solve(const poisson_simulation *simulation, const struct run
     const char *norm = settings_word(settings, KEY_SOLVER_NORM);
     const bool single = settings->solver.precision == POISSON_FLOAT32;
     const char *or_double = single ? ", or solver.precision to \"float64\"" : "";
-    if (run->status == POISSON_MAX_ITERATIONS)
+    if (run->status == POISSON_MAX_ITERATIONS && isnan(run->norm))
+        snprintf(text, size,
+                 "there is no %s before the first iteration; raise solver.max_iterations", norm);
+    else if (run->status == POISSON_MAX_ITERATIONS)
         snprintf(text, size,
                  "the %s is %.3g after %lld iterations, and the tolerance is %g; raise "
                  "solver.max_iterations%s",

@@ -108,6 +108,7 @@ static struct snapshot describe(struct service *service) {
                                 .transient = simulation->work.transient,
                                 .time = run_time(simulation),
                                 .gradient = simulation->settings->output.gradient,
+                                .threads = simulation->settings->kernel.threads,
                                 .source = {pull_rows, service}};
     memcpy(snapshot.origin, problem->geometry.origin, sizeof snapshot.origin);
     memcpy(snapshot.spacing, problem->geometry.spacing, sizeof snapshot.spacing);

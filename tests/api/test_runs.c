@@ -36,6 +36,10 @@ static void a_solve_stops_at_the_first_sweep_that_meets_the_tolerance(void **sta
     assert_ok(plate, poisson_solve(plate));
     assert_stopped(plate, POISSON_MAX_ITERATIONS, 10);
     assert_contains(poisson_get_report(plate)->explanation, "solver.max_iterations");
+    assert_ok(plate,
+              poisson_read_text(plate, "solver = { norm = \"change\"; max_iterations = 0; };"));
+    assert_ok(plate, poisson_solve(plate));
+    assert_contains(poisson_get_report(plate)->explanation, "no change before the first iteration");
     poisson_destroy(plate);
 }
 
