@@ -1,6 +1,7 @@
 /* The offsets, sizes and constants that binaries of release 1.0 have compiled in, on 64-bit Linux.
  */
 #include <poisson_strategy.h>
+#include <poisson_verify.h>
 
 #define KEEP(fact) _Static_assert(sizeof(void *) != 8 || (fact), #fact)
 #define MEMBER(type, member, offset, size)                                                         \
@@ -190,6 +191,18 @@ MEMBER(poisson_strategy, ascend, 80, 8);
 
 MEMBER(poisson_plugin, abi, 0, 4);
 MEMBER(poisson_plugin, strategies, 8, 8);
+
+MEMBER(poisson_tally, passed, 0, 4);
+MEMBER(poisson_tally, failed, 4, 4);
+MEMBER(poisson_tally, declined, 8, 4);
+
+MEMBER(poisson_verdict, strategy, 0, 8);
+MEMBER(poisson_verdict, backend, 8, 4);
+MEMBER(poisson_verdict, device, 16, 8);
+MEMBER(poisson_verdict, unavailable, 24, 8);
+MEMBER(poisson_verdict, passes, 32, 12);
+MEMBER(poisson_verdict, answers, 44, 12);
+MEMBER(poisson_verdict, failure, 56, 8);
 
 KEEP(POISSON_OK == 0);
 KEEP(POISSON_ERROR_MACHINE == 1);
