@@ -1,4 +1,5 @@
 /* What the library allocates, that it gives all of it back, and that it survives not getting it. */
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "api/allocations.h"
@@ -75,7 +76,7 @@ static bool memory_returns(struct backend *backend, size_t level) {
     return false;
 }
 
-/* A leak grows the heap in every batch of rounds. Caches, the allocator's among them, do not. */
+/* A leak grows the heap in every batch of rounds. The CUDA driver's caches do not. */
 static void a_thousand_rounds_leak_nothing(void **state) {
     (void)state;
     enum { BATCHES = 10, ROUNDS = 100 };
@@ -161,6 +162,10 @@ static void each_allocation_can_fail(void **state) {
 }
 
 int main(int argc, char **argv) {
+    /* glibc counts the freed blocks in its thread cache as in use, so start again without that. */
+    if (!getenv("GLIBC_TUNABLES") &&
+        setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0", 1) == 0)
+        execv("/proc/self/exe", argv);
     select_backend(argc, argv);
     const struct CMUnitTest tests[] = {cmocka_unit_test(solving_again_allocates_nothing),
                                        cmocka_unit_test(a_thousand_rounds_leak_nothing),
