@@ -13,6 +13,9 @@ struct norm_operands {
     struct array u;
     struct array other; /* The source, or the earlier iterate. */
     double reference;
+    /* A point's residual is nothing up to `rounding` times its source, and up to what moves it by
+     * `negligible` in one sweep. */
+    double rounding, negligible;
     bool as_residual; /* In the units of the residual, and not of u. */
     double scale;
 };
@@ -77,7 +80,8 @@ POISSON_INLINE double faces_to_fixed(const struct matrix *matrix, int axis, int 
            (high ? matrix_face(matrix, axis, 1, x, y, z) : 0.0);
 }
 
-/* The residual with every unknown at `reference`; and the source, whose rounding it inherits. */
+/* The residual with every unknown at `reference`; the source, whose rounding it inherits; and the
+ * number of points at which that residual is more than nothing. */
 NORM_ARGUMENTS(level_field_norm);
 
 POISSON_INLINE void level_field_norm_point(const struct level_field_norm_args *a, int x, int y,
@@ -92,11 +96,27 @@ POISSON_INLINE void level_field_norm_point(const struct level_field_norm_args *a
                   faces_to_fixed(matrix, 1, y, x, y, z) +
                   (matrix->layout.dimensions == 3 ? faces_to_fixed(matrix, 2, z, x, y, z) : 0.0);
     const double source = array_get(a->of.other, at);
-    terms[0] =
-        scaled_square(&a->of, per_volume(matrix, source - row_sum * a->of.reference, x, y, z));
+    const double residual = source - row_sum * a->of.reference;
+    terms[0] = scaled_square(&a->of, per_volume(matrix, residual, x, y, z));
     terms[1] = scaled_square(&a->of, per_volume(matrix, source, x, y, z));
+    const double excess = fabs(residual) - a->of.rounding * fabs(source);
+    terms[2] = excess > 0 && (a->of.negligible == 0 ||
+                              excess > a->of.negligible * matrix_diagonal(matrix, x, y, z));
 }
-SUM_OVER_POINTS(level_field_norm, 2)
+SUM_OVER_POINTS(level_field_norm, 3)
+
+/* The greatest, and minus the least, of the unknowns. */
+NORM_ARGUMENTS(value_range);
+
+POISSON_INLINE void value_range_point(const struct value_range_args *a, int x, int y, int z,
+                                      double *terms) {
+    const int64_t at = poisson_offset(&a->of.matrix.layout, x, y, z);
+    if (matrix_is_fixed(&a->of.matrix, at))
+        return;
+    terms[0] = array_get(a->of.u, at);
+    terms[1] = -terms[0];
+}
+MAX_OVER_POINTS(value_range, 2)
 
 /* u less the other array, if that is there. */
 POISSON_INLINE double difference_at(const struct norm_operands *of, int x, int y, int z) {

@@ -4,10 +4,12 @@
 
 #include "operations/norms.h"
 
-enum { MOST_TERMS = 2 };
+enum { MOST_TERMS = 3 };
 
 /* How many roundings a residual may amount to and still count as nothing. */
 static const double mere_rounding = 4;
+/* The share of its level by which a field may be off, and still pass for the answer unchecked. */
+static const double negligible_share = 1e-6;
 
 bool gauge_open(struct gauge *gauge, const struct partition *partition, const struct matrix *matrix,
                 struct error *error) {
@@ -30,7 +32,15 @@ void gauge_close(struct gauge *gauge) {
     gauge->results = gauge->fetched = NULL;
 }
 
-enum reduction { RESIDUAL, LEVEL_FIELD, DIFFERENCE, LARGEST_DIFFERENCE, EMPHASIS_RANGE };
+/* Sums, and from LARGEST_DIFFERENCE on maxima. */
+enum reduction {
+    RESIDUAL,
+    LEVEL_FIELD,
+    DIFFERENCE,
+    LARGEST_DIFFERENCE,
+    VALUE_RANGE,
+    EMPHASIS_RANGE
+};
 
 static void enqueue(const struct gauge *gauge, enum reduction reduction, poisson_box box,
                     const struct norm_operands *of) {
@@ -48,6 +58,9 @@ static void enqueue(const struct gauge *gauge, enum reduction reduction, poisson
         break;
     case LARGEST_DIFFERENCE:
         run_largest_difference(backend, box, &(struct largest_difference_args){*of}, results);
+        break;
+    case VALUE_RANGE:
+        run_value_range(backend, box, &(struct value_range_args){*of}, results);
         break;
     case EMPHASIS_RANGE:
         run_emphasis_range(backend, box, &(struct emphasis_range_args){*of}, results);
@@ -67,7 +80,7 @@ bool gauge_rehearse(const struct gauge *gauge, struct array u, struct error *err
 static bool reduce(const struct gauge *gauge, enum reduction reduction,
                    const struct norm_operands *of, double terms[MOST_TERMS], struct error *error) {
     const struct partition *partition = gauge->partition;
-    const int count = reduction == LEVEL_FIELD || reduction == EMPHASIS_RANGE ? 2 : 1;
+    const int count = reduction == LEVEL_FIELD ? 3 : reduction >= VALUE_RANGE ? 2 : 1;
     enqueue(gauge, reduction, layout_box(&partition->layout), of);
     partition->backend->type->copy(partition->backend, gauge->fetched, gauge->results,
                                    count * sizeof(double));
@@ -75,7 +88,7 @@ static bool reduce(const struct gauge *gauge, enum reduction reduction,
         return false;
     for (int term = 0; term < MOST_TERMS; term++)
         terms[term] = term < count ? gauge->fetched[term] : 0;
-    if (reduction == LARGEST_DIFFERENCE || reduction == EMPHASIS_RANGE)
+    if (reduction >= LARGEST_DIFFERENCE)
         comm_max(partition->comm, terms, count);
     else
         comm_sum(partition->comm, terms, count);
@@ -115,20 +128,47 @@ bool gauge_residual(const struct gauge *gauge, struct array u, struct array b, d
     return norm_of(gauge, RESIDUAL, (struct norm_operands){.u = u, .other = b}, norm, error);
 }
 
-bool gauge_divisor(const struct gauge *gauge, struct array u, struct array b, double reference,
-                   double *divisor, struct error *error) {
-    const struct norm_operands of = {.matrix = *gauge->matrix, .other = b, .reference = reference};
-    double norms[MOST_TERMS], floor = 0;
+/* The residual with every unknown at `reference`, or 0 if that field is the answer.
+ *
+ * In float32 a real source can be smaller than the rounding of the sides' values. But it adds up
+ * over the square of the points across, which that rounding does not; so each point has its say. */
+static bool level_field_residual(const struct gauge *gauge, struct array b, double reference,
+                                 double *residual, struct error *error) {
+    const int *unknowns = gauge->partition->unknowns;
+    const double across = fmax(fmax(unknowns[0], unknowns[1]), unknowns[2]);
+    /* Both the source and the faces that should cancel it were rounded. */
+    const struct norm_operands of = {.matrix = *gauge->matrix,
+                                     .other = b,
+                                     .reference = reference,
+                                     .rounding = 2 * mere_rounding * unit_roundoff(b.precision),
+                                     .negligible =
+                                         negligible_share * fabs(reference) / (across * across)};
+    double norms[MOST_TERMS];
     if (!roots_of_sums(gauge, LEVEL_FIELD, of, norms, error))
         return false;
-    *divisor = norms[0];
-    /* Both the source and the faces that should cancel it were rounded. */
-    if (!(*divisor <= 2 * mere_rounding * unit_roundoff(b.precision) * norms[1]) || isinf(*divisor))
+    const bool is_rounding =
+        isfinite(norms[0]) && norms[0] <= of.rounding * norms[1] && norms[2] == 0;
+    *residual = is_rounding ? 0 : norms[0];
+    return true;
+}
+
+bool gauge_divisor(const struct gauge *gauge, struct array u, struct array b, double reference,
+                   double *divisor, struct error *error) {
+    if (!level_field_residual(gauge, b, reference, divisor, error))
+        return false;
+    if (*divisor != 0)
         return true;
+    double floor = 0, range[MOST_TERMS];
     if (!gauge_residual(gauge, u, b, divisor, error) ||
         !gauge_floor(gauge, NORM_RESIDUAL, u, &floor, error))
         return false;
-    if (*divisor <= mere_rounding * floor && isfinite(*divisor))
+    if (*divisor == 0 || !isfinite(*divisor) || *divisor > mere_rounding * floor)
+        return true;
+    /* The answer is level. A smooth bump can hide its residual in rounding, but not its height. */
+    if (!reduce(gauge, VALUE_RANGE, &(struct norm_operands){.matrix = *gauge->matrix, .u = u},
+                range, error))
+        return false;
+    if (range[0] + range[1] <= negligible_share * fmax(range[0], range[1]))
         *divisor = 0;
     return true;
 }

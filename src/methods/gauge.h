@@ -37,7 +37,7 @@ bool gauge_residual(const struct gauge *gauge, struct array u, struct array b, d
                     struct error *error);
 
 /* What the residual is divided by: its value with every unknown at `reference`; or, if that is mere
- * rounding, its value at the first guess `u`; or 0 if that is too. */
+ * rounding, its value at the first guess `u`; or 0 if that is too, and the guess is level. */
 bool gauge_divisor(const struct gauge *gauge, struct array u, struct array b, double reference,
                    double *divisor, struct error *error);
 

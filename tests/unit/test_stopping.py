@@ -185,6 +185,40 @@ def test_a_first_guess_can_be_the_answer(solve, data):
     assert report["residual"] < 1e-14
 
 
+WARM_PLATE = """boundary = { all = 300; }; equation = { initial = 300; };
+    solver = { precision = "float32"; };"""
+
+
+@pytest.mark.parametrize(("method", "status"), [("jacobi", 3), ("multigrid", 0)])
+def test_a_bump_is_not_taken_for_rounding(solve, tmp_path, method, status):
+    settings = f"solver.method={method}", "equation.initial=300+sin(pi*x)*sin(pi*y)"
+    solve(square(257, WARM_PLATE), *settings, "--output", "u.npy", status=status)
+    assert status == 3 or np.abs(np.load(tmp_path / "u.npy") - 300).max() < 1e-3
+
+
+@pytest.mark.parametrize("method", ["jacobi", "multigrid"])
+def test_a_source_is_not_taken_for_rounding(solve, method):
+    # It lifts the middle by 0.07, which is thousands of units in the last place.
+    settings = f"solver.method={method}", "equation.source=1"
+    assert solve(square(257, WARM_PLATE), *settings, status=3)["status"] == "stagnated"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "equation.source=1e-5",
+        "equation.initial=300.00003",
+        "equation.conductivity=1+99*x*y",
+        "equation={reaction='7+x';source='300*(7+x)'}",
+        "boundary.all={type=robin;transfer=0.3;ambient=300}",
+        "regions.core={where='x<0.3';value=300}",
+    ],
+)
+def test_a_level_first_guess_passes_in_float32(solve, change):
+    report = solve(square(65, WARM_PLATE), change)
+    assert (report["status"], report["iterations"]) == ("converged", 0)
+
+
 @pytest.mark.parametrize("precision", ["float32", "float64"])
 def test_units_do_not_matter(solve, tmp_path, precision):
     results = set()
