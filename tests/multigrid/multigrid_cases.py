@@ -52,6 +52,25 @@ def hard_problems(size):
     }
 
 
+def fine_grained(size):
+    """Conductivities of 1 and 1e4 in patterns that are too fine for the coarse levels."""
+    index = np.indices(size[::-1])
+    chance = np.random.default_rng(2).random(size[::-1])
+    patterns = {
+        "grains": chance < 0.25,
+        "mixture": chance < 0.5,
+        "blocks": chance[tuple(index // 3)] < 0.5,
+        "chequers": (index // 3).sum(axis=0) % 2,
+        "layers": chance.ravel()[index[0]] < 0.5,
+        "slanted layers": (index[0] + index[1]) % 7 < 3,
+        "walls": (index % 11 > 0).all(axis=0),
+    }
+    return {
+        name: {"conductivity": np.where(good, 1e4, 1), "centering": "cell"}
+        for name, good in patterns.items()
+    }
+
+
 def random_problem(seed):
     """Cells with any sides, on a grid that has several levels. Its own data are all zero but for
     the source, so that assemble() is short."""

@@ -1,7 +1,7 @@
 """How many cycles multigrid needs to reduce the residual of a noisy source by 1e8."""
 
 import pytest
-from multigrid_cases import PERIODIC, hard_problems, noise
+from multigrid_cases import PERIODIC, fine_grained, hard_problems, noise
 
 import poisson
 
@@ -38,6 +38,14 @@ def test_hard_problems(cycles, name, dimensions, sizes):
     counts = [cycles(size, **hard_problems(size)[name]) for size in grids]
     assert max(counts) <= 16, counts
     assert counts[-1] <= counts[0] + 4, counts
+
+
+@pytest.mark.parametrize("name", fine_grained((8, 8)))
+@pytest.mark.parametrize("size", [(131, 128), (27, 24, 25)])
+def test_fine_grained_media(cycles, name, size):
+    # In a plane, an even mixture is close to percolation, and has islands of every size.
+    limit = 70 if name == "mixture" and len(size) == 2 else 40
+    assert cycles(size, **fine_grained(size)[name]) <= limit
 
 
 @pytest.mark.parametrize(

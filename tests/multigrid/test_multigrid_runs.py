@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from multigrid_cases import hard_problems, noise
+from multigrid_cases import fine_grained, hard_problems, noise
 
 import poisson
 
@@ -103,9 +103,9 @@ def test_overflow_is_divergence_and_leaves_no_trace(simulation):
         np.testing.assert_allclose(reused.field(), 900 * before, rtol=0, atol=1e-3)
 
 
-@pytest.mark.parametrize("name", ["long", "conductor", "periodic"])
+@pytest.mark.parametrize("name", ["long", "conductor", "periodic", "grains"])
 def test_reuse_and_pauses_change_no_bit(simulation, solve, name):
-    problem = {"tolerance": 1e-10, **hard_problems(SIZE)[name]}
+    problem = {"tolerance": 1e-10, **(hard_problems(SIZE) | fine_grained(SIZE))[name]}
     with simulation(source=noise(SIZE, 2), **problem) as reused:
         reused.solve()
         for seed in (3, 4, 3):

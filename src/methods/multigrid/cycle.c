@@ -4,20 +4,17 @@
 #include "operations/inverse.h"
 #include "operations/krylov.h"
 
-static int sweeps_of(const struct tier *tier) {
-    return smoothing_sweeps(tier->shape.dimensions);
-}
-
 /* The first pass reads the shared zeros, so nothing has to be cleared. */
 static void smooth_from_zero(struct tier *tier) {
     struct level *level = &tier->level;
     const struct array stale = level->current;
-    const int sweeps = sweeps_of(tier), first = level->depth < sweeps ? level->depth : sweeps;
+    const int sweeps = tier->smoothing.sweeps,
+              first = level->depth < sweeps ? level->depth : sweeps;
     level->current = tier->zeros;
-    level_relax(level, first, tier->weights);
+    level_relax(level, first, tier->smoothing.weights);
     level->spare = stale;
     if (first < sweeps)
-        level_relax(level, sweeps - first, tier->weights + first);
+        level_relax(level, sweeps - first, tier->smoothing.weights + first);
 }
 
 static void write_residual(void *context, poisson_box box) {
@@ -38,7 +35,8 @@ static void descend(struct tier *fine, const struct tier *coarse) {
         return;
     }
     const poisson_strategy *strategy = fine->plan.strategy;
-    const poisson_pass pass = level_pass(&fine->level, sweeps_of(fine), fine->weights);
+    const poisson_pass pass =
+        level_pass(&fine->level, fine->smoothing.sweeps, fine->smoothing.weights);
     const poisson_transfer transfer = link_transfer(fine, coarse, coarse->level.source);
     backend_check(fine->partition->backend, strategy->name,
                   strategy->descend(fine->plan.state, &pass, &transfer));
@@ -49,13 +47,13 @@ static void descend(struct tier *fine, const struct tier *coarse) {
 static bool ascend(struct tier *fine, const struct tier *coarse, double *fit) {
     if (!link_is_fused(fine, coarse)) {
         link_prolong(fine, coarse);
-        level_relax(&fine->level, sweeps_of(fine), fine->weights);
+        level_relax(&fine->level, fine->smoothing.sweeps, fine->smoothing.weights);
         return false;
     }
     struct backend *backend = fine->partition->backend;
     const poisson_strategy *strategy = fine->plan.strategy;
     const poisson_transfer transfer = link_transfer(fine, coarse, coarse->level.current);
-    poisson_pass pass = level_pass(&fine->level, sweeps_of(fine), fine->weights);
+    poisson_pass pass = level_pass(&fine->level, fine->smoothing.sweeps, fine->smoothing.weights);
     pass.partials = fit ? fine->level.partials : NULL;
     int64_t parts = 0;
     backend_check(backend, strategy->name,
@@ -103,5 +101,6 @@ void hierarchy_cycle(struct hierarchy *hierarchy) {
     if (hierarchy->tiers->partition->comm->count > 1)
         enqueue_cycle(hierarchy);
     else
-        backend->type->replay(backend, &hierarchy->recording, enqueue_cycle, hierarchy);
+        backend->type->replay(backend, &hierarchy->recordings[hierarchy->effort], enqueue_cycle,
+                              hierarchy);
 }

@@ -34,7 +34,7 @@ size_t hierarchy_bytes(struct shape shape, size_t length, poisson_precision prec
 }
 
 void multigrid_request(poisson_request *request, bool variable) {
-    const int sweeps = smoothing_sweeps(request->dimensions);
+    const int sweeps = smoothing_light_sweeps(request->dimensions);
     request->precision = POISSON_FLOAT32;
     request->form = variable ? POISSON_FORM_VARIABLE : POISSON_FORM_DAMPED;
     if (request->max_sweeps > sweeps)
@@ -74,7 +74,6 @@ static bool add_tier(struct hierarchy *hierarchy, struct tier *fine,
                      const struct smoother *smoother, struct error *error) {
     struct tier *coarse = fine + 1;
     shape_choose_axes(&fine->shape, fine->link.halved);
-    smoothing_weights(&fine->shape, fine->link.halved, fine->weights);
     coarse->shape = shape_coarsen(&fine->shape, fine->link.halved);
     cut_into_slabs(fine, coarse);
     const bool smoothed = coarse < hierarchy->tiers + hierarchy->count - 1;
@@ -178,15 +177,28 @@ bool hierarchy_build(struct hierarchy *hierarchy, const struct partition *partit
         return false;
     hierarchy->precision = cycle_precision(&survey, &shape);
     hierarchy->singular = survey.sinks == 0 && !matrix->region;
-    return lay_out(hierarchy, partition, &shape, smoother, error) &&
-           build_matrices(hierarchy, matrix, error) && open_levels(hierarchy, error);
+    if (!lay_out(hierarchy, partition, &shape, smoother, error))
+        return false;
+    hierarchy_set_effort(hierarchy, EFFORT_LIGHT);
+    return build_matrices(hierarchy, matrix, error) && open_levels(hierarchy, error);
+}
+
+void hierarchy_set_effort(struct hierarchy *hierarchy, enum effort effort) {
+    const double finest = (double)shape_points(&hierarchy->tiers->shape);
+    hierarchy->effort = effort;
+    for (int i = 0; i + 1 < hierarchy->count; i++) {
+        struct tier *tier = &hierarchy->tiers[i];
+        smoothing_choose(&tier->smoothing, effort, &tier->shape, tier->link.halved,
+                         (double)shape_points(&tier->shape) / finest);
+    }
 }
 
 void hierarchy_release(struct hierarchy *hierarchy) {
     struct backend *backend = hierarchy->pool.backend;
     pool_release(&hierarchy->pool);
-    if (hierarchy->recording)
-        backend->type->forget(backend, hierarchy->recording);
+    for (int effort = 0; effort < EFFORT_COUNT; effort++)
+        if (hierarchy->recordings[effort])
+            backend->type->forget(backend, hierarchy->recordings[effort]);
     for (int i = 0; i < hierarchy->count; i++) {
         level_close(&hierarchy->tiers[i].level);
         plan_destroy(&hierarchy->tiers[i].plan);

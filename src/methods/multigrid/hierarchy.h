@@ -16,7 +16,8 @@ struct hierarchy {
     double *inverse; /* Of the last tier's matrix. */
 
     double *fit; /* In the back end's memory; the owner sets it before the first cycle. */
-    struct recording *recording;
+    enum effort effort;
+    struct recording *recordings[EFFORT_COUNT];
 };
 
 /* What hierarchy_build() allocates, roughly, if the finest level's arrays have `length` values. */
@@ -28,6 +29,9 @@ bool hierarchy_build(struct hierarchy *hierarchy, const struct partition *partit
                      struct error *error);
 /* Takes a hierarchy that is zeroed or half built. */
 void hierarchy_release(struct hierarchy *hierarchy);
+
+/* A new hierarchy smooths lightly. */
+void hierarchy_set_effort(struct hierarchy *hierarchy, enum effort effort);
 
 /* Enqueues one cycle from the finest tier's source to its `current`, halo filled, and leaves this
  * rank's part of their product in `*fit`. The cycle is a symmetric, positive operator. */

@@ -205,3 +205,7 @@ bool krylov_iterate_once(struct krylov *krylov, struct error *error) {
     next->old_fit = fabs(next->old_overlap) < most_undone * fit ? fit : 0;
     return check_range(krylov, error);
 }
+
+void krylov_forget_direction(struct krylov *krylov) {
+    krylov->advance.recurrence.old_fit = 0;
+}

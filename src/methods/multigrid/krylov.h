@@ -36,5 +36,7 @@ void krylov_close(struct krylov *krylov);
 bool krylov_start(struct krylov *krylov, struct array *solution, struct array source,
                   double expected, struct error *error);
 bool krylov_iterate_once(struct krylov *krylov, struct error *error);
+/* To be called when the cycle has changed. */
+void krylov_forget_direction(struct krylov *krylov);
 
 #endif

@@ -96,9 +96,8 @@ void link_prolong(const struct tier *fine, const struct tier *coarse) {
 bool link_is_fused(const struct tier *fine, const struct tier *coarse) {
     const bool *periodic = fine->shape.periodic;
     return !coarse->shape.variable && fine->partition->comm->count == 1 && !periodic[0] &&
-           !periodic[1] && !periodic[2] &&
-           fine->level.depth >= smoothing_sweeps(fine->shape.dimensions) &&
-           plan_fuses_transfers(&fine->plan, smoothing_sweeps(fine->shape.dimensions));
+           !periodic[1] && !periodic[2] && fine->level.depth >= fine->smoothing.sweeps &&
+           plan_fuses_transfers(&fine->plan, fine->smoothing.sweeps);
 }
 
 poisson_transfer link_transfer(const struct tier *fine, const struct tier *coarse,

@@ -7,4 +7,5 @@ library_sources += src/methods/multigrid/multigrid.c
 library_sources += src/methods/multigrid/network.c
 library_sources += src/methods/multigrid/pool.c
 library_sources += src/methods/multigrid/shape.c
+library_sources += src/methods/multigrid/smoothing.c
 library_sources += src/methods/multigrid/survey.c

@@ -9,6 +9,10 @@
 enum { PATIENCE = 3 };
 static const double progress_ratio = 0.7, near_floor = 4;
 
+/* If a lap of cycles shrinks the steps by less than this, eight digits would take 30 cycles. */
+enum { LAP = 2 };
+static const double slow_ratio = 0.3;
+
 struct multigrid {
     struct gauge gauge;
     struct hierarchy hierarchy;
@@ -20,6 +24,9 @@ struct multigrid {
     double best_norm, best_gain; /* At the latest progress. */
     double idle_norm;            /* The largest since then. */
     int idle_cycles;
+
+    double lap_gain; /* At the end of the latest lap. */
+    int lap_cycles;  /* Since then. */
 };
 
 size_t multigrid_bytes(const struct partition *partition, const double coupling[3], bool variable,
@@ -76,12 +83,19 @@ const struct plan *multigrid_plan(const struct multigrid *multigrid) {
     return &multigrid->hierarchy.tiers->plan;
 }
 
+static void forget_progress(struct multigrid *multigrid) {
+    multigrid->best_norm = multigrid->best_gain = HUGE_VAL;
+    multigrid->idle_norm = multigrid->idle_cycles = 0;
+}
+
 bool multigrid_start(struct multigrid *multigrid, struct run *run, struct array *solution,
                      struct array source, struct error *error) {
     run_reset(run);
+    hierarchy_set_effort(&multigrid->hierarchy, EFFORT_LIGHT);
+    multigrid->lap_cycles = 0;
+    multigrid->lap_gain = HUGE_VAL;
     multigrid->change = multigrid->rate = NAN;
-    multigrid->best_norm = multigrid->best_gain = HUGE_VAL;
-    multigrid->idle_norm = multigrid->idle_cycles = 0;
+    forget_progress(multigrid);
     return gauge_divisor(&multigrid->gauge, *solution, source, run->stopping.reference,
                          &run->divisor, error) &&
            krylov_start(&multigrid->krylov, solution, source, run->divisor, error);
@@ -107,6 +121,34 @@ static void watch_progress(struct multigrid *multigrid, double norm) {
     }
 }
 
+static bool find_if_at_floor(struct multigrid *multigrid, bool *at_floor, struct error *error) {
+    double floor = 0;
+    if (!gauge_floor(&multigrid->gauge, NORM_RESIDUAL, *multigrid->krylov.solution, &floor, error))
+        return false;
+    *at_floor = multigrid->krylov.residual <= near_floor * floor;
+    return true;
+}
+
+/* Only the iteration can tell whether coarsening has lost something that matters. */
+static bool adapt_effort(struct multigrid *multigrid, struct error *error) {
+    struct hierarchy *hierarchy = &multigrid->hierarchy;
+    if (!hierarchy->tiers->shape.variable || hierarchy->effort == EFFORT_HEAVY ||
+        ++multigrid->lap_cycles < LAP)
+        return true;
+    const bool slow = multigrid->krylov.gain > slow_ratio * multigrid->lap_gain;
+    multigrid->lap_gain = multigrid->krylov.gain;
+    multigrid->lap_cycles = 0;
+    bool at_floor = false;
+    if (slow && !find_if_at_floor(multigrid, &at_floor, error))
+        return false;
+    if (slow && !at_floor) {
+        hierarchy_set_effort(hierarchy, EFFORT_HEAVY);
+        krylov_forget_direction(&multigrid->krylov);
+        forget_progress(multigrid);
+    }
+    return true;
+}
+
 static bool iterate(struct multigrid *multigrid, struct run *run, struct error *error) {
     struct krylov *krylov = &multigrid->krylov;
     const double before = krylov->residual;
@@ -120,16 +162,16 @@ static bool iterate(struct multigrid *multigrid, struct run *run, struct error *
     multigrid->rate = krylov->residual / before;
     take_norms(multigrid, run);
     watch_progress(multigrid, run->norm);
-    return true;
+    return adapt_effort(multigrid, error);
 }
 
 static bool judge_stagnation(struct multigrid *multigrid, struct run *run, struct error *error) {
-    double floor = 0;
+    bool at_floor = false;
     if (multigrid->idle_cycles < PATIENCE || run->stopping.tolerance == 0)
         return true;
-    if (!gauge_floor(&multigrid->gauge, NORM_RESIDUAL, *multigrid->krylov.solution, &floor, error))
+    if (!find_if_at_floor(multigrid, &at_floor, error))
         return false;
-    if (multigrid->krylov.residual <= near_floor * floor) {
+    if (at_floor) {
         run->reachable = multigrid->idle_norm / progress_ratio;
         run_stop(run, POISSON_STAGNATED);
     }

@@ -6,9 +6,6 @@
  * is not 1/2, which round spacings hit exactly. */
 static const double strong_share = 0.45;
 
-/* Where the smoother's interval starts, measured over many kinds of problem. */
-static const double reach = 1.6;
-
 struct shape shape_of(const struct partition *partition, const struct matrix *matrix) {
     struct shape shape = {.dimensions = partition->dimensions,
                           .variable = matrix_is_variable(matrix),
@@ -105,32 +102,4 @@ struct shape shape_coarsen(const struct shape *fine, const bool halved[3]) {
         if (halved[axis])
             coarse = shape_halve(&coarse, axis);
     return coarse;
-}
-
-/* Sweeps inside a fused pass cost little, and a pass in 2D holds more of them. */
-int smoothing_sweeps(int dimensions) {
-    return dimensions == 2 ? MOST_SWEEPS : 4;
-}
-
-/* The reciprocal roots of a Chebyshev polynomial, on the eigenvalues of A over its diagonal. Those
- * never exceed 2. Its interval starts below the roughest mode that the coarse level holds, because
- * interpolation is poor near that mode. */
-void smoothing_weights(const struct shape *shape, const bool halved[3], double *weights) {
-    const int sweeps = smoothing_sweeps(shape->dimensions);
-    double weakest = HUGE_VAL, total = 0, diagonal = shape->shift_per_volume;
-    for (int axis = 0; axis < shape->dimensions; axis++) {
-        const double inner = shape->axis[axis].inner;
-        weakest = halved[axis] ? fmin(weakest, inner) : weakest;
-        total += shape->unknowns[axis] > 1 ? inner : 0;
-        diagonal += 2 * inner;
-    }
-    const double rough = total > 0 ? fmin(weakest / total, 1) : 1;
-    /* A shift draws all eigenvalues towards 1. */
-    const double margin = shape->variable ? 0 : shape->shift_per_volume / diagonal;
-    const double low = fmax(reach * rough / sweeps, margin), high = 2 - margin;
-    for (int sweep = 0; sweep < sweeps; sweep++) {
-        /* Small and large weights take turns, so that no mode grows much on the way. */
-        const int root = sweep % 2 ? sweeps - 1 - sweep / 2 : sweep / 2;
-        weights[sweep] = 2 / (high + low + (high - low) * cos(M_PI * (root + 0.5) / sweeps));
-    }
 }

@@ -5,8 +5,6 @@
 #include "grid/partition.h"
 #include "matrix.h"
 
-enum { MOST_SWEEPS = 6 };
-
 /* A level's whole grid. With constant coefficients this is all of its matrix. */
 struct shape {
     int dimensions;
@@ -38,10 +36,5 @@ struct end_shares shape_end_shares(const struct shape *shape, int axis);
 
 struct shape shape_halve(const struct shape *fine, int axis);
 struct shape shape_coarsen(const struct shape *fine, const bool halved[3]);
-
-/* The sweeps before the coarse correction, and again after it. */
-int smoothing_sweeps(int dimensions);
-/* Their weights: they damp the modes that halving these axes cannot represent. */
-void smoothing_weights(const struct shape *shape, const bool halved[3], double *weights);
 
 #endif

@@ -3,7 +3,7 @@
 #define METHODS_MULTIGRID_TIER_H
 
 #include "grid/level.h"
-#include "methods/multigrid/shape.h"
+#include "methods/multigrid/smoothing.h"
 #include "operations/transfer.h"
 
 struct link {
@@ -27,7 +27,7 @@ struct tier {
 
     struct plan plan;
     struct level level; /* Its source is the residual, and `current` the correction. */
-    double weights[MOST_SWEEPS];
+    struct smoothing smoothing;
     struct array zeros; /* Shared between all tiers, and never written. */
 
     struct link link; /* Not on the coarsest. */
