@@ -41,10 +41,11 @@ static bool take_steps(struct stepper *stepper, struct run *run, int64_t until,
             return false;
         level->source_inside = problem->source_inside;
         level_advance(level, steps);
-        run->iterations += steps;
-        if (data_change && !problem_refresh_source(problem, level->source,
-                                                   schedule_time(schedule, run->iterations), error))
+        if (data_change && !stepper_load_end(stepper, level->source, run->iterations, error)) {
+            level_swap(level); /* Takes the one step back. */
             return false;
+        }
+        run->iterations += steps;
     }
     return true;
 }

@@ -5,13 +5,6 @@
 #include "grid/halo.h"
 #include "operations/increment.h"
 
-static bool load_time(struct stepper *stepper, int64_t steps, struct error *error) {
-    struct problem *problem = stepper->solver->problem;
-    return !problem_depends_on_time(problem) ||
-           problem_refresh_source(problem, stepper->source,
-                                  schedule_time(&stepper->schedule, steps), error);
-}
-
 /* Of the step that follows so many. It leaves the source at that step's end. */
 static bool form_right_side(struct stepper *stepper, int64_t steps, struct error *error) {
     const struct problem *problem = stepper->solver->problem;
@@ -20,7 +13,7 @@ static bool form_right_side(struct stepper *stepper, int64_t steps, struct error
     const bool two_times = share == 2 && problem_depends_on_time(problem);
     if (two_times)
         problem_step_residual(problem, right_side, 0, stepper->source, 1, stepper->field, 1);
-    if (!load_time(stepper, steps + 1, error))
+    if (!stepper_load_end(stepper, stepper->source, steps, error))
         return false;
     if (two_times)
         problem_step_residual(problem, right_side, 1, stepper->source, 1, stepper->field, 1);
@@ -75,7 +68,8 @@ static bool take_step(struct stepper *stepper, struct run *run, struct error *er
     run->residual = stepper->increment.residual;
     if (!is_done(stepper->increment.status)) {
         run_stop(run, stepper->increment.status);
-        return load_time(stepper, run->iterations, error);
+        return problem_refresh_source(stepper->solver->problem, stepper->source,
+                                      schedule_time(&stepper->schedule, run->iterations), error);
     }
     const struct add_increment_args sum = {partition->layout, stepper->field,
                                            stepper->solver->level.current};

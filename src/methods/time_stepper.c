@@ -57,6 +57,18 @@ bool stepper_fit(struct stepper *stepper, int64_t steps, struct error *error) {
     return problem_set_time_step(problem, step, error) && solver_renew(stepper->solver, error);
 }
 
+bool stepper_load_end(struct stepper *stepper, struct array source, int64_t steps,
+                      struct error *error) {
+    struct problem *problem = stepper->solver->problem;
+    const struct schedule *schedule = &stepper->schedule;
+    if (problem_refresh_source(problem, source, schedule_time(schedule, steps + 1), error))
+        return true;
+    struct error later;
+    stepper->intact =
+        problem_refresh_source(problem, source, schedule_time(schedule, steps), &later);
+    return false;
+}
+
 bool stepper_is_interrupted(const struct stepper *stepper, const struct run *run) {
     return run_report(run, stepper->solver->partition->comm, run->norm,
                       (double)(stepper_last(stepper) - run->iterations));
@@ -65,7 +77,7 @@ bool stepper_is_interrupted(const struct stepper *stepper, const struct run *run
 bool stepper_run(struct stepper *stepper, struct run *run, int64_t until, struct error *error) {
     const int64_t last = stepper_last(stepper);
     until = until < last ? until : last;
-    run->stopped = false;
+    run->stopped = stepper->intact = false;
     if (!(stepper->scheme == SCHEME_EXPLICIT ? explicit_run(stepper, run, until, error)
                                              : implicit_run(stepper, run, until, error)))
         return false;

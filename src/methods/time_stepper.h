@@ -20,6 +20,8 @@ struct stepper {
     enum time_scheme scheme;
     double step; /* The problem's own, which only a last step falls short of. */
 
+    bool intact; /* After a failed run: field, count and source are those of the last good step. */
+
     /* Explicit steps. */
     struct gauge gauge;
 
@@ -53,6 +55,10 @@ bool implicit_run(struct stepper *stepper, struct run *run, int64_t until, struc
 
 /* For the schemes: fits matrix and method to the step that follows so many. */
 bool stepper_fit(struct stepper *stepper, int64_t steps, struct error *error);
+/* For the schemes: brings the source to the end of the step that follows so many. If the data are
+ * refused at that time, it goes back to the step's start. */
+bool stepper_load_end(struct stepper *stepper, struct array source, int64_t steps,
+                      struct error *error);
 /* For the schemes: reports progress between steps, and returns whether any rank wants to stop. */
 bool stepper_is_interrupted(const struct stepper *stepper, const struct run *run);
 

@@ -87,6 +87,30 @@ static void give_advice(poisson_simulation *simulation) {
         note(&simulation->notes, "%s", simulation->answers.advice);
 }
 
+/* Data that turn bad at some time must not cost the steps before it. */
+static void keep_last_step(poisson_simulation *simulation) {
+    const char *checkpoint = simulation->settings->output.checkpoint;
+    const struct error cause = simulation->error;
+    simulation->run.norm = simulation->run.residual = NAN;
+    run_stop(&simulation->run, POISSON_INTERRUPTED);
+    if (checkpoint && write_checkpoint(simulation))
+        note(&simulation->notes, "%s holds the last good step, at t = %g", checkpoint,
+             run_time(simulation));
+    else if (checkpoint)
+        note(&simulation->notes, "%s", simulation->error.message);
+    simulation->error = cause;
+}
+
+static void abandon(poisson_simulation *simulation, struct outputs *outputs) {
+    outputs_abandon(outputs);
+    if (simulation->work.stepper.intact) {
+        keep_last_step(simulation);
+        return;
+    }
+    simulation->stage = STAGE_EMPTY;
+    simulation->work.source_loaded = false;
+}
+
 bool drive(poisson_simulation *simulation, int64_t count) {
     struct watch watch;
     struct outputs outputs;
@@ -98,9 +122,7 @@ bool drive(poisson_simulation *simulation, int64_t count) {
     const bool ran = run_with_pauses(&watch, &outputs);
     watch_stop(&watch);
     if (!ran) {
-        simulation->stage = STAGE_EMPTY;
-        simulation->work.source_loaded = false;
-        outputs_abandon(&outputs);
+        abandon(simulation, &outputs);
         return false;
     }
     make_report(simulation);

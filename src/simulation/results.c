@@ -6,9 +6,13 @@
 #include "simulation/simulation.h"
 
 bool require_field(poisson_simulation *simulation) {
+    if (simulation->stage == STAGE_EMPTY && !simulation->cargo.field.data)
+        return FAIL_INPUT(&simulation->error,
+                          "there is no field; call poisson_solve() or poisson_initialise() first");
     return (simulation->stage != STAGE_EMPTY && simulation->work.source_loaded) ||
            FAIL_INPUT(&simulation->error,
-                      "there is no field; call poisson_solve() or poisson_initialise() first");
+                      "the field is kept, but cannot be shown with the settings that were refused; "
+                      "mend them, then call poisson_advance() or poisson_solve_again()");
 }
 
 bool require_results(poisson_simulation *simulation) {
@@ -19,8 +23,11 @@ bool require_results(poisson_simulation *simulation) {
     if (simulation->stage != STAGE_STARTED || (simulation->settings->changed & spoiling))
         return FAIL_INPUT(error, "the problem has changed since the last run; solve it, or ask "
                                  "for the results before changing it");
-    return comm_agree(&simulation->comm, settings_resolve(simulation->settings, NULL, error),
-                      error);
+    if (!comm_agree(&simulation->comm, settings_resolve(simulation->settings, NULL, error), error))
+        return false;
+    if (!simulation->answers.has_report) /* The latest call failed, and left the run as it was. */
+        make_report(simulation);
+    return true;
 }
 
 bool find_solution(poisson_simulation *simulation, struct solution *solution) {

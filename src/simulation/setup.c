@@ -5,46 +5,80 @@
 #include "simulation/processor.h"
 #include "simulation/simulation.h"
 
-/* The field while it has no workspace. */
-struct cargo {
-    poisson_array array;     /* Its data are NULL if there is none. */
-    struct backend *backend; /* Whose memory it is in; NULL for the host's. */
-};
-
 bool can_carry(const poisson_simulation *simulation) {
-    if (simulation->stage == STAGE_EMPTY)
+    const struct cargo *cargo = &simulation->cargo;
+    if (simulation->stage == STAGE_EMPTY && !cargo->field.data)
         return false;
-    const struct geometry *old = &simulation->work.problem.geometry;
-    const struct geometry new = geometry_make(simulation->settings);
-    const int cut = new.dimensions - 1;
+    const struct geometry *old =
+        cargo->field.data ? &cargo->geometry : &simulation->work.problem.geometry;
+    const struct geometry next = geometry_make(simulation->settings);
+    const int cut = next.dimensions - 1;
     const bool same_slabs =
-        simulation->comm.count == 1 || (old->unknowns[cut] == new.unknowns[cut] &&
-                                        old->first_unknown[cut] == new.first_unknown[cut]);
-    return old->dimensions ==
-           new.dimensions &&same_slabs &&memcmp(old->points, new.points, sizeof new.points) == 0;
+        simulation->comm.count == 1 || (old->unknowns[cut] == next.unknowns[cut] &&
+                                        old->first_unknown[cut] == next.first_unknown[cut]);
+    return old->dimensions == next.dimensions && same_slabs &&
+           memcmp(old->points, next.points, sizeof next.points) == 0;
 }
 
-static bool pack(poisson_simulation *simulation, struct cargo *cargo) {
+static size_t field_bytes(const poisson_array *field) {
+    return (size_t)(field->size[0] * field->size[1] * field->size[2]) *
+           precision_bytes(field->precision);
+}
+
+/* Into the memory of `backend`, or the host's if that is NULL. */
+static bool pack(poisson_simulation *simulation, struct backend *backend) {
     struct problem *problem = &simulation->work.problem;
     struct error *error = &simulation->error;
-    poisson_array *array = &cargo->array;
+    poisson_array *field = &simulation->cargo.field;
+    const struct position position = present_position(simulation);
+    simulation->cargo =
+        (struct cargo){.field.precision = problem->precision,
+                       .field.memory = backend ? backend->device.backend : POISSON_CPU,
+                       .backend = backend,
+                       .geometry = problem->geometry,
+                       .transient = simulation->work.transient,
+                       .running = simulation->stage == STAGE_STARTED,
+                       .position = position};
     for (int axis = 0; axis < 3; axis++)
-        array->size[axis] = problem->part.hi[axis] - problem->part.lo[axis];
-    array->precision = problem->precision;
-    array->memory = cargo->backend ? cargo->backend->device.backend : POISSON_CPU;
-    const size_t bytes = (size_t)box_points(problem->part) * precision_bytes(problem->precision);
-    array->data =
-        cargo->backend ? backend_allocate(cargo->backend, bytes, error) : allocate(bytes, 1, error);
+        field->size[axis] = problem->part.hi[axis] - problem->part.lo[axis];
+    field->data = backend ? backend_allocate(backend, field_bytes(field), error)
+                          : allocate(field_bytes(field), 1, error);
     const struct solution unshifted = {workspace_field(&simulation->work), 0};
-    return array->data && problem_read_array(problem, &unshifted, array, error) &&
-           backend_wait(simulation->backend, error);
+    const bool ok = field->data && problem_read_array(problem, &unshifted, field, error) &&
+                    backend_wait(simulation->backend, error);
+    if (comm_agree(&simulation->comm, ok, error))
+        return true;
+    drop_cargo(simulation);
+    return false;
 }
 
-static void discard(const struct cargo *cargo) {
+void drop_cargo(poisson_simulation *simulation) {
+    struct cargo *cargo = &simulation->cargo;
     if (!cargo->backend)
-        free(cargo->array.data);
-    else if (cargo->array.data)
-        cargo->backend->type->release(cargo->backend, cargo->array.data);
+        free(cargo->field.data);
+    else if (cargo->field.data)
+        cargo->backend->type->release(cargo->backend, cargo->field.data);
+    *cargo = (struct cargo){0};
+}
+
+/* The mended settings may name another back end. */
+void shelve_cargo(poisson_simulation *simulation) {
+    struct cargo *cargo = &simulation->cargo;
+    if (!cargo->field.data)
+        return;
+    struct error lesser; /* Than the failure that brought us here. */
+    bool kept = true;
+    if (cargo->backend) {
+        const size_t bytes = field_bytes(&cargo->field);
+        void *copy = allocate(bytes, 1, &lesser);
+        kept = copy && backend_fetch(cargo->backend, copy, cargo->field.data, bytes, &lesser);
+        cargo->backend->type->release(cargo->backend, cargo->field.data);
+        cargo->backend = NULL;
+        cargo->field.data = copy;
+        cargo->field.memory = POISSON_CPU;
+    }
+    if (!comm_agree(&simulation->comm, kept, &lesser))
+        drop_cargo(simulation);
 }
 
 static bool choose(poisson_simulation *simulation, struct processor *processor) {
@@ -73,8 +107,8 @@ static bool use_processor(poisson_simulation *simulation, const struct processor
     return backend != NULL;
 }
 
-static bool rebuild(poisson_simulation *simulation, const struct processor *processor,
-                    const struct cargo *cargo) {
+static bool rebuild(poisson_simulation *simulation, const struct processor *processor) {
+    const poisson_array *field = &simulation->cargo.field;
     struct workspace *work = &simulation->work;
     struct error *error = &simulation->error;
     simulation->stage = STAGE_EMPTY;
@@ -86,8 +120,8 @@ static bool rebuild(poisson_simulation *simulation, const struct processor *proc
                                           &simulation->notes};
     if (!workspace_build(work, &foundation, error))
         return false;
-    return !cargo->array.data ||
-           (problem_load_array(&work->problem, workspace_field(work), &cargo->array, error) &&
+    return !field->data ||
+           (problem_load_array(&work->problem, workspace_field(work), field, error) &&
             partition_wait(&work->partition, error));
 }
 
@@ -96,10 +130,7 @@ bool set_up(poisson_simulation *simulation, bool carry) {
     if (!choose(simulation, &processor))
         return false;
     const bool stays = processor_is_open(&processor, simulation->backend);
-    struct cargo cargo = {.backend = stays ? simulation->backend : NULL};
-    const bool ok =
-        comm_agree(&simulation->comm, !carry || pack(simulation, &cargo), &simulation->error) &&
-        rebuild(simulation, &processor, &cargo);
-    discard(&cargo);
-    return ok;
+    const bool packed = !carry || simulation->cargo.field.data;
+    return (packed || pack(simulation, stays ? simulation->backend : NULL)) &&
+           rebuild(simulation, &processor);
 }

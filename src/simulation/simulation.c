@@ -22,6 +22,7 @@ void simulation_reset(poisson_simulation *simulation) {
     struct backend *backend = simulation->backend;
     simulation->stage = STAGE_EMPTY;
     simulation->answers.has_report = false;
+    drop_cargo(simulation);
     if (!backend)
         return;
     /* Not the caller's stream, which may be gone by now. */

@@ -33,6 +33,25 @@ struct watcher {
     double seconds;
 };
 
+/* Everything of a run that a new workspace does not know. */
+struct position {
+    struct run run;
+    double time;
+    struct schedule schedule;
+    int64_t inner_iterations;
+};
+
+/* A field on its way into a new workspace. If the new settings are refused it waits on the host
+ * until they are mended, so that a mistake does not cost the run. */
+struct cargo {
+    poisson_array field;     /* Its data are NULL if there is none. */
+    struct backend *backend; /* Whose memory it is in; NULL for the host's, as between calls. */
+    struct geometry geometry;
+    bool transient;
+    bool running; /* The run can go on from `position`. */
+    struct position position;
+};
+
 /* What was handed to the caller, and lasts until it asks again. */
 struct answers {
     poisson_report report;
@@ -67,6 +86,7 @@ struct poisson_simulation {
     struct workspace work;
 
     enum stage stage;
+    struct cargo cargo;
     struct run run;
     struct timing timing;
     struct history history;
@@ -102,8 +122,11 @@ poisson_code simulation_fail(poisson_simulation *simulation, const struct error 
 
 /* ---- setup.c ---- */
 
-/* Sets up for the resolved settings. With `carry`, the old field moves into the new arrays. */
+/* Sets up for the resolved settings. With `carry`, the old field moves into the new arrays, and
+ * stays in the cargo until that is shelved or dropped. */
 bool set_up(poisson_simulation *simulation, bool carry);
+void shelve_cargo(poisson_simulation *simulation);
+void drop_cargo(poisson_simulation *simulation);
 /* Whether the field would fit the grid of the resolved settings. */
 bool can_carry(const poisson_simulation *simulation);
 
@@ -116,6 +139,7 @@ enum start {
     START_CONTINUE    /* The present run, with whatever has changed. */
 };
 
+struct position present_position(const poisson_simulation *simulation);
 /* Brings set-up, source and field up to the settings, and leaves the method ready to run. */
 bool start_run(poisson_simulation *simulation, enum start start);
 /* Puts the method at this point of a run. `schedule` has been followed so far. */

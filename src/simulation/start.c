@@ -29,10 +29,12 @@ static bool resolve(poisson_simulation *simulation) {
 }
 
 static bool can_continue(poisson_simulation *simulation) {
-    if (simulation->stage != STAGE_STARTED)
+    const struct cargo *cargo = &simulation->cargo;
+    if (simulation->stage != STAGE_STARTED && !cargo->running)
         return FAIL_INPUT(&simulation->error, "there is no run to continue; call "
                                               "poisson_initialise() or poisson_resume() first");
-    if (can_carry(simulation) && simulation->work.transient == simulation->settings->time.transient)
+    const bool transient = cargo->running ? cargo->transient : simulation->work.transient;
+    if (can_carry(simulation) && transient == simulation->settings->time.transient)
         return true;
     return FAIL_INPUT(&simulation->error,
                       "a run cannot go on with another grid, nor gain or lose the time group; "
@@ -42,6 +44,9 @@ static bool can_continue(poisson_simulation *simulation) {
 static void forget_run(poisson_simulation *simulation, enum start start) {
     if (simulation->stage == STAGE_STARTED)
         simulation->stage = STAGE_FIELD;
+    simulation->cargo.running = false;
+    if (start != START_LAST)
+        drop_cargo(simulation);
     simulation->timing =
         (struct timing){.setup = simulation->timing.reading, .since = simulation->timing.since};
     simulation->history.records = 0;
@@ -110,17 +115,9 @@ bool start_method(poisson_simulation *simulation, int64_t iterations, double tim
     return true;
 }
 
-/* Everything of a run that a new workspace does not know. */
-struct position {
-    struct run run;
-    double time;
-    struct schedule schedule;
-    int64_t inner_iterations;
-};
-
-static struct position find_position(const poisson_simulation *simulation, enum start start) {
-    if (start != START_CONTINUE)
-        return (struct position){0};
+struct position present_position(const poisson_simulation *simulation) {
+    if (simulation->cargo.field.data)
+        return simulation->cargo.position;
     const struct stepper *stepper = &simulation->work.stepper;
     return (struct position){simulation->run, run_time(simulation), stepper->schedule,
                              stepper->inner_iterations};
@@ -138,7 +135,8 @@ static bool restore_position(poisson_simulation *simulation, const struct positi
 static bool follow_changes(poisson_simulation *simulation, enum start start) {
     const struct settings *settings = simulation->settings;
     struct workspace *work = &simulation->work;
-    const struct position position = find_position(simulation, start);
+    const struct position position =
+        start == START_CONTINUE ? present_position(simulation) : (struct position){0};
     const bool keeps_field = start == START_LAST || start == START_CONTINUE;
     if (needs_set_up(simulation) && !set_up(simulation, keeps_field))
         return false;
@@ -168,8 +166,11 @@ bool start_run(poisson_simulation *simulation, enum start start) {
         simulation->identity = NULL;
     }
     if (((start != START_CONTINUE || settings->changed) && !check_outputs(simulation)) ||
-        !follow_changes(simulation, start))
+        !follow_changes(simulation, start)) {
+        shelve_cargo(simulation);
         return false;
+    }
+    drop_cargo(simulation);
     settings->changed = 0;
     return true;
 }

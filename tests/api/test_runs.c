@@ -250,6 +250,49 @@ static void bad_calls_are_refused_and_spoil_nothing(void **state) {
     poisson_destroy(NULL);
 }
 
+/* Each is refused at another stage of taking the run into a new set-up. */
+static void a_refused_change_does_not_cost_the_run(void **state) {
+    (void)state;
+    static const char *const mistakes[] = {
+        "kernel = { strategy = \"quick\"; };", "time = { step = 1; };",
+        "equation = { conductivity = \"x - 0.5\"; };",
+        "equation = { reaction = 0; source = \"sqrt(x - 0.5)\"; };"};
+    const char *sound = "equation = { source = \"x + t\"; conductivity = 1; };"
+                        "kernel = { strategy = \"auto\"; }; time = { step = 1e-4; steps = 9; };";
+    poisson_simulation *unbroken = open_plate(sound), *plate = open_plate(sound);
+    struct plane plane;
+    const poisson_array array = plane_array(&plane);
+    assert_ok(unbroken, poisson_solve(unbroken));
+    assert_ok(plate, poisson_initialise(plate));
+    for (size_t i = 0; i < sizeof mistakes / sizeof *mistakes; i++) {
+        assert_ok(plate, poisson_advance(plate, 2));
+        assert_ok(plate, poisson_read_text(plate, mistakes[i]));
+        assert_int_equal(poisson_advance(plate, 1), POISSON_ERROR_INPUT);
+        assert_int_equal(poisson_finish(plate), POISSON_ERROR_INPUT);
+        assert_refused(plate, poisson_get_field(plate, &array), "is kept");
+        assert_ok(plate, poisson_read_text(plate, sound));
+    }
+    assert_ok(plate, poisson_finish(plate));
+    assert_stopped(plate, POISSON_COMPLETED, 9);
+    assert_true(poisson_get_report(plate)->time == poisson_get_report(unbroken)->time);
+    assert_same_field(plate, unbroken);
+
+    /* A warm start finds the field too, and here on another back end. */
+    assert_ok(plate, poisson_read_text(plate, mistakes[1]));
+    assert_int_equal(poisson_solve_again(plate), POISSON_ERROR_INPUT);
+    assert_refused(plate, poisson_advance(plate, 1), "no run");
+    assert_ok(plate, poisson_read_text(plate, sound));
+    assert_ok(plate, poisson_set(plate, "kernel.backend", "cpu"));
+    assert_ok(plate, poisson_solve_again(plate));
+    assert_ok(unbroken, poisson_solve_again(unbroken));
+    assert_same_field(plate, unbroken);
+
+    assert_ok(plate, poisson_read_text(plate, mistakes[1]));
+    assert_int_equal(poisson_advance(plate, 1), POISSON_ERROR_INPUT);
+    poisson_destroy(plate);
+    poisson_destroy(unbroken);
+}
+
 static void a_missing_device_is_the_machines_fault(void **state) {
     (void)state;
     poisson_simulation *plate = open_plate("kernel = { backend = \"cuda\"; device = 63; };");
@@ -276,6 +319,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(multigrid_is_advised_only_where_jacobi_takes_long),
         cmocka_unit_test(a_check_gives_the_steps_and_the_memory),
         cmocka_unit_test(bad_calls_are_refused_and_spoil_nothing),
+        cmocka_unit_test(a_refused_change_does_not_cost_the_run),
         cmocka_unit_test(a_missing_device_is_the_machines_fault)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
