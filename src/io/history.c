@@ -104,6 +104,8 @@ static bool write_charts(const char *path, const struct history *history, bool t
     if (probe_count > 0)
         charts[count++] = (struct chart){
             .x_label = x_label, .y_label = "u", .lines = probes, .line_count = probe_count};
+    for (int i = 0; i < count; i++)
+        charts[i].x_counts = !transient;
     return chart_write(path, charts, count, error);
 }
 

@@ -7,6 +7,10 @@
 #include "io/text/number.h"
 #include "support/support.h"
 
+#ifdef HAVE_CAIRO
+#include "io/plot/axis.h"
+#endif
+
 static void numbers_have_their_usual_spelling(void **state) {
     (void)state;
     static const char *const texts[] = {
@@ -72,9 +76,25 @@ static void only_whole_numbers_parse(void **state) {
     assert_true(number_parse("-1,5D+2", 7, &value) && value == -150);
 }
 
+static void pictures_have_whole_counts_and_ends_that_differ(void **state) {
+    (void)state;
+#ifdef HAVE_CAIRO
+    const struct ticks ticks = axis_ticks(&(struct axis){-0.1, 4.1, .counts = true}, 10);
+    assert_int_equal(ticks.count, 5);
+    assert_string_equal(ticks.labels[1], "1");
+    char label[LABEL_BYTES];
+    format_label(label, 300.00001, digits_to_resolve((struct extent){300, 300.00001}, 1e-5));
+    assert_string_equal(label, "300.00001");
+#else
+    skip();
+#endif
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(numbers_have_their_usual_spelling),
-                                       cmocka_unit_test(numbers_read_back_and_have_no_spare_digit),
-                                       cmocka_unit_test(only_whole_numbers_parse)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(numbers_have_their_usual_spelling),
+        cmocka_unit_test(numbers_read_back_and_have_no_spare_digit),
+        cmocka_unit_test(only_whole_numbers_parse),
+        cmocka_unit_test(pictures_have_whole_counts_and_ends_that_differ)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,14 +10,14 @@
 
 struct axis axis_over(struct extent extent, bool log, const char *label) {
     if (extent.low > extent.high)
-        return (struct axis){0, 1, log, label};
+        return (struct axis){0, 1, log, label, false};
     const double low = fmin(fmax(extent.low, -LARGEST), LARGEST);
     const double high = fmin(fmax(extent.high, -LARGEST), LARGEST);
     const double size = fmax(fabs(low), fabs(high));
     if (high - low > 1e-12 * size && high - low > 1e-300)
-        return (struct axis){low, high, log, label};
+        return (struct axis){low, high, log, label, false};
     const double margin = log || size < 1e-290 ? 1 : size / 10;
-    return (struct axis){low - margin, high + margin, log, label};
+    return (struct axis){low - margin, high + margin, log, label, false};
 }
 
 double axis_fraction(const struct axis *axis, double value) {
@@ -61,12 +61,16 @@ static struct ticks multiples(double low, double high, double step) {
     return ticks;
 }
 
+int digits_to_resolve(struct extent extent, double distance) {
+    const double size = fmax(fabs(extent.low), fabs(extent.high));
+    return distance > 0 ? (int)fmax(floor(log10(size)) - floor(log10(distance)) + 2, 6) : 6;
+}
+
 static struct ticks linear_ticks(double low, double high, double most) {
     struct ticks ticks = multiples(low, high, round_step((high - low) / most));
-    const double size = fmax(fabs(low), fabs(high));
-    const int digits = (int)(floor(log10(size)) - floor(log10(ticks.step))) + 2;
+    const int digits = digits_to_resolve((struct extent){low, high}, ticks.step);
     for (int i = 0; i < ticks.count; i++)
-        format_label(ticks.labels[i], ticks.values[i], digits > 6 ? digits : 6);
+        format_label(ticks.labels[i], ticks.values[i], digits);
     return ticks;
 }
 
@@ -102,6 +106,8 @@ static struct ticks short_log_ticks(const struct axis *axis, double most) {
 
 struct ticks axis_ticks(const struct axis *axis, double most) {
     most = fmax(most, 1);
+    if (axis->counts)
+        most = fmin(most, axis->high - axis->low);
     if (!axis->log)
         return linear_ticks(axis->low, axis->high, most);
     const bool is_short = axis->high - axis->low < 2.5 && fabs(axis->low) < 280;

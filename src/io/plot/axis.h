@@ -10,6 +10,7 @@ struct axis {
     double low, high; /* On a log axis, their logarithms. */
     bool log;
     const char *label;
+    bool counts; /* Only whole numbers get ticks. */
 };
 
 /* The least and the greatest finite value seen. */
@@ -47,6 +48,9 @@ double ticks_width(cairo_t *canvas, const struct ticks *ticks);
 
 /* To so many significant digits, with a true minus sign, and a point in any locale. */
 void format_label(char label[LABEL_BYTES], double value, int digits);
+
+/* The significant digits, at least 6, that tell apart values this far apart within the extent. */
+int digits_to_resolve(struct extent extent, double distance);
 
 struct frame {
     double left, top, width, height;

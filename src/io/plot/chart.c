@@ -49,6 +49,7 @@ static struct frame frame_for(const struct chart *chart) {
                           .height = PLOT_HEIGHT,
                           .x = axis_over(x, chart->x_log, chart->x_label),
                           .y = axis_over(y, chart->y_log, chart->y_label)};
+    frame.x.counts = chart->x_counts;
     widen(&frame.x, 0.025);
     widen(&frame.y, 0.05);
     return frame;

@@ -19,6 +19,7 @@ struct chart {
     const char *title; /* Or NULL. */
     const char *x_label, *y_label;
     bool x_log, y_log;
+    bool x_counts; /* Only whole numbers get ticks. */
     const struct chart_line *lines;
     int line_count;
 };

@@ -159,8 +159,10 @@ static void draw_title(cairo_t *canvas, const struct picture *picture) {
         snprintf(title, sizeof title, "u at t = %s", low);
     }
     if (picture->range.low <= picture->range.high) {
-        format_label(low, picture->range.low, 6);
-        format_label(high, picture->range.high, 6);
+        const int digits =
+            digits_to_resolve(picture->range, picture->range.high - picture->range.low);
+        format_label(low, picture->range.low, digits);
+        format_label(high, picture->range.high, digits);
         snprintf(remark, sizeof remark, "from %s to %s%s", low, high,
                  picture->stretched ? ", not to scale" : "");
     }
