@@ -86,6 +86,7 @@ def test_another_problem_is_refused(solve, run, change):
     message = run("problem.cfg", "--set", change, "--resume", "run.h5", status=2).stderr
     assert "run.h5" in message
     assert "another problem" in message
+    assert change.partition("=")[0].replace("steps", "scheme") in message
 
 
 @pytest.mark.parametrize(

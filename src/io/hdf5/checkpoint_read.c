@@ -120,6 +120,28 @@ static int shown_length(const char *line) {
     return length < 200 ? (int)length : 200;
 }
 
+static const char *next_line(const char *line) {
+    const char *end = strchrnul(line, '\n');
+    return *end ? end + 1 : end;
+}
+
+static bool fail_other_problem(const char *saved, const char *ours, struct error *error) {
+    return FAIL_INPUT(error,
+                      "the checkpoint is of another problem: it has \"%.*s\" where this one has "
+                      "\"%.*s\"; undo the change, or give the file as equation.initial",
+                      shown_length(saved), saved, shown_length(ours), ours);
+}
+
+/* The line of `text` that gives the same name as `line` does; or NULL. */
+static const char *line_named_like(const char *text, const char *line) {
+    const size_t length = strcspn(line, "=\n") + 1;
+    for (; *text; text = next_line(text))
+        if (strncmp(text, line, length) == 0)
+            return text;
+    return NULL;
+}
+
+/* A name with two values says more than lines that one of the two lacks. */
 static bool is_same_problem(const char *saved, const char *ours, struct error *error) {
     size_t line = 0;
     for (size_t at = 0; saved[at] == ours[at]; at++) {
@@ -128,11 +150,12 @@ static bool is_same_problem(const char *saved, const char *ours, struct error *e
         if (saved[at] == '\n')
             line = at + 1;
     }
-    return FAIL_INPUT(error,
-                      "the checkpoint is of another problem: it has \"%.*s\" where this one has "
-                      "\"%.*s\"; undo the change, or give the file as equation.initial",
-                      shown_length(saved + line), saved + line, shown_length(ours + line),
-                      ours + line);
+    for (const char *now = ours + line; *now; now = next_line(now)) {
+        const char *then = line_named_like(saved + line, now);
+        if (then && strncmp(then, now, (size_t)(next_line(now) - now)) != 0)
+            return fail_other_problem(then, now, error);
+    }
+    return fail_other_problem(saved + line, ours + line, error);
 }
 
 static bool open_field(struct checkpoint_reader *reader, const struct shape *grid,
@@ -186,11 +209,10 @@ double checkpoint_time(const struct checkpoint_reader *reader) {
 
 bool checkpoint_state(const struct checkpoint_reader *reader, const char *name, double *value) {
     const size_t length = strlen(name);
-    for (const char *line = reader->contents.state; *line;) {
+    for (const char *line = reader->contents.state; *line; line = next_line(line)) {
         const char *end = strchrnul(line, '\n');
         if (strncmp(line, name, length) == 0 && strncmp(line + length, " = ", 3) == 0)
             return number_parse(line + length + 3, (size_t)(end - line) - length - 3, value);
-        line = *end ? end + 1 : end;
     }
     return false;
 }
