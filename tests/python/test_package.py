@@ -4,10 +4,14 @@ import gc
 import os
 import re
 import signal
+import subprocess
+import sys
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -219,6 +223,63 @@ def test_python_runs_between_progress_calls(simulation):
             ticks += 1
     assert future.result().status == "interrupted"
     assert seen[-1] - seen[0] > 12
+
+
+def test_a_bare_boundary_overrides_the_sides_of_a_file(solve):
+    text = "boundary = { x_min = { flux = 1; }; y_max = 5; all = 2; };"
+    close(solve(text=text, source=-6, boundary=BOWL).field, BOWL)
+
+
+def test_a_path_is_never_read_as_a_list(solve, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    solve(size=(5, 5), files=Path("[1] u.npy"), history=Path("{1}.csv"))
+    assert (tmp_path / "[1] u.npy").exists() and (tmp_path / "{1}.csv").exists()
+
+
+@pytest.mark.parametrize("scheme", ["explicit", "backward_euler", "crank_nicolson"])
+@pytest.mark.parametrize("key", ["source", "boundary"])
+def test_data_that_turn_bad_leave_the_last_good_step(simulation, features, tmp_path, scheme, key):
+    good, bad = "1 + x * t", "t < 0.0055 ? 1 + x * t : 1 / 0"
+    problem = partial(simulation, size=(9, 9), scheme=scheme, step=1e-3, steps=8)
+    unbroken, broken = problem(**{key: good}), problem(**{key: bad})
+    checkpoint = tmp_path / "run.h5" if "hdf5" in features else None
+    with pytest.raises(poisson.InputError, match=r"infinite .* at t = 0\.006"):
+        broken.solve(checkpoint=checkpoint)
+    unbroken.solve(steps=5)
+    assert np.array_equal(broken.field(), unbroken.field())
+    assert broken.report().iterations == 5
+    assert broken.report().inflow == unbroken.report().inflow
+    if checkpoint:
+        resumed = problem(**{key: bad})
+        assert resumed.resume(checkpoint).iterations == 5
+        assert np.array_equal(resumed.field(), unbroken.field())
+    broken[key], unbroken["steps"] = good, 8
+    assert broken.finish().time == unbroken.finish().time
+    assert np.array_equal(broken.field(), unbroken.field())
+
+
+def test_a_stream_lives_as_long_as_the_simulation(simulation):
+    class DefaultStream:
+        ptr = 0
+
+    stream = DefaultStream()
+    plate, watch = simulation(size=(5, 5), stream=stream), weakref.ref(stream)
+    del stream
+    assert plate.solve().ok and watch() is not None
+
+
+def test_a_forked_child_solves_after_its_parent_has_used_threads():
+    script = """if True:
+        import os, signal, sys, poisson
+        def solve():
+            problem = {"size": (300, 300), "source": "x * y", "method": "multigrid"}
+            return poisson.solve(**problem, backend="cpu", threads=2).field
+        field = solve()
+        if not os.fork():
+            signal.alarm(60)
+            os._exit(0 if (solve() == field).all() else 1)
+        sys.exit(os.wait()[1] != 0)"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_strategies_and_features(backend, features):

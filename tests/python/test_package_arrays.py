@@ -150,3 +150,12 @@ class TestOnTheGpu:
                 late_copy(values, source)
                 simulation.solve()
                 assert_solves(simulation.field(), SOURCE)
+
+    def test_writes_after_the_solves_stream_is_gone(self, tmp_path):
+        cupy = pytest.importorskip("cupy")
+        source = cupy.array(SOURCE)
+        with poisson.Simulation(source=source, tolerance=0, max_iterations=3) as simulation:
+            with cupy.cuda.Stream():
+                simulation.solve()
+            simulation.write(tmp_path / "u.npy")
+        assert_solves(np.load(tmp_path / "u.npy"), SOURCE)

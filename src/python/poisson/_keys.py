@@ -37,8 +37,9 @@ def flatten(key: str, value: Any) -> Iterator[tuple[str, Any]]:
     """Dotted keys, each with a number, a text, an array, or None for the default."""
     is_group = isinstance(value, Mapping) and "file" not in value
     if key == "boundary" and value is not None and (not is_group or "type" in value):
-        key = "boundary.all"
-    if is_group:
+        yield from flatten("boundary.all", value)
+        yield from ((f"boundary.{axis}_{end}", None) for axis in "xyz" for end in ("min", "max"))
+    elif is_group:
         # A side's type says which of its other keys exist.
         for name in sorted(value, key=lambda name: name != "type"):
             yield from flatten(f"{key}.{name}", value[name])
@@ -77,7 +78,7 @@ def _leaf(key: str, value: Any) -> Any:
         except (TypeError, ValueError) as error:
             raise InputError(f"{key}: the list is no table of numbers: {error}") from error
     if isinstance(value, os.PathLike):
-        return _literal(key, {"file": value}) if is_field(key) else os.fspath(value)
+        return _literal(key, {"file": value} if is_field(key) else value)
     if key == "solver.precision" and isinstance(value, (type, np.dtype)):
         return np.dtype(value).name
     if is_field(key) and isinstance(value, numbers.Real):

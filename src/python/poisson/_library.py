@@ -11,6 +11,7 @@ from typing import Any
 PRECISIONS = ("float64", "float32")
 BACKENDS = ("cpu", "cuda")
 CPU, CUDA = range(2)
+_OMP_PAUSE_SOFT = 1
 
 
 class Error(Exception):
@@ -147,6 +148,10 @@ def _load() -> ctypes.CDLL:
 
 
 lib = _load()
+
+# A child of fork() would wait for ever for its parent's OpenMP threads, so end those first.
+if hasattr(lib, "omp_pause_resource_all"):
+    os.register_at_fork(before=lambda: lib.omp_pause_resource_all(_OMP_PAUSE_SOFT))
 
 
 def decode(text: bytes) -> str:

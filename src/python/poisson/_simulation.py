@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import os
 import re
 import sys
@@ -53,7 +54,7 @@ class Simulation:
         self._handle = Handle()
         self._listener = Listener()
         self._listener.progress = progress
-        self._stream = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
+        self._stream = stream  # The object, since its handle dies with it.
         self._model: Any = None  # The array that results should resemble.
         self._model_is_on_device = False
         call = self._handle.call
@@ -120,7 +121,7 @@ class Simulation:
 
     def advance(self, count: int = 1) -> Report:
         """Takes `count` more sweeps, cycles or time steps, whatever the tolerance."""
-        if abs(count) >= 2**63:
+        if abs(operator.index(count)) >= 2**63:
             raise InputError(f"advance: {count} is too large a count; use finish()")
         return self._run(lib.poisson_advance, count)
 
@@ -138,19 +139,19 @@ class Simulation:
             shape = tuple(grid.size[: grid.dimensions])[::-1]
             out = _arrays.empty_like(self._model, shape, PRECISIONS[grid.precision])
         view = _arrays.output_view(out, self._stream_for)
-        stream = self._stream_for(out if view.array.memory == CUDA else None)
-        self._handle.call(lib.poisson_set_stream, stream)
+        self._use_stream(out if view.array.memory == CUDA else None)
         self._handle.call(lib.poisson_get_field, byref(view.array))
         return out
 
     def report(self) -> Report:
         """The current run's report, with its error, inflows and probes."""
-        self._handle.call(lib.poisson_set_stream, self._stream_for(None))
+        self._use_stream()
         raw = self._handle.fetch(lib.poisson_get_diagnostics, _library.Diagnostics)
         return self._report(**diagnostic_members(raw))
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Writes the current field to a file, whose extension gives the format."""
+        self._use_stream()
         self._handle.call(lib.poisson_write, encode(path))
 
     @property
@@ -203,13 +204,18 @@ class Simulation:
 
     def _stream_for(self, device_array: Any) -> int:
         if self._stream is not None:
-            return int(self._stream)
+            stream = self._stream
+            return int(getattr(stream, "cuda_stream", getattr(stream, "ptr", stream)))
         if device_array is None and not self._model_is_on_device:
             return 0
         return _arrays.current_stream(self._model if device_array is None else device_array)
 
+    def _use_stream(self, device_array: Any = None) -> None:
+        """Goes before each call that may use the device: the last call's stream may be gone."""
+        self._handle.call(lib.poisson_set_stream, self._stream_for(device_array))
+
     def _run(self, function: Any, *arguments: object) -> Report:
-        self._handle.call(lib.poisson_set_stream, self._stream_for(None))
+        self._use_stream()
         with self._listener:
             self._handle.call(function, *arguments)
         report = self._report()
