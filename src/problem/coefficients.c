@@ -70,6 +70,31 @@ static double mass_rate(const struct settings *settings, double time_step) {
     return (settings->time.scheme == SCHEME_CRANK_NICOLSON ? 2 : 1) / time_step;
 }
 
+static bool refuse_contrast(const struct origin *origin, const char *what, double least,
+                            double greatest, struct error *error) {
+    return FAIL_SETTING(error, origin,
+                        "the %s run from %g to %g, which float32 cannot hold together; use float64",
+                        what, least, greatest);
+}
+
+static bool check_contrast(const struct problem *problem, const struct ranges *ranges,
+                           struct extremes coupling, struct error *error) {
+    const struct settings *settings = problem->settings;
+    const struct extremes k = ranges->conductivity, c = ranges->reaction;
+    if (problem->precision != POISSON_FLOAT32)
+        return true;
+    if (k.greatest > max_float32_contrast * k.least)
+        return refuse_contrast(&settings->equation.conductivity.origin, "values", k.least,
+                               k.greatest, error);
+    const double weakest = k.least * coupling.least;
+    if (k.greatest * coupling.greatest > max_float32_contrast * weakest)
+        return refuse_contrast(&settings->origins[KEY_GRID], "spacings",
+                               1 / sqrt(coupling.greatest), 1 / sqrt(coupling.least), error);
+    return c.greatest <= max_float32_contrast * fmax(weakest, c.least) ||
+           refuse_contrast(&settings->equation.reaction.origin, "values", c.least, c.greatest,
+                           error);
+}
+
 /* What the matrix is divided by: its inner diagonal, or for arrays a power of two near the largest.
  * Data in other units then give the same matrix. */
 static bool choose_unit(const struct problem *problem, const struct ranges *ranges, double *unit,
@@ -77,9 +102,13 @@ static bool choose_unit(const struct problem *problem, const struct ranges *rang
     const struct settings *settings = problem->settings;
     const struct origin *origin = &settings->equation.conductivity.origin;
     const struct extremes k = ranges->conductivity;
+    struct extremes coupling = no_extremes;
     double diagonal = 0;
-    for (int axis = 0; axis < problem->geometry.dimensions; axis++)
-        diagonal += 2 * k.greatest * problem->data->model.coupling[axis];
+    for (int axis = 0; axis < problem->geometry.dimensions; axis++) {
+        const double along = problem->data->model.coupling[axis];
+        extremes_join(&coupling, (struct extremes){along, along});
+        diagonal += 2 * k.greatest * along;
+    }
     const bool couples = isnormal(diagonal);
     diagonal += ranges->reaction.greatest +
                 mass_rate(settings, problem->time_step) * ranges->capacity.greatest;
@@ -88,13 +117,8 @@ static bool choose_unit(const struct problem *problem, const struct ranges *rang
                             "with a spacing of %g the equation's coefficients leave the range of "
                             "float64; use other units",
                             problem->geometry.spacing[0]);
-    if (problem->precision == POISSON_FLOAT32 && k.greatest > max_float32_contrast * k.least)
-        return FAIL_SETTING(error, origin,
-                            "the values run from %g to %g, which float32 cannot hold together; use "
-                            "float64",
-                            k.least, k.greatest);
     *unit = problem->variable ? ldexp(1, ilogb(diagonal)) : diagonal;
-    return true;
+    return check_contrast(problem, ranges, coupling, error);
 }
 
 static double end_width(const struct model *model, int side) {
