@@ -15,8 +15,9 @@ static void print_plan(const poisson_plan *plan) {
     printf("# memory needed: %s%s, of %s free\n", bytes_figure((double)plan->memory_needed).text,
            console_ranks() > 1 ? " on this rank" : "",
            bytes_figure((double)plan->memory_available).text);
+    /* With fewer digits it could round up to a step that is refused. */
     if (isfinite(plan->stable_step))
-        printf("# stable explicit step: up to %.6g\n", plan->stable_step);
+        printf("# stable explicit step: up to %.14g\n", plan->stable_step);
     if (plan->time_steps > 0)
         printf("# time steps: %" PRId64 " of %.6g\n", plan->time_steps, plan->time_step);
     if (*plan->advice)

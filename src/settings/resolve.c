@@ -239,6 +239,9 @@ static void note_surprises(const struct settings *settings, const struct notes *
                     "a 2D grid has no use for it, and integrals are per unit depth");
     if (!settings->time.transient && (capacity->kind != FIELD_NUMBER || capacity->number != 1))
         origin_note(notes, &capacity->origin, "it has no effect without a `time` group");
+    if (settings->output.every > 0 && !settings->output.files.count && !settings->output.history)
+        origin_note(notes, &settings->origins[KEY_OUTPUT_EVERY],
+                    "it has no effect without `output.files` or `output.history`");
     for (int i = 0; i <= SIDE_COUNT; i++) {
         const struct side *side = &settings->named_sides[i];
         if (side->type == SIDE_ROBIN && !side->ambient.origin.given)

@@ -53,11 +53,17 @@ void make_advice(poisson_simulation *simulation) {
                             ? GPU_UPDATES_PER_SECOND
                             : CORE_UPDATES_PER_SECOND * device->processors;
     const double updates = solves * sweeps * points[0] * points[1] * points[2];
-    if (sweeps > FEW_SWEEPS && updates / (rate * simulation->comm.count) > LONG_SECONDS)
-        snprintf(advice, sizeof simulation->answers.advice,
-                 "Jacobi's method may take long here, about %.1e sweeps%s; solver.method = "
-                 "\"multigrid\" needs about ten cycles",
-                 sweeps, work->transient ? " for each step" : "");
+    if (!(sweeps > FEW_SWEEPS && updates / (rate * simulation->comm.count) > LONG_SECONDS))
+        return;
+    /* A change has the units of u, so the grid alone does not tell when it meets the tolerance. */
+    char count[64] = "";
+    if (simulation->settings->solver.norm == NORM_RESIDUAL)
+        snprintf(count, sizeof count, ", about %.1e sweeps%s", sweeps,
+                 work->transient ? " for each step" : "");
+    snprintf(advice, sizeof simulation->answers.advice,
+             "Jacobi's method may take long here%s; solver.method = \"multigrid\" needs about "
+             "ten cycles",
+             count);
 }
 
 static void describe_run(poisson_simulation *simulation, poisson_plan *plan) {

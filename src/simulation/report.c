@@ -37,6 +37,15 @@ static double bytes_per_update(const struct solver *solver) {
     return arrays * (double)precision_bytes(stencil->precision);
 }
 
+static const char *remedy_for_limit(const poisson_simulation *simulation) {
+    const struct problem *problem = &simulation->work.problem;
+    if (simulation->settings->solver.method != METHOD_JACOBI)
+        return "raise solver.max_iterations";
+    if (problem->singular && problem->weight == 1)
+        return "undamped sweeps may never solve a singular problem, so leave solver.weight out";
+    return "raise solver.max_iterations, or set solver.method to \"multigrid\"";
+}
+
 static void explain_solve(const poisson_simulation *simulation, const struct run *run, char *text,
                           size_t size) {
     const struct settings *settings = simulation->settings;
@@ -47,13 +56,16 @@ static void explain_solve(const poisson_simulation *simulation, const struct run
         snprintf(text, size,
                  "there is no %s before the first iteration; raise solver.max_iterations", norm);
     else if (run->status == POISSON_MAX_ITERATIONS)
-        snprintf(text, size,
-                 "the %s is %.3g after %lld iterations, and the tolerance is %g; raise "
-                 "solver.max_iterations%s",
+        snprintf(text, size, "the %s is %.3g after %lld iterations, and the tolerance is %g; %s",
                  norm, run->norm, (long long)run->iterations, run->stopping.tolerance,
-                 settings->solver.method == METHOD_JACOBI
-                     ? ", or set solver.method to \"multigrid\""
-                     : "");
+                 remedy_for_limit(simulation));
+    else if (run->status == POISSON_STAGNATED && run->stopping.norm == NORM_RESIDUAL &&
+             run->reachable >= 1)
+        snprintf(text, size,
+                 "the residual has stopped falling at %.3g, as %s cannot resolve how little the "
+                 "field varies; state u from a level near its own%s",
+                 run->norm, settings_word(settings, KEY_SOLVER_PRECISION),
+                 single ? ", or set solver.precision to \"float64\"" : "");
     else if (run->status == POISSON_STAGNATED)
         snprintf(text, size,
                  "the %s has stopped falling at %.3g, near the rounding floor of %s; set "

@@ -100,6 +100,27 @@ def test_check_gives_the_stable_step_and_names_multigrid(run, sine):
     )
 
 
+def test_the_step_that_check_prints_is_accepted(run, sine):
+    box = "--set", "grid={size=[50,50];x=[0.1,0.59];y=[0,4.9]}", "--set", "time.steps=1"
+    step = re.search(r"step: up to (\S+)", run("check", sine, *box).stdout)[1]
+    assert float(step) == pytest.approx(0.5 / (1e4 + 1e2), rel=1e-12)
+    run(sine, *box, "--set", f"time.step={step}")
+
+
+def test_advice_counts_sweeps_only_for_a_residual(run, sine):
+    large = "check", sine, "--set", "grid.size=3000,900"
+    assert re.search(r"# advice: .*e\+\d+ sweeps", run(*large).stdout)
+    advice = re.search("# advice: .*", run(*large, "--set", "solver.norm=max_change").stdout)[0]
+    assert "multigrid" in advice
+    assert "sweeps" not in advice
+
+
+def test_frames_without_a_file_are_noted(run, sine):
+    every = sine, "--set", "output.every=100"
+    assert "output.every: it has no effect" in run(*every).stderr
+    assert "output.every" not in run(*every, "--output", "u.npy").stderr
+
+
 def test_multigrid_reports_cycles(run, sine):
     report = run(sine, "--set", "solver.method=multigrid").stdout
     assert re.match(r"converged after \d+ cycle", report)

@@ -145,12 +145,14 @@ def test_a_flat_norm_is_not_stagnation(solve, precision):
     assert report["norm"] == pytest.approx(first["norm"], rel=2e-3)
 
 
-def test_a_checkerboard_needs_damping(solve):
+def test_a_checkerboard_needs_damping(run, solve):
     problem = """grid = { size = [8, 8]; }; boundary = { all = { type = "periodic"; }; };
         equation = { source = "(y == 0) * ((x == 0) - (x == 0.125))"; };"""
     assert solve(problem)["status"] == "converged"
     undamped = solve(problem, "solver.weight=1", "solver.max_iterations=20000", status=3)
     assert undamped["status"] == "max_iterations"
+    words = "--set", "solver={weight=1;max_iterations=99}"
+    assert "leave solver.weight out" in run("problem.cfg", *words, status=3).stderr
 
 
 @pytest.mark.parametrize("side", ["x_min", "all"])
@@ -201,6 +203,13 @@ def test_a_source_is_not_taken_for_rounding(solve, method):
     # It lifts the middle by 0.07, which is thousands of units in the last place.
     settings = f"solver.method={method}", "equation.source=1"
     assert solve(square(257, WARM_PLATE), *settings, status=3)["status"] == "stagnated"
+
+
+def test_no_useless_tolerance_is_recommended(run):
+    problem = square(257, WARM_PLATE)
+    advice = run("-", "--set", "equation.source=1", input=problem, status=3).stderr
+    assert "float64" in advice
+    assert "solver.tolerance" not in advice
 
 
 @pytest.mark.parametrize(
