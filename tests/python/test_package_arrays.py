@@ -121,9 +121,10 @@ class TestOnTheGpu:
         solve(source=only_interface(cupy.array(SOURCE)), out=only_interface(out))
         assert_solves(out, SOURCE)
 
-    def test_the_cpu_back_end_takes_device_arrays(self, solve):
+    def test_the_cpu_back_end_refuses_device_arrays(self, solve):
         cupy = pytest.importorskip("cupy")
-        assert_solves(solve(source=cupy.array(SOURCE), backend="cpu").field, SOURCE)
+        with pytest.raises(poisson.InputError, match="device memory, but the back end is cpu"):
+            solve(source=cupy.array(SOURCE), backend="cpu")
 
     def test_waits_for_torchs_current_stream(self):
         torch = pytest.importorskip("torch")
