@@ -33,16 +33,26 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_two_cycles_give_the_same_iterate(solve, command, backend, features, tmp_path, name):
+@pytest.fixture
+def share(command, backend, features, tmp_path):
+    """Solves on several ranks the file that `solve` has left, and returns the report."""
     if "mpi" not in features or not has_open_mpi():
         pytest.skip("no Open MPI")
+
+    def solve_on(ranks, *changes):
+        words = [command, "problem.cfg", "--json", "--output", "many.npy"]
+        for change in (f"kernel.backend={backend}", *changes):
+            words += ["--set", change]
+        return json.loads(finish(start(ranks, *words, cwd=tmp_path))[0])
+
+    return solve_on
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_two_cycles_give_the_same_iterate(solve, share, tmp_path, name):
     ranks, text, *changes = CASES[name]
     alone = solve(COMMON + text, *changes, "--output", "one.npy")
-    words = [command, "problem.cfg", "--json", "--output", "many.npy"]
-    for change in (f"kernel.backend={backend}", *changes):
-        words += ["--set", change]
-    shared = json.loads(finish(start(ranks, *words, cwd=tmp_path))[0])
+    shared = share(ranks, *changes)
 
     assert shared["ranks"] == ranks
     assert shared["residual"] == pytest.approx(alone["residual"], rel=0.01)
@@ -50,3 +60,10 @@ def test_two_cycles_give_the_same_iterate(solve, command, backend, features, tmp
     np.testing.assert_allclose(
         np.load(tmp_path / "many.npy"), expected, rtol=0, atol=1e-5 * abs(expected).max()
     )
+
+
+def test_heavy_smoothing_takes_at_most_one_more_cycle(solve, share):
+    layers = "equation.conductivity=sin(3000*y*y) > 0 ? 1e4 : 1"
+    changes = layers, "solver.tolerance=1e-8", "solver.max_iterations=25"
+    alone = solve(COMMON + 'grid = { size = [90, 200]; centering = "cell"; };', *changes)
+    assert share(2, *changes)["iterations"] <= alone["iterations"] + 1

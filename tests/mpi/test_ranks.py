@@ -109,11 +109,18 @@ def test_a_file_that_one_rank_cannot_see(launch, tmp_path, missing):
     assert sum(missing in line and "No such file" in line for line in errors.splitlines()) == 1
 
 
-def wait_for(path):
-    deadline = time.monotonic() + 120
-    while not path.exists():
-        assert time.monotonic() < deadline, f"no {path}"
+def wait_until(condition, seconds):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def has_ended(pid):
+    try:
+        return ") Z" in Path(f"/proc/{pid}/stat").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return True
 
 
 @pytest.mark.usefixtures("checkpoints")
@@ -122,13 +129,12 @@ def test_a_signal_to_one_rank_ends_all_and_the_run_resumes(launch, tmp_path, num
     sign_in = "sh", "-c", 'echo $$ >"pid$OMPI_COMM_WORLD_RANK"; exec "$@"', "sh"
     saving = "output.checkpoint=run.h5", "output.checkpoint_seconds=0.02"
     process = launch(3, *ENDLESS, *saving, before=sign_in)
-    wait_for(tmp_path / "run.h5")
+    wait_until((tmp_path / "run.h5").exists, 120)
     pids = [int((tmp_path / f"pid{rank}").read_text()) for rank in range(3)]
     os.kill(pids[2], number)
     output, _ = finish(process, 128 + number, timeout=30)
-    for pid in pids:
-        state = Path(f"/proc/{pid}/stat")
-        assert not state.exists() or ") Z" in state.read_text()
+    # The launcher does not wait for the ranks that it has killed.
+    wait_until(lambda: all(map(has_ended, pids)), 30)
 
     h5py = pytest.importorskip("h5py")
     with h5py.File(tmp_path / "run.h5") as checkpoint:

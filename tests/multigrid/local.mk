@@ -1,4 +1,3 @@
 python_tests += tests/multigrid/test_multigrid_answers.py
 python_tests += tests/multigrid/test_multigrid_cycles.py
 python_tests += tests/multigrid/test_multigrid_runs.py
-python_tests += tests/mpi/test_multigrid_slabs.py
