@@ -88,9 +88,9 @@ void comm_allgather(const struct comm *comm, const void *mine, void *all, size_t
         memcpy(all, mine, bytes);
 }
 
-void comm_share(const struct comm *comm, void *all, size_t start, size_t bytes) {
+void comm_share(const struct comm *comm, void *all, size_t row_bytes, int first, int rows) {
     if (comm->link)
-        comm->link->type->share(comm->link, all, start, bytes);
+        comm->link->type->share(comm->link, all, row_bytes, first, rows);
 }
 
 void comm_send(const struct comm *comm, const void *data, size_t bytes, int to) {

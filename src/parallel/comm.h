@@ -46,9 +46,9 @@ void comm_sum_integers(const struct comm *comm, uint64_t *values, int count);
 void comm_broadcast(const struct comm *comm, void *data, size_t bytes, int root);
 /* Gives every rank each rank's `bytes`, in the order of the ranks. */
 void comm_allgather(const struct comm *comm, const void *mine, void *all, size_t bytes);
-/* In place, for shares of any size: each rank has filled `bytes` of `all` from `start` on, and gets
- * what the others filled. `all` holds less than 2 GB. */
-void comm_share(const struct comm *comm, void *all, size_t start, size_t bytes);
+/* In place, for shares of any size: each rank has filled `rows` of `all` from `first` on, and gets
+ * what the others filled. */
+void comm_share(const struct comm *comm, void *all, size_t row_bytes, int first, int rows);
 
 /* Between two different ranks, in order. They block, and only those two call them. */
 void comm_send(const struct comm *comm, const void *data, size_t bytes, int to);

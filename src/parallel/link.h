@@ -11,7 +11,7 @@ struct link_type {
     void (*sum_integers)(struct comm_link *link, uint64_t *values, int count);
     void (*broadcast)(struct comm_link *link, void *data, size_t bytes, int root);
     void (*allgather)(struct comm_link *link, const void *mine, void *all, size_t bytes);
-    void (*share)(struct comm_link *link, void *all, size_t start, size_t bytes);
+    void (*share)(struct comm_link *link, void *all, size_t row_bytes, int first, int rows);
     void (*send)(struct comm_link *link, const void *data, size_t bytes, int to);
     void (*receive)(struct comm_link *link, void *data, size_t bytes, int from);
     void (*exchange_begin)(struct comm_link *link, const struct comm_neighbour neighbours[2],

@@ -71,12 +71,21 @@ static void mpi_allgather(struct comm_link *link, const void *mine, void *all, s
     MPI_Allgather(mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, mpi_of(link)->ranks);
 }
 
-static void mpi_share(struct comm_link *link, void *all, size_t start, size_t bytes) {
+/* Counting in rows lets a message exceed 2 GB. The caller frees the type. */
+static MPI_Datatype row_type(size_t row_bytes) {
+    MPI_Datatype row;
+    MPI_Type_contiguous((int)row_bytes, MPI_BYTE, &row);
+    MPI_Type_commit(&row);
+    return row;
+}
+
+static void mpi_share(struct comm_link *link, void *all, size_t row_bytes, int first, int rows) {
     struct mpi_link *mpi = mpi_of(link);
-    const int my_start = (int)start, my_length = (int)bytes;
-    mpi_allgather(link, &my_start, mpi->starts, sizeof(int));
-    mpi_allgather(link, &my_length, mpi->lengths, sizeof(int));
-    MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, all, mpi->lengths, mpi->starts, MPI_BYTE, mpi->ranks);
+    MPI_Datatype row = row_type(row_bytes);
+    mpi_allgather(link, &first, mpi->starts, sizeof first);
+    mpi_allgather(link, &rows, mpi->lengths, sizeof rows);
+    MPI_Allgatherv(MPI_IN_PLACE, 0, row, all, mpi->lengths, mpi->starts, row, mpi->ranks);
+    MPI_Type_free(&row);
 }
 
 static void mpi_send(struct comm_link *link, const void *data, size_t bytes, int to) {
@@ -96,10 +105,7 @@ static void mpi_receive(struct comm_link *link, void *data, size_t bytes, int fr
 static void mpi_exchange_begin(struct comm_link *link, const struct comm_neighbour neighbours[2],
                                size_t row_bytes, int rows) {
     struct mpi_link *mpi = mpi_of(link);
-    /* Counting in rows lets a deep halo of a large 3D grid exceed 2 GB. */
-    MPI_Datatype row;
-    MPI_Type_contiguous((int)row_bytes, MPI_BYTE, &row);
-    MPI_Type_commit(&row);
+    MPI_Datatype row = row_type(row_bytes);
     for (int above = 0; above < 2; above++) {
         const struct comm_neighbour *side = &neighbours[above];
         const int rank = side->rank == COMM_NOBODY ? MPI_PROC_NULL : side->rank;

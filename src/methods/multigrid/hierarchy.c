@@ -16,9 +16,22 @@ static struct shape next_shape(const struct shape *shape) {
     return shape_coarsen(shape, halved);
 }
 
-size_t hierarchy_bytes(struct shape shape, size_t length, poisson_precision precision) {
-    const double values_per_point = (double)length / (double)shape_points(&shape);
-    double values = (double)length; /* The zeros. */
+/* Whether some rank has no slice of a level whose slices lie `apart` fine ones apart. */
+static bool leaves_a_rank_out(const struct partition *partition, int64_t apart) {
+    for (int rank = 0; rank < partition->comm->count; rank++) {
+        const poisson_box slab = partition_slab(partition, rank);
+        if (slab.lo[partition->axis] / apart == slab.hi[partition->axis] / apart)
+            return true;
+    }
+    return false;
+}
+
+size_t hierarchy_bytes(const struct partition *partition, struct shape shape,
+                       poisson_precision precision) {
+    const int axis = partition->axis;
+    double values = (double)layout_length(&partition->layout); /* The zeros. */
+    double values_per_point = values / (double)shape_points(&shape);
+    int64_t apart = 1;
     for (int depth = 0;; depth++) {
         /* Three for sweeps; and faces, shift, step and up to two of shares. */
         const int arrays = 3 + (shape.variable ? shape.dimensions + 4 : 0);
@@ -29,6 +42,9 @@ size_t hierarchy_bytes(struct shape shape, size_t length, poisson_precision prec
                    (size_t)(points * points) * sizeof(double);
         const struct shape next = next_shape(&shape);
         values += next.variable && !shape.variable ? 2 * values_per_point * (double)points : 0;
+        apart *= next.unknowns[axis] < shape.unknowns[axis] ? 2 : 1;
+        if (leaves_a_rank_out(partition, apart))
+            values_per_point = fmax(values_per_point, 1);
         shape = next;
     }
 }

@@ -20,8 +20,9 @@ struct hierarchy {
     struct recording *recordings[EFFORT_COUNT];
 };
 
-/* What hierarchy_build() allocates, roughly, if the finest level's arrays have `length` values. */
-size_t hierarchy_bytes(struct shape shape, size_t length, poisson_precision precision);
+/* What hierarchy_build() allocates, roughly, for a finest level of this shape. */
+size_t hierarchy_bytes(const struct partition *partition, struct shape shape,
+                       poisson_precision precision);
 
 /* Collective. */
 bool hierarchy_build(struct hierarchy *hierarchy, const struct partition *partition,

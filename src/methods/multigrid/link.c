@@ -21,14 +21,14 @@ static void gather(const struct tier *fine, const struct tier *coarse, char *ori
     const int axis = coarse->partition->axis, slices = layout->size[axis];
     const int first = link->coarse_box.lo[axis], end = link->coarse_box.hi[axis];
     /* The faces after the last slice lie in one more. */
-    const size_t mine = (size_t)(end - first) + (first < end && end == slices);
+    const int mine = end - first + (first < end && end == slices);
     const size_t slice_bytes = (size_t)layout->stride[axis] * element_bytes;
     const size_t before = (size_t)first * slice_bytes;
     char *start = origin - (axis == 2 ? layout->halo[1] * layout->stride[1] * element_bytes : 0);
     if (mine > 0)
         backend->type->copy(backend, link->gathering + before, start + before, mine * slice_bytes);
     backend->type->finish(backend);
-    comm_share(fine->partition->comm, link->gathering, before, mine * slice_bytes);
+    comm_share(fine->partition->comm, link->gathering, slice_bytes, first, mine);
     backend->type->copy(backend, start, link->gathering, (size_t)(slices + 1) * slice_bytes);
 }
 

@@ -41,7 +41,7 @@ size_t multigrid_bytes(const struct partition *partition, const double coupling[
     const poisson_precision cycle = cycle_precision(&survey, &shape);
     const size_t length = layout_length(&partition->layout);
     shape.variable = variable;
-    return hierarchy_bytes(shape, length, cycle) +
+    return hierarchy_bytes(partition, shape, cycle) +
            length * (2 * precision_bytes(cycle) + precision_bytes(precision));
 }
 
