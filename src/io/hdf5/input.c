@@ -7,9 +7,15 @@
 
 enum { MAX_CACHE_BYTES = 1 << 30, CACHE_SLOTS = 100003, MAX_LINKS_SEEN = 10000 };
 
-static herr_t find_truncation(unsigned depth, const H5E_error2_t *entry, void *found) {
+struct causes {
+    bool truncated, locked_otherwise;
+};
+
+static herr_t find_causes(unsigned depth, const H5E_error2_t *entry, void *context) {
     (void)depth;
-    *(bool *)found |= entry->min_num == H5E_TRUNCATED;
+    struct causes *causes = context;
+    causes->truncated |= entry->min_num == H5E_TRUNCATED;
+    causes->locked_otherwise |= entry->desc && strstr(entry->desc, "locking");
     return 0;
 }
 
@@ -17,12 +23,15 @@ bool hdf5_open_file(struct hdf5_input *input, const char *path, struct error *er
     const hid_t access = hdf5_access_list();
     *input = (struct hdf5_input){.array = H5I_INVALID_HID};
     input->file = H5Fopen(path, H5F_ACC_RDONLY, access);
-    bool truncated = false;
-    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, find_truncation, &truncated);
+    struct causes causes = {0};
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, find_causes, &causes);
     hdf5_release(access);
+    /* The host program has the file open, and libhdf5 shares it only on the same terms. */
+    if (input->file < 0 && causes.locked_otherwise)
+        input->file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
     if (input->file >= 0)
         return true;
-    if (truncated)
+    if (causes.truncated)
         return FAIL_INPUT(error, "%s: the file is truncated; use a complete copy", path);
     return FAIL_INPUT(error, "%s: the file is corrupt or truncated, or is not an HDF5 file", path);
 }
