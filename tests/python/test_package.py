@@ -282,6 +282,29 @@ def test_a_forked_child_solves_after_its_parent_has_used_threads():
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
+def test_a_renamed_region_keeps_its_array(simulation):
+    value = BOWL.copy()
+    watch = weakref.ref(value)
+    plate = simulation(regions={"a": {"where": "x < 0.3", "value": value}}, source=0 * BOWL)
+    del value
+    plate["regions.a.name"] = "b"
+    plate["regions.a"] = {"where": "x > 0.7", "value": 1}
+    assert plate.solve().ok and watch() is not None
+    close(plate.field()[:, :4], BOWL[:, :4])
+
+
+@pytest.mark.parametrize("mode", ["r", "r+"])
+def test_a_file_that_h5py_has_open_is_read(solve, features, tmp_path, mode):
+    h5py = pytest.importorskip("h5py")
+    if "hdf5" not in features:
+        pytest.skip("this build has no HDF5")
+    path = tmp_path / "bowl.h5"
+    with h5py.File(path, "w") as file:
+        file["u"] = BOWL
+    with h5py.File(path, mode) as file:
+        close(solve(size=(13, 9), source=-6, boundary=path).field, file["u"][:])
+
+
 def test_strategies_and_features(backend, features):
     usable = {s.name for s in poisson.Simulation().strategies() if s.backend == backend}
     assert {"per_row", "per_entry", "tiled", "fused"} <= usable

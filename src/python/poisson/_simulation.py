@@ -181,6 +181,10 @@ class Simulation:
         else:
             self._set_array(key, value)
             return
+        if key.endswith(".name"):  # Another region may take the old name, and so its keys.
+            borrowed = self._handle.borrowed
+            for old in [old for old in borrowed if old.startswith("regions.")]:
+                borrowed[f"renamed {id(borrowed[old])}"] = borrowed[old]
         # A group as text may leave an array in place, such as a side's value beside a new type.
         if not (isinstance(value, str) and "{" in value):
             self._handle.borrowed.pop(key, None)
