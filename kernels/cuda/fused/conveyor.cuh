@@ -8,14 +8,14 @@
 
 /* A lane has COLUMNS columns, and a stage LEVELS sweeps. BEAT rows move between two barriers, and
  * AHEAD beats are loading at any time. */
-template <class Variant, int COLUMNS_, int LEVELS_, int STAGES_, int MODE_, int BEAT_, int AHEAD_>
+template <class Variant, int COLUMNS_, int LEVELS_, int STAGES_, int BEAT_, int AHEAD_>
 struct PipelineShape {
     using V = Variant;
     using Real = typename V::Real;
     static constexpr int COLUMNS = COLUMNS_, LEVELS = LEVELS_, STAGES = STAGES_;
-    static constexpr int MODE = MODE_, BEAT = BEAT_, AHEAD = AHEAD_;
+    static constexpr int BEAT = BEAT_, AHEAD = AHEAD_;
     static constexpr int PACK = 16 / sizeof(Real), PACKS = COLUMNS / PACK;
-    static constexpr int WIDTH = WARP * COLUMNS, DEPTH = STAGES * LEVELS;
+    static constexpr int WIDTH = WARP * COLUMNS, STRETCH = WARP * PACK, DEPTH = STAGES * LEVELS;
     /* The beats after which each of a stage's values is back in the register where it began. */
     static constexpr int PERIOD = LEVELS % BEAT ? LEVELS : LEVELS / BEAT;
     /* A row of the source stays until the last stage has seen it. */
@@ -78,26 +78,44 @@ struct Loader {
     typename S::Shared &shared;
     const Piece &piece;
     const int x = piece.x0 + int(threadIdx.x) * S::PACK;
+    const unsigned readable = readable_packs();
+    const int64_t start = poisson_offset(&pass.stencil.layout, x, piece.y0, 0);
+    const Real *in = static_cast<const Real *>(pass.in) + start;
+    const Real *source = static_cast<const Real *>(pass.source) + start;
     int y = piece.y0, in_slot = 0, source_slot = 0;
-    int64_t at = poisson_offset(&pass.stencil.layout, x, y, 0);
+
+    __device__ __forceinline__ unsigned readable_packs() const {
+        unsigned packs = 0;
+#pragma unroll
+        for (int k = 0; k < S::PACKS; k++)
+            packs |= unsigned(piece.readable_columns.mask(x + k * S::STRETCH, S::PACK) != 0) << k;
+        return computed_here(packs);
+    }
+
+    /* Each address is worked out once for all its copies: a lone warp issues few instructions. */
+    __device__ __forceinline__ void load_rows(typename S::SharedRow *rows, const Real *&from,
+                                              unsigned wanted_rows) {
+        char *memory = dynamic_shared_memory();
+        char *to =
+            memory + computed_here(int(reinterpret_cast<char *>(&rows->stretch(0)) - memory));
+#pragma unroll
+        for (int row = 0; row < S::BEAT; row++) {
+            const unsigned wanted = wanted_rows >> row & 1 ? readable : 0;
+#pragma unroll
+            for (int k = 0; k < S::PACKS; k++)
+                if (wanted >> k & 1)
+                    __pipeline_memcpy_async(to + (row * S::WIDTH + k * S::STRETCH) * sizeof(Real),
+                                            from + k * S::STRETCH, sizeof(typename S::Pack));
+            from = computed_here(line_of(from, pass.stencil.layout, 1));
+        }
+    }
 
     __device__ __forceinline__ void load_beat() {
-#pragma unroll
-        for (int row = 0; row < S::BEAT; row++, y++, at += pass.stencil.layout.stride[1]) {
-            const Real *in = static_cast<const Real *>(pass.in) + at;
-            const Real *source = static_cast<const Real *>(pass.source) + at;
-#pragma unroll
-            for (int k = 0; k < S::PACKS; k++) {
-                const int column = k * WARP * S::PACK;
-                if (piece.readable_rows.holds(y) &
-                    (piece.readable_columns.mask(x + column, S::PACK) != 0)) {
-                    __pipeline_memcpy_async(&shared.in[in_slot][row].stretch(k), in + column, 16);
-                    __pipeline_memcpy_async(&shared.source[source_slot + row].stretch(k),
-                                            source + column, 16);
-                }
-            }
-        }
+        const unsigned wanted_rows = piece.readable_rows.mask(y, S::BEAT);
+        load_rows(shared.in[in_slot], in, wanted_rows);
+        load_rows(&shared.source[source_slot], source, wanted_rows);
         __pipeline_commit();
+        y += S::BEAT;
         in_slot = in_slot == S::AHEAD ? 0 : in_slot + 1;
         source_slot = source_slot == S::SOURCE_ROWS - S::BEAT ? 0 : source_slot + S::BEAT;
     }
@@ -109,7 +127,7 @@ struct Storer {
     using Pack = typename S::Pack;
     using Rows = typename S::SharedRow[S::BEAT];
     using Packs = Pack[S::BEAT];
-    static constexpr int STRETCH = WARP * S::PACK;
+    static constexpr int STRETCH = S::STRETCH;
     const poisson_pass &pass;
     typename S::Shared &shared;
     const Piece &piece;

@@ -11,7 +11,9 @@
 /* What a sweep leaves in place of the source. */
 enum class Keep { source, defect, change };
 
-template <class V, int COLUMNS, int ROWS>
+/* The source of the first PARKED lines waits in shared memory, where registers would not suffice.
+ */
+template <class V, int COLUMNS, int ROWS, int PARKED = 0>
 struct Patch {
     using Real = typename V::Real;
     using Math = Arithmetic<Real>;
@@ -19,12 +21,20 @@ struct Patch {
     using Line = Run<Real, COLUMNS>;
     using TileEdges = Edges<Real, COLUMNS, 2>;
 
+    static constexpr size_t BYTES_PER_WARP =
+        TileEdges::BYTES_PER_WARP + PARKED * WARP * sizeof(Line);
+
     const poisson_pass &pass;
     const poisson_layout &layout;
     const Tiling &tiling;
     const int warp, x, y;
     const Range written_x, written_y;
     const TileEdges edges{dynamic_shared_memory(), warp};
+    typename TileEdges::Piece *const parked =
+        reinterpret_cast<typename TileEdges::Piece *>(dynamic_shared_memory() +
+                                                      blockDim.y * TileEdges::BYTES_PER_WARP +
+                                                      warp * PARKED * WARP * sizeof(Line)) +
+        threadIdx.x;
     Line u[ROWS], source[ROWS];
     /* A form keeps only those that it uses. */
     Row column[COLUMNS];
@@ -85,6 +95,9 @@ struct Patch {
                 for (int j = 0; j < COLUMNS; j++)
                     source[i][j] *=
                         Math::row(pass, poisson_row_kind(&layout, x + j, y + i, 0)).step;
+#pragma unroll
+        for (int i = 0; i < PARKED; i++)
+            TileEdges::write(parked, i, source[i], true);
     }
 
     __device__ __forceinline__ typename Math::Update
@@ -126,6 +139,8 @@ struct Patch {
         for (int i = 0; i < ROWS; i++) {
             const Line centre = u[i], north = i < ROWS - 1 ? u[(i + 1) % ROWS] : top;
             const Real west = centre.west(), east = centre.east();
+            if (i < PARKED)
+                source[i] = TileEdges::read(parked, i);
             const bool moves = !RIM || unknowns(layout, 1).holds(y + i);
 #pragma unroll
             for (int j = 0; j < COLUMNS; j++) {

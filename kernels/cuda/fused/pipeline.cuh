@@ -67,38 +67,25 @@ struct Stage {
                    rim_step = step_of(rim, level);
 
         const Line old = centre[level];
-        const Real west = S::MODE ? wests[level] : old.west(),
-                   east = S::MODE ? easts[level] : old.east();
-        if (S::MODE) {
-            wests[level] = line.west();
-            easts[level] = line.east();
-        }
+        const Real west = wests[level], east = easts[level];
+        wests[level] = line.west();
+        easts[level] = line.east();
         Line defect;
         centre[level] = line;
 #pragma unroll
         for (int j = 0; j < COLUMNS; j++) {
             const bool at_rim = CARE == Care::rim && j == rim_column;
-            const auto made =
-                S::MODE == 2 && CARE == Care::none
-                    ? Math::update_uniform(&inner, V::form, inner_step,
-                                           Math::end_sum(&inner, 2, south[level][j], line[j]),
-                                           old[j], b[j])
-                    : update_uniform<V>(at_rim ? rim : inner, at_rim ? rim_step : inner_step,
-                                        star_in_plane(old, j, west, east, south[level][j], line[j]),
-                                        b[j]);
+            const auto made = update_uniform<V>(
+                at_rim ? rim : inner, at_rim ? rim_step : inner_step,
+                star_in_plane(old, j, west, east, south[level][j], line[j]), b[j]);
             line[j] = CARE == Care::none || moving >> j & 1 ? made.value : old[j];
             defect[j] = made.defect;
         }
         south[level] = old;
-        if (level == LEVELS - 1) {
-            put_if(measures && S::measures_defect(pass), evidence, defect);
-            put_if(measures && !S::measures_defect(pass), evidence, old);
-        }
-    }
-
-    static __device__ __forceinline__ void put_if(bool wanted, SharedRow &row, const Line &line) {
-        if (wanted)
-            row.put(line);
+        if (level == LEVELS - 1 && measures && S::measures_defect(pass))
+            evidence.put(defect);
+        if (level == LEVELS - 1 && measures && !S::measures_defect(pass))
+            evidence.put(old);
     }
 
     template <Care CARE>
@@ -112,15 +99,6 @@ struct Stage {
             Line line = from[row].get();
             source[turn % LEVELS] = shared.source[source_slot].get();
             source_slot = source_slot == S::SOURCE_ROWS - 1 ? 0 : source_slot + 1;
-            if (S::MODE == 2 && CARE == Care::none)
-#pragma unroll
-                for (int level = 0; level < LEVELS; level++)
-#pragma unroll
-                    for (int j = 0; j < COLUMNS; j++)
-                        south[level][j] =
-                            Math::begin_sum(&Math::row(pass, POISSON_INNER_ROW), 2,
-                                            star_in_plane(centre[level], j, wests[level],
-                                                          easts[level], south[level][j], Real(0)));
 #pragma unroll
             for (int level = 0; level < LEVELS; level++)
                 advance<CARE>(level, arriving(beat) + row - 1 - level, line,

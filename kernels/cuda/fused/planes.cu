@@ -5,7 +5,9 @@ PlaneKernel find_plane_kernel(poisson_precision precision, poisson_form form) {
     return for_variant<3>(precision, form, [](auto variant) {
         using V = decltype(variant);
         constexpr int levels = V::form == POISSON_FORM_VARIABLE ? 2 : 4;
-        constexpr int warps = V::precision == POISSON_FLOAT32 ? 16 : 8;
-        return plane_kernel<V, 2, 4, levels, 2, warps, 1>();
+        if constexpr (V::precision == POISSON_FLOAT32)
+            return plane_kernel<V, 2, 4, levels, 2, 16>();
+        else
+            return plane_kernel<V, 2, 4, levels, 3, 8>();
     });
 }

@@ -218,8 +218,8 @@ struct March {
     }
 };
 
-template <class V, int COLUMNS, int ROWS, int LEVELS, int AHEAD, int WARPS, int BLOCKS>
-__global__ void __launch_bounds__(WARP *WARPS, BLOCKS)
+template <class V, int COLUMNS, int ROWS, int LEVELS, int AHEAD, int WARPS>
+__global__ void __launch_bounds__(WARP *WARPS, 1)
     relax_planes(const __grid_constant__ poisson_pass pass, const __grid_constant__ Tiling tiling,
                  const __grid_constant__ Cover layers) {
     await_earlier_kernels();
@@ -233,13 +233,13 @@ __global__ void __launch_bounds__(WARP *WARPS, BLOCKS)
     poisson_publish(&pass, march.part);
 }
 
-template <class V, int COLUMNS, int ROWS, int LEVELS, int AHEAD, int WARPS, int BLOCKS>
+template <class V, int COLUMNS, int ROWS, int LEVELS, int AHEAD, int WARPS>
 PlaneKernel plane_kernel() {
     using Marching = March<V, COLUMNS, ROWS, LEVELS, AHEAD>;
-    return {{COLUMNS, ROWS, WARPS, WARPS * BLOCKS,
+    return {{COLUMNS, ROWS, WARPS, WARPS,
              sizeof(typename Marching::Rings) + Marching::TileEdges::BYTES_PER_WARP},
             LEVELS,
-            relax_planes<V, COLUMNS, ROWS, LEVELS, AHEAD, WARPS, BLOCKS>};
+            relax_planes<V, COLUMNS, ROWS, LEVELS, AHEAD, WARPS>};
 }
 
 #endif

@@ -10,8 +10,9 @@ constexpr double GRID_BARRIER_CYCLES = 3500; /* Refreshing all tiles' margins. *
 constexpr double START_CYCLES = 600;         /* A block's wait for its first values. */
 constexpr double CYCLES_PER_POINT_HELD = 60; /* A thread's code to load and store one point. */
 constexpr double CACHE_BYTES_PER_CYCLE = 15, MEMORY_BYTES_PER_CYCLE = 11;
+constexpr double DRIFT_STEPS = 200; /* By then 3D tiles miss half of what neighbours cached. */
 constexpr int SCHEDULERS = 4;
-constexpr int MOST_WAVES = 8, MOST_ROUNDS = 6;
+constexpr int MOST_WAVES = 8, MOST_WAVES_3D = 48, MOST_ROUNDS = 6;
 constexpr size_t SHARED_KEPT_BY_DRIVER = 1024;
 
 int extent(const poisson_box &box, int axis) {
@@ -33,15 +34,16 @@ double update_cycles(const Planner &planner, const Work &work) {
                                              : operations + 1;
 }
 
-/* Moving `read` points in and `written` out. The cache serves about half of the tiles' overlap. */
-double move_cycles(const Planner &planner, const Work &work, double read, double written) {
+/* Moving `read` points in and `written` out. Of the tiles' overlap, the cache misses a share. */
+double move_cycles(const Planner &planner, const Work &work, double read, double written,
+                   double missed) {
     const double bytes = double(precision_bytes(work.precision)), arrays = arrays_read(work);
     const double cached = bytes * (arrays * read + written) / CACHE_BYTES_PER_CYCLE;
     const double footprint = bytes * (arrays + 1) * double(box_points(work.box));
     if (footprint < 0.6 * double(planner.device.cache))
         return cached;
-    return std::max(cached,
-                    bytes * (arrays * (read + written) / 2 + written) / MEMORY_BYTES_PER_CYCLE);
+    return std::max(cached, bytes * (arrays * (written + missed * (read - written)) + written) /
+                                MEMORY_BYTES_PER_CYCLE);
 }
 
 int resident_blocks(const poisson_device &device, const TileShape &shape, int warps) {
@@ -110,7 +112,7 @@ Way Planner::quickest_tiles(const Work &work, const TileShape &shape, int reach,
             continue;
         way.cycles = busiest(*this, way.blocks, resident,
                              work.sweeps * sweep_cycles(*this, work, shape, warps),
-                             move_cycles(*this, work, read, written),
+                             move_cycles(*this, work, read, written, 0.3),
                              START_CYCLES + holding + work.sweeps * BARRIER_CYCLES +
                                  refreshes * (GRID_BARRIER_CYCLES + 2 * holding));
         keep_quicker(best, way, most_blocks);
@@ -127,7 +129,7 @@ Way Planner::quickest_pipeline(const Work &work, int64_t most_blocks) const {
         cover_axis(work.layout, work.box, 0, pipeline.width, work.sweeps, pipeline.alignment);
     const int outer = std::min(x.count, 2), inner = x.count - outer, height = extent(work.box, 1);
     /* Selects slow a strip that touches a side, and a stage that has idle levels. */
-    const double careful = work.rows_differ ? 3.0 : 1.5;
+    const double careful = work.rows_differ ? 5.0 : 1.6;
     const double inner_slowdown = work.sweeps < pipeline.depth ? careful : 1;
     const double outer_slowdown = work.layout.last[0] == POISSON_ENDLESS ? inner_slowdown : careful;
     const double row_cycles = double(pipeline.width) / WARP * pipeline.depth / SCHEDULERS *
@@ -166,17 +168,21 @@ Way Planner::quickest_planes(const Work &work, int64_t most_blocks) const {
         const double read = WARP * shape.columns * warps * shape.rows;
         const double written = double(extent(work.box, 0)) * extent(work.box, 1) / double(tiles);
         const double computing = 2 * work.sweeps * sweep_cycles(*this, work, shape, warps);
-        const double moving = move_cycles(*this, work, read, written);
-        for (int waves = 1; waves <= MOST_WAVES; waves++) {
+
+        for (int waves = 1; waves <= MOST_WAVES_3D; waves += 1 + waves / 4) {
             const int64_t slots = int64_t(waves) * resident * device.processors;
             Way way = {.kind = Way::planes, .warps = warps, .tiling = tiling};
             way.layers = cut_axis(work.layout, work.box, 2, slots / tiles);
             way.blocks = tiles * way.layers.count;
             const int steps = way.layers.stride + 2 * work.sweeps;
+            const double moving =
+                move_cycles(*this, work, read, written, steps / (steps + DRIFT_STEPS));
             /* A block's loads run ahead of its sweeps. */
             way.cycles =
                 busiest(*this, way.blocks, resident, steps * overlapped(computing, moving, 0.3), 0,
                         START_CYCLES + steps * BARRIER_CYCLES);
+            /* The last wave waits for its tiles at the rim, which look their rows up. */
+            way.cycles += work.rows_differ ? 0.6 * resident * steps * computing : 0;
             keep_quicker(best, way, most_blocks);
         }
     }

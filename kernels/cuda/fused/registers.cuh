@@ -7,11 +7,15 @@
 #include "cuda/arithmetic.cuh"
 #include "cuda/fused/cover.cuh"
 
-/* The value, hidden from the optimiser. What a rare branch derives from it then stays in that
- * branch, instead of being hoisted out of a loop into registers that the sweeps need. */
-template <class Integer>
-__device__ __forceinline__ Integer computed_here(Integer value) {
-    asm volatile("" : "+r"(value));
+/* The value, hidden from the optimiser. What a rare branch derives from it is then not hoisted out
+ * of a loop into registers that the sweeps need, nor is the value worked out anew in each branch.
+ */
+template <class Value>
+__device__ __forceinline__ Value computed_here(Value value) {
+    if constexpr (sizeof value == 8)
+        asm volatile("" : "+l"(value));
+    else
+        asm volatile("" : "+r"(value));
     return value;
 }
 

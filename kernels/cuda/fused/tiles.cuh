@@ -19,8 +19,8 @@ struct Margins {
         cooperative_groups::this_grid().barrier_wait(std::move(all_have_read));
     }
 
-    template <class V, int COLUMNS, int ROWS>
-    __device__ __forceinline__ void refresh(Patch<V, COLUMNS, ROWS> &patch) {
+    template <class V, int COLUMNS, int ROWS, int PARKED>
+    __device__ __forceinline__ void refresh(Patch<V, COLUMNS, ROWS, PARKED> &patch) {
         using Real = typename V::Real;
         const int x = computed_here(patch.x), y = computed_here(patch.y);
         const poisson_layout &layout = patch.layout;
@@ -60,11 +60,11 @@ struct Margins {
 };
 
 /* The tiles' margins last for `round` sweeps. */
-template <class V, int COLUMNS, int ROWS, int WARPS, int BLOCKS>
+template <class V, int COLUMNS, int ROWS, int PARKED, int WARPS, int BLOCKS>
 __global__ void __launch_bounds__(WARP *WARPS, BLOCKS)
     relax_tiles(const __grid_constant__ poisson_pass pass, const __grid_constant__ Tiling tiling,
                 int round) {
-    Patch<V, COLUMNS, ROWS> patch(pass, tiling);
+    Patch<V, COLUMNS, ROWS, PARKED> patch(pass, tiling);
     await_earlier_kernels();
     if (*pass.stop)
         return;
@@ -82,27 +82,25 @@ __global__ void __launch_bounds__(WARP *WARPS, BLOCKS)
         if (done > 0)
             margins.await_readers();
     }
-    if (pass.measure != POISSON_MEASURE_NONE)
-        patch.sweep_last(plain_sweeps, Arithmetic<typename V::Real>::weight(pass, plain_sweeps),
-                         pass.measure == POISSON_MEASURE_RESIDUAL);
-    patch.store();
     if (pass.measure == POISSON_MEASURE_NONE)
-        return;
+        return patch.store();
+    patch.sweep_last(plain_sweeps, Arithmetic<typename V::Real>::weight(pass, plain_sweeps),
+                     pass.measure == POISSON_MEASURE_RESIDUAL);
+    patch.store();
     double part = 0;
     add_to_measure(pass, part, patch.source, patch.written(), patch.x, patch.y, 0);
     poisson_publish(&pass, part);
 }
 
-template <class V, int COLUMNS, int ROWS, int WARPS, int BLOCKS>
+template <class V, int COLUMNS, int ROWS, int PARKED, int WARPS, int BLOCKS>
 TileShape tile_shape() {
-    return {COLUMNS, ROWS, WARPS, WARPS * BLOCKS,
-            Patch<V, COLUMNS, ROWS>::TileEdges::BYTES_PER_WARP};
+    return {COLUMNS, ROWS, WARPS, WARPS * BLOCKS, Patch<V, COLUMNS, ROWS, PARKED>::BYTES_PER_WARP};
 }
 
-template <class V, int COLUMNS, int ROWS, int WARPS, int BLOCKS>
+template <class V, int COLUMNS, int ROWS, int PARKED, int WARPS, int BLOCKS>
 TileKernel tile_kernel() {
-    return {tile_shape<V, COLUMNS, ROWS, WARPS, BLOCKS>(),
-            relax_tiles<V, COLUMNS, ROWS, WARPS, BLOCKS>};
+    return {tile_shape<V, COLUMNS, ROWS, PARKED, WARPS, BLOCKS>(),
+            relax_tiles<V, COLUMNS, ROWS, PARKED, WARPS, BLOCKS>};
 }
 
 #endif

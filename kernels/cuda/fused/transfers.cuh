@@ -156,7 +156,7 @@ __global__ void __launch_bounds__(WARP *WARPS, BLOCKS)
 
 template <class V, int COLUMNS, int ROWS, int WARPS, int BLOCKS>
 TransferKernels transfer_kernels() {
-    return {tile_shape<V, COLUMNS, ROWS, WARPS, BLOCKS>(),
+    return {tile_shape<V, COLUMNS, ROWS, 0, WARPS, BLOCKS>(),
             descend_tiles<V, COLUMNS, ROWS, WARPS, BLOCKS>,
             ascend_tiles<V, COLUMNS, ROWS, WARPS, BLOCKS>};
 }
