@@ -1,4 +1,5 @@
 include $(srcdir)/src/base/local.mk
+include $(srcdir)/src/bench/local.mk
 include $(srcdir)/src/cli/local.mk
 include $(srcdir)/src/grid/local.mk
 include $(srcdir)/src/io/local.mk

@@ -7,7 +7,17 @@
 #include "cli/console.h"
 #include "poisson_ranks.h"
 
-enum flag { SET, OUTPUT, RESUME, PLUGIN, JSON, QUIET, HELP, FLAG_COUNT };
+enum flag {
+    SET,
+    OUTPUT,
+    RESUME,
+    PLUGIN,
+    JSON,
+    QUIET,
+    HELP,
+    BENCH,
+    FLAG_COUNT = BENCH + BENCH_FLAGS
+};
 
 static const struct {
     const char *name, *letter;
@@ -21,6 +31,14 @@ static const struct {
     [JSON] = {"--json", "", NULL, 0},
     [QUIET] = {"--quiet", "-q", NULL, 0},
     [HELP] = {"--help", "-h", NULL, 0},
+    [BENCH + BENCH_CASE] = {"--case", "", "LIST", TAKES_BENCH},
+    [BENCH + BENCH_SIZE] = {"--size", "", "LIST", TAKES_BENCH},
+    [BENCH + BENCH_PRECISION] = {"--precision", "", "LIST", TAKES_BENCH},
+    [BENCH + BENCH_STRATEGY] = {"--strategy", "", "LIST", TAKES_BENCH},
+    [BENCH + BENCH_BLOCK] = {"--block", "", "LIST", TAKES_BENCH},
+    [BENCH + BENCH_DEPTH] = {"--depth", "", "LIST", TAKES_BENCH},
+    [BENCH + BENCH_REPEATS] = {"--repeats", "", "N", TAKES_BENCH},
+    [BENCH + BENCH_SECONDS] = {"--seconds", "", "N", TAKES_BENCH},
 };
 
 static bool names(const char *word, size_t length, const char *name) {
@@ -35,14 +53,20 @@ static enum flag find_flag(const char *word, size_t length) {
     return flag;
 }
 
-/* The flags differ in their first letter, which a mistyped one usually keeps. */
-static int refuse_flag(const char *word, size_t length) {
-    const char *letters = word + strspn(word, "-");
-    for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
-        if (*letters == flags[flag].name[2])
-            return complain(EXIT_USAGE, "unknown option %.*s; did you mean %s? See poisson --help",
-                            (int)length, word, flags[flag].name);
-    return complain(EXIT_USAGE, "unknown option %.*s; see poisson --help", (int)length, word);
+/* A mistyped flag usually keeps its first letters. */
+static int refuse_flag(const char *word, size_t length, unsigned takes) {
+    const char *letters = word + strspn(word, "-"), *nearest = NULL;
+    const char *command = takes & TAKES_BENCH ? "poisson bench" : "poisson";
+    size_t most = 0;
+    for (enum flag flag = 0; flag < (takes & TAKES_BENCH ? FLAG_COUNT : BENCH); flag++)
+        while (letters[most] && strncmp(letters, flags[flag].name + 2, most + 1) == 0) {
+            nearest = flags[flag].name;
+            most++;
+        }
+    if (nearest)
+        return complain(EXIT_USAGE, "unknown option %.*s; did you mean %s? See %s --help",
+                        (int)length, word, nearest, command);
+    return complain(EXIT_USAGE, "unknown option %.*s; see %s --help", (int)length, word, command);
 }
 
 static void append(const char **list, const char *item) {
@@ -64,6 +88,8 @@ static int take_value(struct arguments *arguments, enum flag flag, const char *v
         return complain(EXIT_USAGE, "--resume is given twice; keep one");
     if (flag == RESUME)
         arguments->resume = value;
+    else if (flag >= BENCH)
+        append(arguments->bench[flag - BENCH], value);
     else if (flag == PLUGIN)
         append(arguments->plugins, value);
     else
@@ -77,7 +103,7 @@ static int take_flag(struct arguments *arguments, unsigned takes, char ***word) 
     const char *attached = (**word)[length] ? **word + length + 1 : NULL;
     const enum flag flag = find_flag(**word, length);
     if (flag == FLAG_COUNT)
-        return refuse_flag(**word, length);
+        return refuse_flag(**word, length, takes);
     if (flags[flag].needs & ~takes)
         return complain(EXIT_USAGE, "this command takes no %s; see poisson --help",
                         flags[flag].name);
@@ -107,12 +133,23 @@ static int take_file(struct arguments *arguments, unsigned takes, const char *wo
     return 0;
 }
 
+static int take_chart(struct arguments *arguments) {
+    if (arguments->outputs[0] && arguments->outputs[1])
+        return complain(EXIT_USAGE, "bench draws one chart; give --output once");
+    arguments->chart = arguments->outputs[0];
+    arguments->outputs[0] = NULL;
+    return 0;
+}
+
 int arguments_read(struct arguments *arguments, unsigned takes, int argc, char **argv) {
-    *arguments = (struct arguments){.sets = calloc(3 * (size_t)argc, sizeof(char *))};
+    *arguments =
+        (struct arguments){.sets = calloc((3 + BENCH_FLAGS) * (size_t)argc, sizeof(char *))};
     if (!arguments->sets)
         return complain(EXIT_MACHINE, "out of memory");
     arguments->outputs = arguments->sets + argc;
     arguments->plugins = arguments->outputs + argc;
+    for (int flag = 0; flag < BENCH_FLAGS; flag++)
+        arguments->bench[flag] = arguments->plugins + (ptrdiff_t)(flag + 1) * argc;
     bool flags_ended = false;
     for (char **word = argv + 1; word < argv + argc; word++) {
         int status = 0;
@@ -125,6 +162,8 @@ int arguments_read(struct arguments *arguments, unsigned takes, int argc, char *
         if (status)
             return status;
     }
+    if (takes & TAKES_BENCH)
+        return take_chart(arguments);
     if (takes & TAKES_FILE && !arguments->file && !arguments->help)
         return complain(EXIT_USAGE, "no .cfg file is named; give one, or see poisson --help");
     return 0;

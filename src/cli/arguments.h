@@ -9,13 +9,26 @@
 /* What a command takes. */
 enum {
     TAKES_FILE = 1, /* FILE.cfg, which is then required, with --set and --output. */
-    TAKES_RESUME = 2
+    TAKES_RESUME = 2,
+    TAKES_BENCH = 4 /* The flags below. The file is then optional, and --output names a chart. */
+};
+
+enum bench_flag {
+    BENCH_CASE,
+    BENCH_SIZE,
+    BENCH_PRECISION,
+    BENCH_STRATEGY,
+    BENCH_BLOCK,
+    BENCH_DEPTH,
+    BENCH_REPEATS,
+    BENCH_SECONDS,
+    BENCH_FLAGS
 };
 
 struct arguments {
-    const char *file, *resume;
+    const char *file, *resume, *chart;
     bool json, quiet, help;
-    const char **sets, **outputs, **plugins; /* Each ends with NULL. */
+    const char **sets, **outputs, **plugins, **bench[BENCH_FLAGS]; /* Each ends with NULL. */
 };
 
 /* Reads the words after argv[0], and returns the exit status: 0, or that of a usage error which has

@@ -24,11 +24,6 @@ static void print_plan(const poisson_plan *plan) {
         printf("# advice: %s\n", plan->advice);
 }
 
-static void print_text_member(const char *name, const char *text) {
-    printf(", \"%s\": ", name);
-    print_json_string(text ? text : "");
-}
-
 static void print_number_member(const char *name, double number) {
     printf(", \"%s\": ", name);
     printf(isfinite(number) ? "%.17g" : "null", number);

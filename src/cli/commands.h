@@ -9,5 +9,8 @@ int command_solve(const struct arguments *arguments, poisson_simulation *simulat
 int command_check(const struct arguments *arguments, poisson_simulation *simulation);
 int command_strategies(const struct arguments *arguments, poisson_simulation *simulation);
 int command_verify(const struct arguments *arguments, poisson_simulation *simulation);
+int command_bench(const struct arguments *arguments, poisson_simulation *simulation);
+
+extern const char bench_help[];
 
 #endif

@@ -152,3 +152,11 @@ void print_json_string(const char *text) {
             putchar(*text);
     putchar('"');
 }
+
+void print_text_member(const char *name, const char *text) {
+    printf(", \"%s\": ", name);
+    if (text)
+        print_json_string(text);
+    else
+        fputs("null", stdout);
+}

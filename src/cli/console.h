@@ -49,5 +49,7 @@ const char *backend_name(poisson_backend backend);
 
 /* With its quotes, on standard output. */
 void print_json_string(const char *text);
+/* A member after the first of a JSON object. NULL is null. */
+void print_text_member(const char *name, const char *text);
 
 #endif

@@ -40,16 +40,17 @@ static const struct command {
     const char *name;
     unsigned takes;
     int (*run)(const struct arguments *arguments, poisson_simulation *simulation);
-    int (*main)(int argc, char **argv); /* Instead of `run`, if it has flags of its own. */
+    const char *help; /* If it has its own. */
 } commands[] = {
     {"check", TAKES_FILE, .run = command_check},
     {"strategies", 0, .run = command_strategies},
     {"verify", 0, .run = command_verify},
+    {"bench", TAKES_FILE | TAKES_BENCH, command_bench, bench_help},
     {NULL, TAKES_FILE | TAKES_RESUME, .run = command_solve},
 };
 
-static int print_help(void) {
-    fputs(help, stdout);
+static int print_help(const char *own) {
+    fputs(own ? own : help, stdout);
     return 0;
 }
 
@@ -82,19 +83,17 @@ static int dispatch(int argc, char **argv) {
     if (argc < 2)
         return complain(EXIT_USAGE, "usage: poisson FILE.cfg [OPTION]...; see poisson --help");
     if (strcmp(argv[1], "help") == 0)
-        return print_help();
+        return print_help(NULL);
     if (strcmp(argv[1], "--version") == 0)
         return print_version();
     const struct command *command = commands;
     while (command->name && strcmp(command->name, argv[1]) != 0)
         command++;
-    if (command->main)
-        return command->main(argc - 1, argv + 1);
     const int skipped = command->name ? 1 : 0;
     struct arguments arguments;
     int status = arguments_read(&arguments, command->takes, argc - skipped, argv + skipped);
     if (status == 0)
-        status = arguments.help ? print_help() : run_command(command, &arguments);
+        status = arguments.help ? print_help(command->help) : run_command(command, &arguments);
     arguments_free(&arguments);
     return status;
 }

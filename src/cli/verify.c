@@ -5,14 +5,6 @@
 #include "cli/console.h"
 #include "poisson_verify.h"
 
-static void print_text_member(const char *name, const char *text) {
-    printf(", \"%s\": ", name);
-    if (text)
-        print_json_string(text);
-    else
-        fputs("null", stdout);
-}
-
 static void print_tally_member(const char *name, poisson_tally tally) {
     printf(", \"%s\": {\"passed\": %d, \"failed\": %d, \"declined\": %d}", name, tally.passed,
            tally.failed, tally.declined);

@@ -26,8 +26,7 @@ double run_glups(const poisson_simulation *simulation, int64_t iterations, doubl
     return seconds > 0 ? 1e-9 * (double)sweeps * points[0] * points[1] * points[2] / seconds : 0;
 }
 
-/* What one sweep must read and write for each point. A cycle has no such figure. */
-static double bytes_per_update(const struct solver *solver) {
+double bytes_per_update(const struct solver *solver) {
     const poisson_stencil *stencil = &solver->level.stencil;
     if (solver->kind == SOLVER_MULTIGRID)
         return NAN;

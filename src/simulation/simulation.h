@@ -159,6 +159,8 @@ bool drive(poisson_simulation *simulation, int64_t count);
 double run_time(const poisson_simulation *simulation);
 /* Grid updates per second over 1e9, if the run has taken `seconds` to reach `iterations`. */
 double run_glups(const poisson_simulation *simulation, int64_t iterations, double seconds);
+/* What one sweep must read and write for each point. A cycle has no such figure. */
+double bytes_per_update(const struct solver *solver);
 void make_report(poisson_simulation *simulation);
 
 /* Refuses to go on if there is no field; or also if it is no longer that of the settings. */

@@ -1,0 +1,3 @@
+#include "cpu/operation.h"
+
+#include "operations/bench.h"

@@ -1,0 +1,3 @@
+#include "cuda/operation.cuh"
+
+#include "operations/bench.h"

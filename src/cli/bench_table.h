@@ -1,0 +1,23 @@
+/* The results of poisson bench on standard output, as they come. */
+#ifndef CLI_BENCH_TABLE_H
+#define CLI_BENCH_TABLE_H
+
+#include <stdbool.h>
+
+#include "poisson_bench.h"
+
+/* Start with all zeros but for the first two. */
+struct table {
+    bool json, quiet;
+    int rows;
+    bool has_heading; /* That of the rows after the triads. */
+    /* Of the file's problem: the best right variant, and the first, which is "auto" if that ran. */
+    char fastest[256];
+    double fastest_seconds, auto_seconds;
+};
+
+/* A poisson_timing_callback. */
+int table_add(void *table, const poisson_timing *timing);
+void table_end(const struct table *table, bool ok);
+
+#endif
