@@ -25,7 +25,7 @@ const char bench_help[] =
     "\n"
     "Other options:\n"
     "      --repeats N        timed samples of each variant (5)\n"
-    "      --seconds N        skip what would start later (45; no limit with --size)\n"
+    "      --seconds N        skip what would start later (45; no limit for listed sizes)\n"
     "      --set KEY=VALUE    override a key; without a file, kernel.backend, device or threads\n"
     "      --plugin FILE.so   load more strategies; may be repeated\n"
     "  -o, --output FILE.png  draw the results\n"

@@ -1,2 +1,3 @@
 python_tests += tests/cli/test_bad_input.py
 python_tests += tests/cli/test_command.py
+python_tests += tests/cli/test_bench.py
