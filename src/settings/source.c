@@ -14,13 +14,18 @@ struct decoder {
     enum encoding encoding;
 };
 
+/* The bytes of the UTF-8 character that these start with; 0 if they start with none. */
+static size_t leading_character(const void *bytes, size_t size) {
+    char character[5] = {0};
+    memcpy(character, bytes, size < 4 ? size : 4);
+    return character_length(character);
+}
+
 static bool has_stray_bytes(const char *bytes, size_t size) {
-    for (size_t i = 0; i < size;) {
-        char character[5] = {0};
-        memcpy(character, bytes + i, size - i < 4 ? size - i : 4);
-        if (!character_length(character))
+    for (size_t i = 0, length = 0; i < size; i += length) {
+        length = leading_character(bytes + i, size - i);
+        if (!length)
             return true;
-        i += character_length(character);
     }
     return false;
 }
@@ -67,6 +72,16 @@ static unsigned next_code(struct decoder *decoder) {
     return paired ? 0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00) : 0;
 }
 
+/* One stray byte, as in a comment, must not garble the UTF-8 in the rest of a file. */
+static bool copy_utf8(struct decoder *decoder, char **out) {
+    if (decoder->encoding != WINDOWS_1252 || *decoder->at < 0x80)
+        return false;
+    const size_t length = leading_character(decoder->at, (size_t)(decoder->end - decoder->at));
+    *out = mempcpy(*out, decoder->at, length);
+    decoder->at += length;
+    return length > 0;
+}
+
 static char *put_code(char *out, unsigned code) {
     const unsigned more = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
     *out++ = (char)((0xff80U >> more & 0xff) | code >> 6 * more);
@@ -78,6 +93,10 @@ static char *put_code(char *out, unsigned code) {
 static bool decode(const char *name, struct decoder decoder, char *out, struct error *error) {
     int line = 1;
     for (unsigned previous = 0; decoder.at < decoder.end;) {
+        if (copy_utf8(&decoder, &out)) {
+            previous = 0;
+            continue;
+        }
         const unsigned code = next_code(&decoder);
         if (code == 0)
             return FAIL_INPUT(error,

@@ -71,6 +71,10 @@ static void every_encoding_is_read(void **state) {
         assert_means(read_bytes(bytes + 2, sizeof bytes - 4), clean);
     }
     assert_means(read_text("\ufeff" GRID), GRID);
+    assert_means(
+        read_text("# 20 \xb0\n" GRID
+                  "regions = ({ name = \"\u00e9\u20ac\U0001f525\"; where = 1; value = 1; });"),
+        clean);
 }
 
 static void assert_refused(const char *bytes, size_t size, const char *place, const char *cause) {
