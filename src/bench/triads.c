@@ -97,9 +97,12 @@ static bool time_triad(struct bench *bench, struct triad_job *job,
 /* Far more than the cache holds, in at most half the free memory. A GPU gets the most, so that the
  * start and the end of a launch do not show. */
 static int count_rows(struct backend *backend) {
-    const double wanted = backend->device.backend == POISSON_CUDA
+    const poisson_device *device = &backend->device;
+    /* A few threads reach only their part of a large processor's cache. */
+    const double wanted = device->backend == POISSON_CUDA
                               ? MOST_BYTES
-                              : CACHES_PER_ARRAY * (double)backend->device.cache;
+                              : fmin(CACHES_PER_ARRAY * (double)device->cache,
+                                     (double)LEAST_BYTES * device->processors);
     const double room = (double)backend->type->available(backend) / (2 * ARRAYS);
     return 1 + (int)(fmin(fmin(fmax(wanted, LEAST_BYTES), MOST_BYTES), room) / TRIAD_ROW_BYTES);
 }

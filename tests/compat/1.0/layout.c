@@ -1,5 +1,6 @@
 /* The offsets, sizes and constants that binaries of release 1.0 have compiled in, on 64-bit Linux.
  */
+#include <poisson_bench.h>
 #include <poisson_strategy.h>
 #include <poisson_verify.h>
 
@@ -204,6 +205,44 @@ MEMBER(poisson_verdict, passes, 32, 12);
 MEMBER(poisson_verdict, answers, 44, 12);
 MEMBER(poisson_verdict, failure, 56, 8);
 
+MEMBER(poisson_bench_options, size, 0, 8);
+MEMBER(poisson_bench_options, cases, 8, 4);
+MEMBER(poisson_bench_options, precisions, 12, 4);
+MEMBER(poisson_bench_options, grids, 16, 8);
+MEMBER(poisson_bench_options, grid_count, 24, 4);
+MEMBER(poisson_bench_options, strategies, 32, 8);
+MEMBER(poisson_bench_options, strategy_count, 40, 4);
+MEMBER(poisson_bench_options, blocks, 48, 8);
+MEMBER(poisson_bench_options, block_count, 56, 4);
+MEMBER(poisson_bench_options, depths, 64, 8);
+MEMBER(poisson_bench_options, depth_count, 72, 4);
+MEMBER(poisson_bench_options, repeats, 76, 4);
+MEMBER(poisson_bench_options, seconds, 80, 8);
+MEMBER(poisson_bench_options, chart, 88, 8);
+
+MEMBER(poisson_timing, kind, 0, 4);
+MEMBER(poisson_timing, name, 8, 8);
+MEMBER(poisson_timing, backend, 16, 4);
+MEMBER(poisson_timing, device, 24, 8);
+MEMBER(poisson_timing, threads, 32, 4);
+MEMBER(poisson_timing, precision, 36, 4);
+MEMBER(poisson_timing, dimensions, 40, 4);
+MEMBER(poisson_timing, size, 48, 24);
+MEMBER(poisson_timing, strategy, 72, 8);
+MEMBER(poisson_timing, block, 80, 12);
+MEMBER(poisson_timing, depth, 92, 4);
+MEMBER(poisson_timing, is_auto, 96, 4);
+MEMBER(poisson_timing, kernel, 104, 8);
+MEMBER(poisson_timing, skipped, 112, 8);
+MEMBER(poisson_timing, failure, 120, 8);
+MEMBER(poisson_timing, cycles, 128, 8);
+MEMBER(poisson_timing, residual, 136, 8);
+MEMBER(poisson_timing, seconds, 144, 8);
+MEMBER(poisson_timing, spread, 152, 8);
+MEMBER(poisson_timing, glups, 160, 8);
+MEMBER(poisson_timing, gigabytes_per_second, 168, 8);
+MEMBER(poisson_timing, triad_ratio, 176, 8);
+
 KEEP(POISSON_OK == 0);
 KEEP(POISSON_ERROR_MACHINE == 1);
 KEEP(POISSON_ERROR_INPUT == 2);
@@ -232,4 +271,9 @@ KEEP(POISSON_MEASURE_CHANGE == 2);
 KEEP(POISSON_MEASURE_MAX_CHANGE == 3);
 KEEP(POISSON_USES_BLOCK == 1);
 KEEP(POISSON_USES_DEPTH == 2);
+KEEP(POISSON_BENCH_TRIAD == 1);
+KEEP(POISSON_BENCH_JACOBI == 2);
+KEEP(POISSON_BENCH_DIFFUSION == 4);
+KEEP(POISSON_BENCH_MULTIGRID == 8);
+KEEP(POISSON_BENCH_PROBLEM == 16);
 KEEP(POISSON_STRATEGY_ABI == 1);
