@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from multigrid_cases import DISC, INSULATED, electrode, noise, point, random_problem
+from multigrid_cases import DISC, INSULATED, electrode, fine_grained, noise, point, random_problem
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
@@ -61,6 +61,20 @@ def test_random_problems(solve, seed):
     assert report.status == "converged"
     assert report.iterations <= 14
     np.testing.assert_allclose(u, expected, rtol=0, atol=1e-7 * abs(expected).max())
+
+
+@pytest.mark.parametrize(("precision", "error"), [("float64", 1e-9), ("float32", 1e-4)])
+def test_blocks_that_need_heavy_smoothing(solve, precision, error):
+    size = (90, 77)
+    sides = {
+        f"{a}_{end}": {"type": "dirichlet", "value": 0} for a in "xy" for end in ("min", "max")
+    }
+    problem = {"source": noise(size), "x": (0, 1), "y": (0, 1), "reaction": 0.0, "boundary": sides}
+    problem |= fine_grained(size)["blocks"]
+    with pytest.warns(poisson.ConvergenceWarning, match="stagnated"):
+        u, _ = solve(tolerance=1e-20, precision=precision, **problem)
+    expected = solve_directly(problem)
+    np.testing.assert_allclose(u, expected, rtol=0, atol=error * abs(expected).max())
 
 
 def test_small_insulated_block(solve):

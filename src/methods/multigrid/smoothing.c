@@ -3,7 +3,7 @@
 /* Where the smoother's interval starts, measured over many kinds of problem. */
 static const double reach = 1.6;
 
-enum { HEAVY_SWEEPS = 48 }; /* On the finest level. */
+enum { HEAVY_SWEEPS = 72 }; /* On the finest level. */
 
 /* Sweeps inside a fused pass cost little, and a pass in 2D holds more of them. */
 int smoothing_light_sweeps(int dimensions) {
