@@ -99,7 +99,8 @@ EXTRA_DIST += $(call below,$(addprefix $(srcdir)/,config doc examples kernels sr
 CLANG_TIDY = clang-tidy
 tidy: $(patsubst $(srcdir)/%,%.tidy,$(call below,$(addprefix $(srcdir)/,examples kernels src tests),*.c))
 %.c.tidy: %.c $(BUILT_SOURCES)
-	$(AM_V_GEN)$(CLANG_TIDY) --quiet $< -- -I. $(AM_CPPFLAGS) -std=c11 $(OPENMP_CFLAGS)
+	$(AM_V_GEN)$(CLANG_TIDY) --quiet $< -- -I. $(AM_CPPFLAGS) -std=c11 $(OPENMP_CFLAGS) \
+		-isystem /usr/include/hypre
 .PHONY: tidy
 
 # For scripts: `make -s print-prefix`.

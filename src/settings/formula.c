@@ -14,6 +14,8 @@
 enum part { PART_POINT, PART_COLUMN, PART_ROW, PART_COUNT };
 enum { MOST_TERMS = 16 }; /* Of each part. It bounds the memory that the columns take. */
 
+#define SQUARED "{squared}" /* A postfix operator. */
+
 /* A muparser handle is for one thread at a time, so each caller borrows a set of them. */
 struct evaluator {
     muParserHandle_t parsers[PART_COUNT];
@@ -51,6 +53,16 @@ static void print_token(FILE *stream, const struct token *token) {
             fputc(fold(token->at[i]) == 'd' ? 'e' : token->at[i], stream);
 }
 
+static bool is_power(const struct token *token) {
+    return token->kind != TOKEN_END && (*token->at == '^' || strncmp(token->at, "**", 2) == 0);
+}
+
+/* muparser calls pow() for `(x - 1)^2`, which costs more than all the rest of a usual formula. */
+static bool is_squared(const struct token *token) {
+    return *token->at == ')' && is_power(token + 1) && token[2].length == 1 &&
+           *token[2].at == '2' && !is_power(token + 3);
+}
+
 static enum part part_for(const struct token *token) {
     if (token->kind != TOKEN_FUNCTION || token->uses == 0)
         return PART_POINT;
@@ -70,6 +82,10 @@ static char *print_part(struct formula *formula, const struct token *tokens, enu
         if (part == PART_POINT || counts[part] == MOST_TERMS) {
             if (wanted == PART_POINT)
                 print_token(draft.stream, &tokens[i]);
+            if (wanted == PART_POINT && is_squared(&tokens[i])) {
+                fputs(SQUARED, draft.stream);
+                i += 2;
+            }
             continue;
         }
         if (wanted == PART_POINT)
@@ -95,6 +111,10 @@ static double either(double a, double b) {
     return isnan(a) || (a == 0 && isnan(b)) ? NAN : (double)(a != 0 || b != 0);
 }
 
+static double square(double a) {
+    return a * a;
+}
+
 static void define_functions(muParserHandle_t parser, const char *expression) {
     for (const struct function *function = formula_functions; function->name; function++) {
         if (!strstr(expression, function->name))
@@ -106,6 +126,7 @@ static void define_functions(muParserHandle_t parser, const char *expression) {
         else
             mupDefineMultFun(parser, function->name, function->variadic, true);
     }
+    mupDefinePostfixOprt(parser, SQUARED, square, true);
     mupDefineOprt(parser, FORMULA_OR, either, 1, muOPRT_ASCT_LEFT, true);
     mupDefineOprt(parser, FORMULA_AND, both, 2, muOPRT_ASCT_LEFT, true);
 }
