@@ -192,14 +192,15 @@ int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     HYPRE_Init();
     take_box(&system);
-    system.source = calloc(2 * (size_t)system.count, sizeof(double));
-    if (!system.source)
+    double *const memory = calloc(2 * (size_t)system.count, sizeof(double));
+    if (!memory)
         return MPI_Abort(MPI_COMM_WORLD, 1);
-    system.values = system.source + system.count;
+    system.source = memory;
+    system.values = memory + system.count;
     make_system(&system);
     report_best(&system, false);
     report_best(&system, true);
-    free(system.source);
+    free(memory);
     HYPRE_Finalize();
     return MPI_Finalize();
 }
