@@ -20,11 +20,21 @@ static bool ask(struct plan *plan, const poisson_strategy *strategy,
     return accepted;
 }
 
+#ifdef HAVE_CUDA
+/* A fused tile is 64 points wide, so many short rows leave most of its lanes idle. */
+static bool is_long_and_narrow(const poisson_request *request) {
+    const int64_t rows = (int64_t)request->points[1] * request->points[2];
+    return request->points[0] < (request->dimensions == 3 ? 20 : 12) &&
+           rows > 128 * (int64_t)request->device.processors;
+}
+#endif
+
 static bool ask_fastest(struct plan *plan, const poisson_request *request) {
 #ifdef HAVE_CUDA
     /* With one sweep a pass there is nothing to fuse, and `per_entry` is at the memory's limit. */
     if (request->device.backend == POISSON_CUDA)
-        return (ask(plan, &cuda_fused, request) && plan->offer.depth > 1) ||
+        return (!is_long_and_narrow(request) && ask(plan, &cuda_fused, request) &&
+                plan->offer.depth > 1) ||
                ask(plan, &cuda_per_entry, request);
 #endif
     return ask(plan, &cpu_fused, request);

@@ -36,10 +36,16 @@ static __device__ __forceinline__ double poisson_block_reduce(poisson_measure me
     if (lane == 0)
         of_warp[thread >> 5] = value;
     __syncthreads();
-    if (thread == 0) /* For a few warps this ends sooner than more shuffles would. */
-#pragma unroll 4
+    /* For a few warps, one thread ends sooner than more shuffles would. */
+    if (thread == 0 && measure != POISSON_MEASURE_MAX_CHANGE) {
+        value = 0;
+#pragma unroll 8
+        for (int warp = 0; warp < warps; warp++)
+            value += of_warp[warp];
+    } else if (thread == 0) {
         for (int warp = 1; warp < warps; warp++)
-            value = poisson_combine(measure, value, of_warp[warp]);
+            value = poisson_combine(POISSON_MEASURE_MAX_CHANGE, value, of_warp[warp]);
+    }
     return value;
 }
 

@@ -31,6 +31,8 @@ static poisson_request request_for(const struct trial *trial, const struct backe
                                .dimensions = trial->dimensions,
                                .depth = trial->depth,
                                .max_sweeps = trial->max_sweeps};
+    if (trial->processors && trial->processors < request.device.processors)
+        request.device.processors = trial->processors;
     for (int axis = 0; axis < 3; axis++) {
         request.points[axis] = trial->owned.hi[axis] - trial->owned.lo[axis];
         request.block[axis] = trial->block[axis];

@@ -33,22 +33,22 @@ static const int awkward_sizes[2][12][3] = {{{1, 1, 1},
                                              {130, 5, 9},
                                              {31, 20, 17}}};
 
-/* Enough for several tiles on every core. */
-static const int cpu_sizes[2][1][3] = {{{1100, 131, 1}}, {{70, 45, 27}}};
+/* Enough for several tiles on each of a few processors. */
+static const int medium_sizes[2][3] = {{1100, 131, 1}, {70, 45, 27}};
 
-/* A GPU's strategy picks its kernel by how well the grid fills the card. */
-static const int cuda_sizes[2][6][3] = {{{301, 283, 1},
-                                         {1022, 1022, 1},
-                                         {2503, 2311, 1},
-                                         {700, 901, 1},
-                                         {1399, 1410, 1},
-                                         {9001, 530, 1}},
-                                        {{61, 67, 59},
-                                         {127, 127, 127},
-                                         {203, 197, 190},
-                                         {520, 130, 33},
-                                         {96, 100, 104},
-                                         {30, 70, 600}}};
+/* Enough to fill a GPU. */
+static const int large_sizes[2][6][3] = {{{301, 283, 1},
+                                          {1022, 1022, 1},
+                                          {2503, 2311, 1},
+                                          {700, 901, 1},
+                                          {1399, 1410, 1},
+                                          {9001, 530, 1}},
+                                         {{61, 67, 59},
+                                          {127, 127, 127},
+                                          {203, 197, 190},
+                                          {520, 130, 33},
+                                          {96, 100, 104},
+                                          {30, 70, 600}}};
 
 static const int blocks[][3] = {{0, 0, 0},  {32, 8, 1},   {1, 1, 1},  {7, 3, 1},  {32, 32, 1},
                                 {5, 3, 2},  {1024, 1, 1}, {8, 4, 4},  {1, 64, 1}, {33, 5, 1},
@@ -135,21 +135,19 @@ static void draw_size(uint64_t *state, struct trial *trial, int round) {
         trial->unknowns[axis] = draw(state, 1, solid ? (axis ? 20 : 70) : (axis ? 80 : 200));
 }
 
-/* The rounds of small and of large grids, each of which has a trial for every kernel. */
-static void count_rounds(const poisson_strategy *strategy, enum effort effort, int *small,
-                         int *large) {
-    static const int small_rounds[] = {8, 26, 52}, cpu_rounds[] = {0, 1, 1};
-    static const int cuda_rounds[] = {3, 3, 6};
-    const bool cuda = strategy->backend == POISSON_CUDA;
-    const bool deep = strategy->options & POISSON_USES_DEPTH;
-    *small = small_rounds[effort];
-    *large = cuda ? cuda_rounds[effort] : cpu_rounds[effort];
-    if (deep && effort != EFFORT_BRIEF) {
-        *small *= cuda && effort == EFFORT_FULL ? 6 : 1;
-        *large *= cuda && effort == EFFORT_FULL ? 7 : 1;
-    }
-    if (!deep && effort == EFFORT_BRIEF)
-        *large = cuda;
+/* Each round has a trial for every kernel. */
+struct rounds {
+    int small, medium, large;
+};
+
+static struct rounds count_rounds(const poisson_strategy *strategy, enum effort effort) {
+    static const struct rounds on_cpu[] = {{8, 0, 0}, {26, 1, 0}, {52, 1, 0}};
+    static const struct rounds on_gpu[] = {{8, 0, 1}, {26, 0, 3}, {52, 0, 6}};
+    /* A GPU's fused strategy has several kernels for each of ours. */
+    static const struct rounds fusing_on_gpu[] = {{8, 6, 1}, {26, 12, 6}, {156, 48, 12}};
+    if (strategy->backend != POISSON_CUDA)
+        return on_cpu[effort];
+    return strategy->options & POISSON_USES_DEPTH ? fusing_on_gpu[effort] : on_gpu[effort];
 }
 
 bool trial_at(const poisson_strategy *strategy, enum effort effort, int index,
@@ -157,9 +155,9 @@ bool trial_at(const poisson_strategy *strategy, enum effort effort, int index,
     /* In each round the transfers follow, in both precisions and dimensions. */
     const int per_round = KERNELS + (strategy->fuses_transfers ? 2 * 2 * 2 : 0);
     const int round = index / per_round, kernel = index % per_round;
-    int small_rounds, large_rounds;
-    count_rounds(strategy, effort, &small_rounds, &large_rounds);
-    if (round >= small_rounds + large_rounds)
+    const struct rounds rounds = count_rounds(strategy, effort);
+    const int large_round = round - rounds.small - rounds.medium;
+    if (large_round >= rounds.large)
         return false;
 
     uint64_t state = scramble((uint64_t)index);
@@ -169,15 +167,17 @@ bool trial_at(const poisson_strategy *strategy, enum effort effort, int index,
                             .form = (poisson_form)(kernel / 4 % FORMS)};
     if (kernel >= KERNELS)
         trial->entry = kernel / 4 % 2 ? TRIAL_ASCEND : TRIAL_DESCEND;
-    const bool large = round >= small_rounds;
+    const bool large = round >= rounds.small;
     const int solid = trial->dimensions == 3;
-    if (!large)
+    if (!large) {
         draw_size(&state, trial, round);
-    else if (strategy->backend == POISSON_CUDA)
-        memcpy(trial->unknowns, cuda_sizes[solid][(round - small_rounds) % COUNT(cuda_sizes[0])],
+    } else if (large_round >= 0) {
+        memcpy(trial->unknowns, large_sizes[solid][large_round % COUNT(large_sizes[0])],
                sizeof trial->unknowns);
-    else
-        memcpy(trial->unknowns, cpu_sizes[solid][0], sizeof trial->unknowns);
+    } else {
+        memcpy(trial->unknowns, medium_sizes[solid], sizeof trial->unknowns);
+        trial->processors = strategy->backend == POISSON_CUDA ? 1 + round % 3 : 0;
+    }
     draw_layout(&state, trial, large);
     /* A large grid takes any shape, and half of the time the strategy's own. */
     const int shape = !large ? round + kernel : one_in(&state, 2) ? 0 : draw(&state, 1, 1000);

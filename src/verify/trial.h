@@ -23,8 +23,11 @@ struct trial {
     poisson_box owned;               /* Of the unknowns: all, or a slab. */
     poisson_box box;                 /* Of the owned points. */
     int block[3], depth, max_sweeps; /* As in a request. */
-    int sweeps;                      /* At most; the offer may allow fewer. */
-    poisson_measure measure;         /* For `ascend`, any asks for the sum. */
+    /* A strategy picks its kernel by how well the grid fills the card. Told of so few
+     * multiprocessors, it runs those for huge grids at a size that a sanitizer can bear. Or 0. */
+    int processors;
+    int sweeps;              /* At most; the offer may allow fewer. */
+    poisson_measure measure; /* For `ascend`, any asks for the sum. */
     enum trial_data data;
     bool equal_spacing, rows_differ, shift, fixed_points, source_inside, stopped;
     bool guarded;   /* Without guard bands, a sanitizer sees the reads beyond an array too. */

@@ -78,9 +78,9 @@ POISSON_INLINE REAL *TYPED(gather_rows)(const struct stage *stage, int row,
         sums[i] = TYPED(scratch_row)(wave, i, lo);
     for (int i = 0; i < count; i++)
         TYPED(blend_three)
-        (sums[i], TYPED(row_of)(&stage->from, across.index[i], slots[0]),
-         TYPED(row_of)(&stage->from, across.index[i], slots[1]),
-         TYPED(row_of)(&stage->from, across.index[i], slots[2]), along, lo, hi);
+    (sums[i], TYPED(row_of)(&stage->from, across.index[i], slots[0]),
+     TYPED(row_of)(&stage->from, across.index[i], slots[1]),
+     TYPED(row_of)(&stage->from, across.index[i], slots[2]), along, lo, hi);
     if (count == 1)
         return sums[0];
     TYPED(blend_three)(sums[3], sums[0], sums[1], sums[2], &across, lo, hi);
@@ -114,7 +114,6 @@ INSTRUCTIONS static void TYPED(restrict_to_coarse)(const struct stage *stage, po
             slots[i] = view_slot(&stage->from, along.index[i]);
         for (int row = box.lo[1]; row < box.hi[1]; row++)
             TYPED(restrict_row)
-            (stage, TYPED(coarse_row)(coarse, row, slice), row, &along, slots, box.lo[0],
-             box.hi[0]);
+        (stage, TYPED(coarse_row)(coarse, row, slice), row, &along, slots, box.lo[0], box.hi[0]);
     }
 }

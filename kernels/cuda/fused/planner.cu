@@ -6,11 +6,11 @@ namespace {
 
 constexpr double LAUNCH_CYCLES = 2000;
 constexpr double BARRIER_CYCLES = 150;       /* Trading a tile's edges. */
-constexpr double GRID_BARRIER_CYCLES = 3500; /* Refreshing all tiles' margins. */
+constexpr double GRID_BARRIER_CYCLES = 5000; /* Refreshing all tiles' margins. */
 constexpr double START_CYCLES = 600;         /* A block's wait for its first values. */
 constexpr double CYCLES_PER_POINT_HELD = 60; /* A thread's code to load and store one point. */
 constexpr double CACHE_BYTES_PER_CYCLE = 15, MEMORY_BYTES_PER_CYCLE = 11;
-constexpr double DRIFT_STEPS = 200; /* By then 3D tiles miss half of what neighbours cached. */
+constexpr double DRIFT_STEPS = 170; /* By then 3D tiles miss all that neighbours cached. */
 constexpr int SCHEDULERS = 4;
 constexpr int MOST_WAVES = 8, MOST_WAVES_3D = 48, MOST_ROUNDS = 6;
 constexpr size_t SHARED_KEPT_BY_DRIVER = 1024;
@@ -176,7 +176,7 @@ Way Planner::quickest_planes(const Work &work, int64_t most_blocks) const {
             way.blocks = tiles * way.layers.count;
             const int steps = way.layers.stride + 2 * work.sweeps;
             const double moving =
-                move_cycles(*this, work, read, written, steps / (steps + DRIFT_STEPS));
+                move_cycles(*this, work, read, written, std::min(1.0, steps / DRIFT_STEPS));
             /* A block's loads run ahead of its sweeps. */
             way.cycles =
                 busiest(*this, way.blocks, resident, steps * overlapped(computing, moving, 0.3), 0,
