@@ -21,11 +21,15 @@ static bool ask(struct plan *plan, const poisson_strategy *strategy,
 }
 
 #ifdef HAVE_CUDA
-/* A fused tile is 64 points wide, so many short rows leave most of its lanes idle. */
-static bool is_long_and_narrow(const poisson_request *request) {
-    const int64_t rows = (int64_t)request->points[1] * request->points[2];
-    return request->points[0] < (request->dimensions == 3 ? 20 : 12) &&
-           rows > 128 * (int64_t)request->device.processors;
+/* Many short rows leave most lanes of a fused tile idle. A small 3D grid stays in the cache, and
+ * has too few planes for marching through them to fill the card. */
+static bool is_worth_fusing(const poisson_request *request) {
+    const bool solid = request->dimensions == 3;
+    const int64_t rows_each =
+        (int64_t)request->points[1] * request->points[2] / request->device.processors;
+    if (solid && rows_each * request->points[0] <= 16384)
+        return false;
+    return request->points[0] >= (solid ? 20 : 12) || rows_each <= 128;
 }
 #endif
 
@@ -33,7 +37,7 @@ static bool ask_fastest(struct plan *plan, const poisson_request *request) {
 #ifdef HAVE_CUDA
     /* With one sweep a pass there is nothing to fuse, and `per_entry` is at the memory's limit. */
     if (request->device.backend == POISSON_CUDA)
-        return (!is_long_and_narrow(request) && ask(plan, &cuda_fused, request) &&
+        return (is_worth_fusing(request) && ask(plan, &cuda_fused, request) &&
                 plan->offer.depth > 1) ||
                ask(plan, &cuda_per_entry, request);
 #endif

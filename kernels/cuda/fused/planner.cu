@@ -128,8 +128,10 @@ Way Planner::quickest_pipeline(const Work &work, int64_t most_blocks) const {
     const Cover x =
         cover_axis(work.layout, work.box, 0, pipeline.width, work.sweeps, pipeline.alignment);
     const int outer = std::min(x.count, 2), inner = x.count - outer, height = extent(work.box, 1);
-    /* Selects slow a strip that touches a side, and a stage that has idle levels. */
-    const double careful = work.rows_differ ? 5.0 : 1.6;
+    /* Selects slow a strip that touches a side, and a stage that has idle levels. Other rows at the
+     * rim need more registers, which only the damped float64 shape has to spare. */
+    const bool spills = work.form == POISSON_FORM_JACOBI || work.precision == POISSON_FLOAT32;
+    const double careful = !work.rows_differ ? 1.6 : spills ? 5.0 : 3.0;
     const double inner_slowdown = work.sweeps < pipeline.depth ? careful : 1;
     const double outer_slowdown = work.layout.last[0] == POISSON_ENDLESS ? inner_slowdown : careful;
     const double row_cycles = double(pipeline.width) / WARP * pipeline.depth / SCHEDULERS *
