@@ -9,6 +9,10 @@
 /* 4 MB: enough to hide a launch and a wait, and small enough to stay in the cache. */
 enum { CHUNK_VALUES = 1 << 19 };
 
+/* Threads meet after each chunk, and on a busy machine that takes a whole time slice. Large grids
+ * therefore get larger chunks. */
+enum { USUAL_CHUNKS = 64, MOST_CHUNK_VALUES = 1 << 22 };
+
 static enum wall_kind wall_kind_of(const struct settings *settings, int side) {
     static const enum wall_kind kinds[] = {[SIDE_DIRICHLET] = WALL_DIRICHLET,
                                            [SIDE_NEUMANN] = WALL_NEUMANN,
@@ -57,9 +61,11 @@ static void place(struct problem_data *data, const struct problem *problem,
         place_wall(data, problem->settings, side);
     data->region_count = problem->settings->region_count;
     const int64_t points = box_points(data->mine), row = geometry->points[0];
-    data->staging_capacity = points < CHUNK_VALUES ? points
-                             : row > CHUNK_VALUES  ? row
-                                                   : CHUNK_VALUES;
+    int64_t chunk =
+        points / USUAL_CHUNKS < MOST_CHUNK_VALUES ? points / USUAL_CHUNKS : MOST_CHUNK_VALUES;
+    chunk = chunk > CHUNK_VALUES ? chunk : CHUNK_VALUES;
+    chunk = chunk > row ? chunk : row;
+    data->staging_capacity = chunk < points ? chunk : points;
 }
 
 /* Room for a batch of probes, or for every inflow. */
