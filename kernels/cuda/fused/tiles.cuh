@@ -39,11 +39,12 @@ struct Margins {
             wanted.columns & inside ? wanted.lines & unknowns(layout, 1).mask(y, ROWS) : 0;
         const unsigned stale = own.columns ? lines & ~own.lines : lines;
 #pragma unroll
-        for (int i = 0; i < ROWS; i++)
+        for (int i = 0; i < ROWS; i++) {
             if (stale >> i & 1)
                 patch.u[i] = load_run<Real, COLUMNS>(
                     line_of(static_cast<Real *>(patch.pass.out) + at, layout, i), true);
-                /* A run may reach beyond a side, where `out` holds nothing of ours. */
+        }
+        /* A run may reach beyond a side, where `out` holds nothing of ours. */
 #pragma unroll
         for (int j = 1; j < COLUMNS; j++)
 #pragma unroll
