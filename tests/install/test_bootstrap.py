@@ -1,5 +1,6 @@
 """./bootstrap on a pretended machine, whose PATH holds only harmless tools and mocks."""
 
+import os
 import shutil
 import subprocess
 
@@ -131,3 +132,16 @@ def test_points_out_a_gpu_without_a_toolkit(machine):
 def test_bad_usage_does_nothing(machine, arguments):
     assert machine.bootstrap(*arguments, status=2).stderr
     assert machine.log == ""
+
+
+def test_a_working_mpi_is_not_installed_again(tmp_path, source_dir):
+    """With the real wrapper, which adds its flags only when it is given a file."""
+    compiler = shutil.which("mpicc")
+    (tmp_path / "uses_mpi.c").write_text("#include <mpi.h>\n")
+    words = [compiler, "-c", "uses_mpi.c"]
+    if not compiler or subprocess.run(words, cwd=tmp_path, check=False).returncode:
+        pytest.skip("there is no working mpicc")
+    machine = Machine(tmp_path, source_dir)
+    machine.add("mpicc", f'PATH="{os.environ["PATH"]}" exec "{compiler}" "$@"')
+    machine.bootstrap()
+    assert "apt-get" not in machine.log
