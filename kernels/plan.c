@@ -27,7 +27,7 @@ static bool is_worth_fusing(const poisson_request *request) {
     const bool solid = request->dimensions == 3;
     const int64_t rows_each =
         (int64_t)request->points[1] * request->points[2] / request->device.processors;
-    if (solid && rows_each * request->points[0] <= 12288)
+    if (solid && rows_each * request->points[0] <= 16384)
         return false;
     return request->points[0] >= (solid ? 20 : 12) || rows_each <= 128;
 }
