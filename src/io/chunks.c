@@ -50,5 +50,6 @@ static bool write_chunk(void *file, const struct chunk *chunk, struct error *err
 
 bool write_raw_values(struct staged_file *file, const struct snapshot *snapshot,
                       struct error *error) {
+    staged_reserve(file, snapshot_bytes(snapshot));
     return for_each_chunk(snapshot, write_chunk, file, error);
 }

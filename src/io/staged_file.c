@@ -117,6 +117,11 @@ bool staged_write(struct staged_file *file, const void *bytes, size_t count, str
     return true;
 }
 
+void staged_reserve(const struct staged_file *file, int64_t bytes) {
+    const off_t written = lseek(file->descriptor, 0, SEEK_CUR);
+    (void)fallocate(file->descriptor, FALLOC_FL_KEEP_SIZE, written, bytes);
+}
+
 bool staged_print(struct staged_file *file, struct error *error, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

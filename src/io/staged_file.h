@@ -20,6 +20,8 @@ bool resolve_target(const char *path, char target[PATH_MAX], struct error *error
 int resolve_directory(const char *path, char result[PATH_MAX]);
 
 bool staged_open(struct staged_file *file, const char *path, struct error *error);
+/* A hint that so many bytes follow: writes are faster where their blocks exist. */
+void staged_reserve(const struct staged_file *file, int64_t bytes);
 bool staged_write(struct staged_file *file, const void *bytes, size_t count, struct error *error);
 __attribute__((format(printf, 3, 4))) bool
 staged_print(struct staged_file *file, struct error *error, const char *format, ...);
