@@ -38,4 +38,5 @@ cuda_sources += kernels/cuda/fused.cu
 cuda_sources += kernels/cuda/fused/pipeline.cu
 cuda_sources += kernels/cuda/fused/planes.cu
 cuda_sources += kernels/cuda/fused/planner.cu
+cuda_sources += kernels/cuda/fused/strips.cu
 cuda_sources += kernels/cuda/fused/tiles.cu

@@ -27,7 +27,9 @@ static bool is_worth_fusing(const poisson_request *request) {
     const bool solid = request->dimensions == 3;
     const int64_t rows_each =
         (int64_t)request->points[1] * request->points[2] / request->device.processors;
-    if (solid && rows_each * request->points[0] <= 16384)
+    /* A smoother's few sweeps gain less. */
+    const int64_t fewest_each = request->max_sweeps < POISSON_MAX_DEPTH ? 16384 : 10240;
+    if (solid && rows_each * request->points[0] <= fewest_each)
         return false;
     return request->points[0] >= (solid ? 20 : 12) || rows_each <= 128;
 }
@@ -110,4 +112,8 @@ int64_t plan_relax(const struct plan *plan, struct backend *backend, poisson_pas
 
 bool plan_fuses_transfers(const struct plan *plan, int sweeps) {
     return plan->strategy->fuses_transfers && plan->strategy->fuses_transfers(plan->state, sweeps);
+}
+
+bool plan_takes_long_passes(const struct plan *plan) {
+    return plan->strategy->takes_long_passes && plan->strategy->takes_long_passes(plan->state);
 }

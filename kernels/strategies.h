@@ -57,6 +57,7 @@ void plan_prepare(const struct plan *plan, const struct backend *backend, poisso
 int64_t plan_relax(const struct plan *plan, struct backend *backend, poisson_pass *pass);
 /* Whether the strategy's `descend` and `ascend` take passes of this many sweeps. */
 bool plan_fuses_transfers(const struct plan *plan, int sweeps);
+bool plan_takes_long_passes(const struct plan *plan);
 
 #ifdef __cplusplus
 }

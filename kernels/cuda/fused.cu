@@ -10,11 +10,24 @@ namespace {
 /* Deeper smoothing would leave too little of a tile. */
 constexpr int MOST_SMOOTHING = 12;
 
+/* A long pass of the usual kind. */
+constexpr int MANY_SWEEPS = 512;
+
 struct Plan {
     Planner planner;
     TransferKernels transfers; /* Without kernels where they do not serve. */
     int64_t most_blocks;
+    bool takes_long_passes;
 };
+
+/* A build for older cards runs on a newer one without them. */
+bool has_bulk_copies(const poisson_device &device) {
+    for (const int built_for : {__CUDA_ARCH_LIST__})
+        if (built_for >= 10 * FIRST_CAPABILITY_WITH_BULK_COPIES &&
+            built_for <= 10 * device.capability)
+            return CUDART_VERSION >= FIRST_CUDA_WITH_BULK_COPIES;
+    return false;
+}
 
 Planner planner_for(const poisson_request &request) {
     Planner planner = {.device = request.device};
@@ -26,7 +39,8 @@ Planner planner_for(const poisson_request &request) {
         planner.planes = find_plane_kernel(request.precision, request.form);
         return planner;
     }
-    planner.pipeline = find_pipeline_kernel(request.precision, request.form);
+    if (has_bulk_copies(request.device))
+        planner.pipeline = find_pipeline_kernel(request.precision, request.form);
     for (int number = 0; number < TILE_KERNELS; number++)
         planner.tiles[number] = find_tile_kernel(request.precision, request.form, number);
     return planner;
@@ -44,6 +58,7 @@ Work imagined_work(const poisson_request &request, int sweeps, bool worst) {
             request.form,
             layout_make(request.dimensions, points, periodic, box, sweeps),
             box,
+            false,
             false,
             sweeps};
 }
@@ -63,7 +78,10 @@ bool query(const poisson_request *request, poisson_offer *offer) {
             break;
         /* Room for a pass to find a quicker way than that one. */
         const int64_t most_blocks = std::min<int64_t>(4 * worst.blocks + 4096, INT_MAX);
-        const Way usual = planner.quickest(imagined_work(*request, depth, false), most_blocks);
+        /* Grids that allow rounds take long passes, so the depth should suit those that do not. */
+        Work work = imagined_work(*request, depth, false);
+        work.may_take_rounds = false;
+        const Way usual = planner.quickest(work, most_blocks);
         if (!request->depth && !smooths && usual.cycles / depth >= least_cycles)
             continue;
         least_cycles = usual.cycles / depth;
@@ -92,11 +110,22 @@ const char *load_kernels(const Plan &plan) {
     return failure;
 }
 
+/* A depth that the user gave is kept to. */
+bool gains_from_long_passes(const Plan &plan, const poisson_request &request, int depth) {
+    const auto cycles_per_sweep = [&](int sweeps) {
+        return plan.planner.quickest(imagined_work(request, sweeps, false), plan.most_blocks)
+                   .cycles /
+               sweeps;
+    };
+    return !request.depth && cycles_per_sweep(MANY_SWEEPS) < cycles_per_sweep(depth);
+}
+
 const char *create(const poisson_request *request, const poisson_offer *offer, void **state) {
     Plan plan = {.planner = planner_for(*request), .most_blocks = offer->partials};
     if (request->dimensions == 2 && request->precision == POISSON_FLOAT32 &&
         request->form == POISSON_FORM_DAMPED)
         plan.transfers = find_transfer_kernels();
+    plan.takes_long_passes = gains_from_long_passes(plan, *request, offer->depth);
     if (const char *failure = load_kernels(plan))
         return failure;
     *state = malloc(sizeof plan);
@@ -111,6 +140,10 @@ const char *relax(void *state, const poisson_pass *pass, int64_t *partials) {
     const Way way = plan.planner.quickest(work_of(*pass), plan.most_blocks);
     *partials = way.blocks;
     return plan.planner.run(way, *pass);
+}
+
+bool takes_long_passes(void *state) {
+    return static_cast<const Plan *>(state)->takes_long_passes;
 }
 
 bool fuses_transfers(void *state, int sweeps) {
@@ -157,4 +190,5 @@ extern "C" const poisson_strategy cuda_fused = {
     .fuses_transfers = fuses_transfers,
     .descend = descend,
     .ascend = ascend,
+    .takes_long_passes = takes_long_passes,
 };

@@ -42,7 +42,7 @@ static bool take_fingerprint(const struct track *track, struct array array,
                          track->contest->bench->error);
 }
 
-/* A full pass and a short one. */
+/* A full pass and a short one; or a long pass. */
 static int checked_sweeps(const struct track *track, const struct variant *variant) {
     const int depth = variant->plan.offer.depth;
     return 1 + (depth < track->partition.depth ? depth : track->partition.depth);
@@ -78,7 +78,7 @@ static bool check_and_time(const struct track *track, struct level *level, int s
                            poisson_timing *timing) {
     struct fingerprint print;
     restart(track, level);
-    level_relax(level, sweeps, NULL);
+    level_advance(level, sweeps);
     if (!take_fingerprint(track, level->current, &print))
         return false;
     const double *expected = track->expected[sweeps].sums;

@@ -7,14 +7,15 @@
 
 enum {
     BOXES_PER_PASS = 3, /* Two edges and the interior. */
-    RECORDINGS = 4,     /* Either way round, for strides and for long runs. */
+    RECORDINGS = 6,     /* Either way round: strides with and without a measure, and long runs. */
     RECORDED_PASSES = 32,
     /* Beyond this a pass lasts so much longer than its launch that a recording gains nothing. */
     MOST_RECORDED_POINTS = 1 << 24
 };
 
 /* Passes, each reading what the one before wrote. The first reads `pass.in`, the last writes
- * `pass.out`, and on the way they write that and `other` in turn. */
+ * `pass.out`, and on the way they write that and `other` in turn. Or one long
+ * pass, with `other` as its scratch. */
 struct chain {
     const struct level *level;
     poisson_pass pass;
@@ -35,6 +36,9 @@ bool level_open(struct level *level, const struct partition *partition, const st
                 struct error *error) {
     const int depth = plan->offer.depth < partition->depth ? plan->offer.depth : partition->depth;
     *level = (struct level){.weight = 1, .partition = partition, .plan = plan, .depth = depth};
+    const bool *periodic = partition->periodic;
+    level->long_passes = partition->comm->count == 1 && !periodic[0] && !periodic[1] &&
+                         !periodic[2] && plan_takes_long_passes(plan);
     const size_t boxes = partition->comm->count > 1 ? BOXES_PER_PASS : 1;
     const size_t parts = boxes * (size_t)plan->offer.partials + 1;
     level->recordings = allocate(1, sizeof *level->recordings, error);
@@ -66,7 +70,7 @@ static void describe_pass(poisson_pass *pass, const struct level *level, int swe
     pass->source = level->source.origin;
     pass->source_inside = level->source_inside;
     pass->sweeps = sweeps;
-    for (int sweep = 0; sweep < sweeps; sweep++) {
+    for (int sweep = 0; sweep < (weights ? sweeps : POISSON_MAX_DEPTH); sweep++) {
         const double weight = weights ? weights[sweep] : level->weight;
         if (level->stencil.precision == POISSON_FLOAT32)
             pass->weights.f32[sweep] = (float)weight;
@@ -127,8 +131,10 @@ static void enqueue_chain(void *context) {
     struct backend *backend = level->partition->backend;
     poisson_pass pass = chain->pass;
     int64_t parts = 0;
+    const bool is_long = level->long_passes && chain->sweeps > level->depth;
+    pass.scratch = is_long ? chain->other : NULL;
     for (int64_t left = chain->sweeps; left > 0; left -= pass.sweeps) {
-        const int64_t later = divide_up(left, level->depth) - 1;
+        const int64_t later = is_long ? 0 : divide_up(left, level->depth) - 1;
         pass.sweeps = later ? level->depth : (int)left;
         pass.measure = later ? POISSON_MEASURE_NONE : chain->pass.measure;
         pass.out = later % 2 ? chain->other : chain->pass.out;
@@ -173,6 +179,12 @@ static void replay_chain(struct chain *chain) {
 void level_advance(struct level *level, int64_t sweeps) {
     const int64_t recorded = (int64_t)RECORDED_PASSES * level->depth;
     struct chain chain;
+    for (; level->long_passes && sweeps > level->depth; sweeps -= chain.sweeps) {
+        begin_chain(&chain, level, sweeps < LONG_PASS ? sweeps : LONG_PASS);
+        chain.other = level->current.origin;
+        enqueue_chain(&chain);
+        level_swap(level);
+    }
     if (sweeps >= recorded && gains_from_recording(level)) {
         /* An even number of passes ends where it began. */
         begin_chain(&chain, level, recorded);

@@ -11,6 +11,9 @@
 #include "grid/partition.h"
 #include "strategies.h"
 
+/* Enough sweeps to hide the start of a long pass, and few enough for a prompt stop. */
+enum { LONG_PASS = 512 };
+
 struct level {
     /* Set by the owner. */
     poisson_stencil stencil;
@@ -23,6 +26,7 @@ struct level {
     const struct partition *partition;
     const struct plan *plan;
     int depth;        /* The most sweeps in one pass. */
+    bool long_passes; /* Sweeps with one weight need not be cut into passes of that depth. */
     double *partials; /* In the back end's memory: room for the parts of a pass's measure. */
     struct level_recordings *recordings;
 };

@@ -102,12 +102,13 @@ typedef enum poisson_measure {
 typedef struct poisson_pass {
     size_t size; /**< sizeof(poisson_pass) in the library; members are only added at the end. */
     poisson_stencil stencil;
-    poisson_box box;    /**< The points to write: not empty, and owned by this process. */
-    const void *in;     /**< Valid to `sweeps` points around the box. Never written. */
-    void *out;          /**< Takes the last sweep's values, in the box and nowhere else. */
+    poisson_box box; /**< The points to write: not empty, and owned by this process. */
+    const void
+        *in;   /**< Valid to `sweeps` points around the box. Never written, but as `scratch`. */
+    void *out; /**< Takes the last sweep's values, in the box and nowhere else. */
     const void *source; /**< b. */
     bool source_inside; /**< If false, b is +0 at inner points and need not be read there. */
-    int sweeps;         /**< From 1 to the offer's depth. */
+    int sweeps;         /**< From 1 to the offer's depth, unless the pass is long. */
     union {
         double f64[POISSON_MAX_DEPTH];
         float f32[POISSON_MAX_DEPTH];
@@ -118,6 +119,8 @@ typedef struct poisson_pass {
     int block[3];     /**< As offered. */
     int threads;      /**< CPU: the OpenMP threads to use. */
     void *stream;     /**< CUDA: the cudaStream_t to launch on. It may be capturing a graph. */
+    /** NULL unless the pass is long: a field to overwrite at the unknowns. It may be `in`. */
+    void *scratch;
 } poisson_pass;
 
 /** Multigrid's link between a level with constant coefficients and the next coarser one.
@@ -198,6 +201,11 @@ typedef struct poisson_strategy {
      * it takes the parts of the sum of `source * out`, and `*partials` their number. */
     const char *(*ascend)(void *plan, const poisson_pass *pass, const poisson_transfer *coarse,
                           int64_t *partials);
+
+    /** Optional: whether `relax` gains from long passes, in which a small grid can stay in the
+     * processor. A long pass has any number of sweeps, every one of its `weights` alike, a
+     * `scratch` field, and for its box a whole level with sides all round. */
+    bool (*takes_long_passes)(void *plan);
 } poisson_strategy;
 
 /** What a plugin exports, under the name `poisson_plugin_entry`. */

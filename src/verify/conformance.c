@@ -20,9 +20,9 @@ struct attempt {
 
 #define FAULT(attempt, ...) FAIL_MACHINE(&(attempt)->fault, __VA_ARGS__)
 
-static const char *const twin_names[TWINS] = {"out",   "the coarse level", "in",      "source",
-                                              "step",  "face[0]",          "face[1]", "face[2]",
-                                              "shift", "partials",         "stop"};
+static const char *const twin_names[TWINS] = {"out",   "the coarse level", "in",       "source",
+                                              "step",  "face[0]",          "face[1]",  "face[2]",
+                                              "shift", "scratch",          "partials", "stop"};
 
 static poisson_request request_for(const struct trial *trial, const struct backend *backend) {
     poisson_request request = {.device = backend->device,
@@ -104,6 +104,8 @@ static bool excuse(struct attempt *attempt, enum twin_role role, int64_t offset,
     if (!locate(layout, offset, at))
         return FAULT(attempt, "it wrote beyond the ends of %s, at offset %lld", twin_names[role],
                      (long long)offset);
+    if (role == TWIN_SCRATCH && !trial->stopped && box_holds(trial->box, at))
+        return true;
     const bool result = role == TWIN_OUT ? box_holds(trial->box, at)
                                          : role == TWIN_COARSE && trial->entry == TRIAL_DESCEND &&
                                                box_holds(layout_box(layout), at);
@@ -210,9 +212,12 @@ static bool run_and_inspect(struct attempt *attempt, struct error *error) {
 
 static bool run_planned(struct conformance *check, struct attempt *attempt, struct error *error) {
     struct trial *trial = &attempt->trial;
-    trial->sweeps = min_int(trial->sweeps, attempt->plan.offer.depth);
+    if (!trial->is_long)
+        trial->sweeps = min_int(trial->sweeps, attempt->plan.offer.depth);
     if (!plan_create(&attempt->plan, error))
         return false;
+    if (trial->is_long && !plan_takes_long_passes(&attempt->plan))
+        return true;
     if (trial->entry != TRIAL_RELAX && !plan_fuses_transfers(&attempt->plan, trial->sweeps))
         return true;
     if (!run_and_inspect(attempt, error))

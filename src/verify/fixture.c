@@ -93,7 +93,8 @@ static bool add_field(struct fixture *fixture, enum twin_role role, struct error
     const poisson_layout *layout = role == TWIN_COARSE ? &fixture->coarse_layout : &fixture->layout;
     const size_t bytes = precision_bytes(trial->precision);
     /* A smoother may read the zeros around what it has written. */
-    const bool unwritten = role == TWIN_OUT && trial->entry == TRIAL_RELAX;
+    const bool unwritten =
+        (role == TWIN_OUT && trial->entry == TRIAL_RELAX) || role == TWIN_SCRATCH;
     if (!twin_allocate(fixture, role, layout_length(layout) * bytes, layout_lead(layout) * bytes,
                        unwritten, error))
         return false;
@@ -125,6 +126,8 @@ static bool has_field(const struct trial *trial, enum twin_role role) {
         return variable && (int)role - TWIN_FACE_X < trial->dimensions;
     case TWIN_SHIFT:
         return variable && trial->shift;
+    case TWIN_SCRATCH:
+        return trial->is_long;
     default:
         return true;
     }
@@ -209,14 +212,15 @@ poisson_pass fixture_pass(const struct fixture *fixture, bool on_host) {
         .sweeps = trial->sweeps,
         .measure = trial->entry == TRIAL_RELAX ? trial->measure : POISSON_MEASURE_NONE,
         .partials = trial->measure ? arrays[TWIN_PARTIALS].origin : NULL,
-        .stop = arrays[TWIN_STOP].origin};
+        .stop = arrays[TWIN_STOP].origin,
+        .scratch = arrays[TWIN_SCRATCH].origin};
     const struct array weights = {&pass.weights, trial->precision};
     const uint64_t key = stream_of(trial, STREAM_WEIGHTS);
     for (int sweep = 0; sweep < POISSON_MAX_DEPTH; sweep++)
         array_set(weights, sweep,
                   trial->form == POISSON_FORM_JACOBI
                       ? 1.0
-                      : scramble_between(key + (uint64_t)sweep, 0.5, 1.1));
+                      : scramble_between(key + (uint64_t)(trial->is_long ? 0 : sweep), 0.5, 1.1));
     return pass;
 }
 

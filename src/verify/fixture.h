@@ -15,6 +15,7 @@ enum twin_role {
     TWIN_FACE_Y,
     TWIN_FACE_Z,
     TWIN_SHIFT,
+    TWIN_SCRATCH,
     TWIN_PARTIALS,
     TWIN_STOP,
     TWINS

@@ -34,9 +34,9 @@ bool reference_relax(struct backend *host, const poisson_pass *pass, double *mea
         const int left = pass->sweeps - 1 - sweep;
         single.out = left ? between[sweep % 2].origin : pass->out;
         if (precision == POISSON_FLOAT32)
-            single.weights.f32[0] = pass->weights.f32[sweep];
+            single.weights.f32[0] = pass->weights.f32[sweep % POISSON_MAX_DEPTH];
         else
-            single.weights.f64[0] = pass->weights.f64[sweep];
+            single.weights.f64[0] = pass->weights.f64[sweep % POISSON_MAX_DEPTH];
         cpu_reduce(host, reach_around(layout, pass->box, left), sweep_piece, &single, 1,
                    pass->measure == POISSON_MEASURE_MAX_CHANGE, measured);
         single.in = single.out;

@@ -150,6 +150,36 @@ static struct rounds count_rounds(const poisson_strategy *strategy, enum effort 
     return strategy->options & POISSON_USES_DEPTH ? fusing_on_gpu[effort] : on_gpu[effort];
 }
 
+static struct trial trial_of_kernel(uint64_t seed, int kernel) {
+    return (struct trial){.seed = seed,
+                          .precision = (poisson_precision)(kernel % 2),
+                          .dimensions = 2 + kernel / 2 % 2,
+                          .form = (poisson_form)(kernel / 4 % FORMS)};
+}
+
+/* Small grids, and then those that fill a GPU's registers. */
+static bool long_trial_at(const poisson_strategy *strategy, enum effort effort, int index,
+                          uint64_t seed, struct trial *trial) {
+    static const int small_rounds[] = {2, 8, 24}, large_rounds[] = {1, 2, 4};
+    static const int filling_sizes[4][3] = {
+        {301, 283, 1}, {1022, 1022, 1}, {510, 510, 1}, {700, 901, 1}};
+    const int round = index / KERNELS, large_round = round - small_rounds[effort];
+    if (large_round >= (strategy->backend == POISSON_CUDA ? large_rounds[effort] : 0))
+        return false;
+    uint64_t state = scramble(seed);
+    *trial = trial_of_kernel(seed, index % KERNELS);
+    draw_size(&state, trial, 3 * round);
+    if (large_round >= 0 && trial->dimensions == 2)
+        memcpy(trial->unknowns, filling_sizes[large_round], sizeof trial->unknowns);
+    trial->box = trial->owned = box_of(trial->unknowns);
+    trial->is_long = true;
+    trial->max_sweeps = POISSON_MAX_DEPTH;
+    trial->sweeps = draw(&state, POISSON_MAX_DEPTH + 1, 3 * POISSON_MAX_DEPTH);
+    draw_data(&state, trial, large_round >= 0);
+    trial->guarded &= effort != EFFORT_BRIEF;
+    return true;
+}
+
 bool trial_at(const poisson_strategy *strategy, enum effort effort, int index,
               struct trial *trial) {
     /* In each round the transfers follow, in both precisions and dimensions. */
@@ -157,14 +187,13 @@ bool trial_at(const poisson_strategy *strategy, enum effort effort, int index,
     const int round = index / per_round, kernel = index % per_round;
     const struct rounds rounds = count_rounds(strategy, effort);
     const int large_round = round - rounds.small - rounds.medium;
-    if (large_round >= rounds.large)
-        return false;
+    const int beyond = index - per_round * (rounds.small + rounds.medium + rounds.large);
+    if (beyond >= 0)
+        return strategy->takes_long_passes &&
+               long_trial_at(strategy, effort, beyond, (uint64_t)index, trial);
 
     uint64_t state = scramble((uint64_t)index);
-    *trial = (struct trial){.seed = (uint64_t)index,
-                            .precision = (poisson_precision)(kernel % 2),
-                            .dimensions = 2 + kernel / 2 % 2,
-                            .form = (poisson_form)(kernel / 4 % FORMS)};
+    *trial = trial_of_kernel((uint64_t)index, kernel);
     if (kernel >= KERNELS)
         trial->entry = kernel / 4 % 2 ? TRIAL_ASCEND : TRIAL_DESCEND;
     const bool large = round >= rounds.small;
@@ -204,7 +233,7 @@ void trial_describe(const struct trial *trial, char *text, size_t size) {
         "case %llu: %s, %s, %s form, %dD, %d x %d x %d unknowns, slab %d to %d, box (%d, %d, "
         "%d) to (%d, %d, %d), block [%d, %d, %d], depth %d, max_sweeps %d, %d sweeps, measure "
         "%s%s%s%s%s%s%s%s%s%s%s%s%s%s%s",
-        (unsigned long long)trial->seed, entries[trial->entry],
+        (unsigned long long)trial->seed, trial->is_long ? "long pass" : entries[trial->entry],
         trial->precision == POISSON_FLOAT32 ? "float32" : "float64", forms[trial->form],
         trial->dimensions, n[0], n[1], n[2], trial->owned.lo[slowest], trial->owned.hi[slowest],
         lo[0], lo[1], lo[2], hi[0], hi[1], hi[2], trial->block[0], trial->block[1], trial->block[2],

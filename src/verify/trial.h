@@ -27,6 +27,7 @@ struct trial {
      * multiprocessors, it runs those for huge grids at a size that a sanitizer can bear. Or 0. */
     int processors;
     int sweeps;              /* At most; the offer may allow fewer. */
+    bool is_long;            /* Tried only if the plan takes long passes. */
     poisson_measure measure; /* For `ascend`, any asks for the sum. */
     enum trial_data data;
     bool equal_spacing, rows_differ, shift, fixed_points, source_inside, stopped;

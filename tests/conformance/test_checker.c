@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "conformance/plugins/plain.h"
+#include "conformance/plugins/lengthy.h"
 #include "verify/conformance.h"
 
 static struct array out_of(const poisson_pass *pass) {
@@ -139,9 +139,33 @@ static void passes_a_right_strategy_that_declines_some_cases(void **state) {
     assert_int_equal(check.declined, check.passed);
 }
 
+static const char *spills_scratch(void *plan, const poisson_pass *pass, int64_t *partials) {
+    if (pass->scratch)
+        array_set((struct array){pass->scratch, pass->stencil.precision}, -1, 0.0);
+    return lengthy_relax(plan, pass, partials);
+}
+
+static void checks_long_passes(void **state) {
+    (void)state;
+    poisson_strategy table = PLAIN_TABLE("lengthy", lengthy_relax);
+    struct error first = {0};
+    const int without = check_table(&table, &first).passed;
+    table.takes_long_passes = always_long;
+    assert_true(check_table(&table, &first).passed > without);
+    assert_string_equal(first.message, "");
+
+    table.relax = plain_relax;
+    check_table(&table, &first);
+    assert_contains(first.message, "long pass");
+    first = (struct error){0};
+    table.relax = spills_scratch;
+    check_table(&table, &first);
+    assert_contains(first.message, "point (-1, 0, 0) of scratch, which it must not touch");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(names_each_fault),
+        cmocka_unit_test(names_each_fault), cmocka_unit_test(checks_long_passes),
         cmocka_unit_test(passes_a_right_strategy_that_declines_some_cases)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

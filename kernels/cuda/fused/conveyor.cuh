@@ -1,234 +1,198 @@
-/* The pipeline's shared memory, and the warp that carries rows between it and global memory. */
+/* The pipeline's shared memory, and how rows travel between it and global memory. */
 #ifndef KERNELS_CUDA_FUSED_CONVEYOR_CUH
 #define KERNELS_CUDA_FUSED_CONVEYOR_CUH
 
-#include <cuda_pipeline.h>
-
+#include "cuda/fused/bulk.cuh"
 #include "cuda/fused/registers.cuh"
 
-/* A lane has COLUMNS columns, and a stage LEVELS sweeps. BEAT rows move between two barriers, and
- * AHEAD beats are loading at any time. */
-template <class Variant, int COLUMNS_, int LEVELS_, int STAGES_, int BEAT_, int AHEAD_>
-struct PipelineShape {
-    using V = Variant;
-    using Real = typename V::Real;
-    static constexpr int COLUMNS = COLUMNS_, LEVELS = LEVELS_, STAGES = STAGES_;
-    static constexpr int BEAT = BEAT_, AHEAD = AHEAD_;
-    static constexpr int PACK = 16 / sizeof(Real), PACKS = COLUMNS / PACK;
-    static constexpr int WIDTH = WARP * COLUMNS, STRETCH = WARP * PACK, DEPTH = STAGES * LEVELS;
-    /* The beats after which each of a stage's values is back in the register where it began. */
-    static constexpr int PERIOD = LEVELS % BEAT ? LEVELS : LEVELS / BEAT;
-    /* A row of the source stays until the last stage has seen it. */
-    static constexpr int SOURCE_ROWS =
-        (AHEAD + STAGES + ((STAGES - 1) * LEVELS + BEAT) / BEAT) * BEAT;
-    using Line = Run<Real, COLUMNS>;
-    using Pack = Run<Real, PACK>;
-
-    /* Its packs are shuffled so that neither a stage's lanes nor a carrier's meet in a bank. */
-    struct SharedRow {
-        Pack packs[WARP * PACKS];
-
-        static __device__ __forceinline__ unsigned slot(unsigned pack) {
-            return PACKS % 2 ? pack : pack ^ (pack >> 3 & (PACKS % 4 ? 1 : 3));
-        }
-        /* For a carrier: this lane's pack in the k-th stretch of 32. */
-        __device__ __forceinline__ Pack &stretch(int k) {
-            return packs[slot(threadIdx.x) + k * WARP];
-        }
-        /* For a stage: this lane's columns. */
-        __device__ __forceinline__ Line get() const {
-            Line line;
-#pragma unroll
-            for (int k = 0; k < PACKS; k++)
-                reinterpret_cast<Pack *>(&line)[k] = packs[slot(threadIdx.x * PACKS + k)];
-            return line;
-        }
-        __device__ __forceinline__ void put(const Line &line) {
-#pragma unroll
-            for (int k = 0; k < PACKS; k++)
-                packs[slot(threadIdx.x * PACKS + k)] = reinterpret_cast<const Pack *>(&line)[k];
-        }
-    };
-
-    struct Shared {
-        SharedRow in[AHEAD + 1][BEAT];
-        SharedRow handed[STAGES][2][BEAT];
-        SharedRow evidence[2][BEAT]; /* For the measure: the last sweep's defects or old values. */
-        SharedRow source[SOURCE_ROWS];
-    };
-
-    static __device__ __forceinline__ bool measures_defect(const poisson_pass &pass) {
-        return V::form != POISSON_FORM_JACOBI && pass.measure == POISSON_MEASURE_RESIDUAL;
-    }
-};
-
-/* A block's piece of a strip. */
+/* Some rows of a strip. */
 struct Piece {
     int x0, y0;          /* The first point that streams in. */
     Range columns, rows; /* That it writes. */
-    int beats;           /* Whole periods. */
-    Range readable_columns, readable_rows;
+    int beats;
+    Range loaded_columns, loaded_rows;
 };
 
-/* What cannot be read is left as it is: no written point depends on it. */
+/* A lane has COLUMNS columns. A stage is ABREAST warps, and makes LEVELS sweeps. BEAT rows move
+ * between two barriers. */
+template <class Variant, int COLUMNS_, int LEVELS_, int ABREAST_, int BEAT_>
+struct PipelineShape {
+    using V = Variant;
+    using Real = typename V::Real;
+    static constexpr int COLUMNS = COLUMNS_, LEVELS = LEVELS_, ABREAST = ABREAST_, BEAT = BEAT_;
+    static constexpr int WARPS = 8, STAGES = WARPS / ABREAST, DEPTH = STAGES * LEVELS;
+    static constexpr int AHEAD = 2; /* The beats that are loading at any time. */
+    static constexpr int PACK = 16 / sizeof(Real), PACKS = COLUMNS / PACK;
+    static_assert(PACKS % 2, "an odd number of packs keeps lanes from meeting in a bank");
+    static_assert(ABREAST <= 2, "a stage has a western warp, and may have an eastern one");
+    /* Two warps abreast each compute this many of the other's columns, and so need not talk. */
+    static constexpr int SEAM = (ABREAST - 1) * round_up(LEVELS, PACK);
+    static constexpr int SPAN = WARP * COLUMNS, WIDTH = ABREAST * (SPAN - SEAM);
+    /* The beats after which each of a stage's values can be back in the register where it began. */
+    static constexpr int PERIOD = (round_up(LEVELS, 2) + BEAT - 1) / BEAT;
+    /* A row of the source stays until the last sweep has seen it. */
+    static constexpr int SOURCE_ROWS = (AHEAD + STAGES + (DEPTH + BEAT - 2) / BEAT) * BEAT;
+
+    static __device__ __forceinline__ unsigned batch_made(int stage, int beat) {
+        return AHEAD + 1 + 2 * stage + (beat & 1);
+    }
+    static __device__ __forceinline__ unsigned batch_taken(int stage, int beat) {
+        return stage ? batch_made(stage - 1, beat - 1) : unsigned(beat) % (AHEAD + 1);
+    }
+
+    struct alignas(16) Shared {
+        /* A ring of batches from global memory, and then two for each stage to fill in turn. */
+        Real batches[AHEAD + 1 + 2 * STAGES][BEAT][WIDTH];
+        Real source[SOURCE_ROWS][WIDTH];
+        Delivery deliveries[AHEAD + 1];
+        /* The sweeps leave no registers for these. */
+        Piece piece;
+        double parts[WARPS][WARP]; /* Of the measure. */
+    };
+};
+
+/* Where a warp's share of each batch lies, in global memory and in a ring of batches. */
+template <class Real>
+struct Route {
+    Real *far;
+    unsigned near, ring_start, ring_end;
+    int bytes;            /* Of a row. */
+    unsigned count, rows; /* The next row, counted from the first that moves; and how many do. */
+};
+
+/* Two warps each move half of a batch of the field, two of the source, and two of the result. Slow
+ * code in one warp would hold up the whole beat, so all run the same few instructions with no
+ * branch, and the compiler spreads those among the arithmetic. */
 template <class S>
-struct Loader {
+struct Conveyor {
     using Real = typename S::Real;
+    enum { FIELD, SOURCE, RESULT, NO_CARGO };
+    static constexpr unsigned DELIVERIES = S::AHEAD + 1;
+    static constexpr int ROW_BYTES = S::WIDTH * sizeof(Real), BATCH_BYTES = S::BEAT * ROW_BYTES;
+    static constexpr int HALF_BATCH = (S::BEAT + 1) / 2;
+
     const poisson_pass &pass;
     typename S::Shared &shared;
-    const Piece &piece;
-    const int x = piece.x0 + int(threadIdx.x) * S::PACK;
-    const unsigned readable = readable_packs();
-    const int64_t start = poisson_offset(&pass.stencil.layout, x, piece.y0, 0);
-    const Real *in = static_cast<const Real *>(pass.in) + start;
-    const Real *source = static_cast<const Real *>(pass.source) + start;
-    int y = piece.y0, in_slot = 0, source_slot = 0;
+    const int warp;
 
-    __device__ __forceinline__ unsigned readable_packs() const {
-        unsigned packs = 0;
-#pragma unroll
-        for (int k = 0; k < S::PACKS; k++)
-            packs |= unsigned(piece.readable_columns.mask(x + k * S::STRETCH, S::PACK) != 0) << k;
-        return computed_here(packs);
+    const poisson_layout &layout = pass.stencil.layout;
+    const Piece &piece = shared.piece;
+    const int cargo = warp / 2, first_row = warp % 2 * HALF_BATCH;
+
+    __device__ __forceinline__ Range whole_packs() const {
+        return {round_up(piece.columns.lo, S::PACK), piece.columns.hi & -S::PACK};
     }
 
-    /* Each address is worked out once for all its copies: a lone warp issues few instructions. */
-    __device__ __forceinline__ void load_rows(typename S::SharedRow *rows, const Real *&from,
-                                              unsigned wanted_rows) {
-        char *memory = dynamic_shared_memory();
-        char *to =
-            memory + computed_here(int(reinterpret_cast<char *>(&rows->stretch(0)) - memory));
+    /* The first that the last stage made in the beat before. */
+    __device__ __forceinline__ int finished_row(int beat) const {
+        return piece.y0 + (beat - S::STAGES) * S::BEAT - S::DEPTH;
+    }
+
+    /* The source runs a row behind the field, since a row is updated when the next arrives. What is
+     * not loaded stays as it was: no written point depends on it. */
+    __device__ __forceinline__ Route<Real> route_from(int beat) const {
+        const auto route = [&](const void *array, Range columns, Range rows, int y,
+                               const Real *ring, unsigned batch, unsigned batches) -> Route<Real> {
+            Real *corner = static_cast<Real *>(const_cast<void *>(array)) + columns.lo;
+            const unsigned start =
+                shared_address(ring + first_row * S::WIDTH + (columns.lo - piece.x0));
+            const bool moves = cargo != NO_CARGO && columns.lo < columns.hi;
+            return {line_of(corner, layout, y + first_row),
+                    start + batch % batches * BATCH_BYTES,
+                    start,
+                    start + batches * BATCH_BYTES,
+                    (columns.hi - columns.lo) * int(sizeof(Real)),
+                    unsigned(y + first_row - rows.lo),
+                    unsigned(moves ? rows.hi - rows.lo : 0)};
+        };
+        const int batch = beat + S::AHEAD, y = piece.y0 + batch * S::BEAT;
+        if (cargo == FIELD)
+            return route(pass.in, piece.loaded_columns, piece.loaded_rows, y, shared.batches[0][0],
+                         batch, DELIVERIES);
+        if (cargo == SOURCE)
+            return route(pass.source, piece.loaded_columns, piece.loaded_rows, y - 1,
+                         shared.source[0], batch, S::SOURCE_ROWS / S::BEAT);
+        return route(pass.out, whole_packs(), piece.rows, finished_row(beat),
+                     shared.batches[S::batch_made(S::STAGES - 1, 0)][0], beat - 1, 2);
+    }
+
+    /* Once in each beat: loads what a later one needs, or writes what is finished. */
+    __device__ __forceinline__ void move(int beat, Route<Real> &route) const {
+        Delivery &delivery = shared.deliveries[unsigned(beat + S::AHEAD) % DELIVERIES];
+        const bool loads = cargo < RESULT, elected = is_elected_lane();
+        int moved = 0;
 #pragma unroll
-        for (int row = 0; row < S::BEAT; row++) {
-            const unsigned wanted = wanted_rows >> row & 1 ? readable : 0;
-#pragma unroll
-            for (int k = 0; k < S::PACKS; k++)
-                if (wanted >> k & 1)
-                    __pipeline_memcpy_async(to + (row * S::WIDTH + k * S::STRETCH) * sizeof(Real),
-                                            from + k * S::STRETCH, sizeof(typename S::Pack));
-            from = computed_here(line_of(from, pass.stencil.layout, 1));
+        for (int row = 0; row < HALF_BATCH; row++) {
+            const bool moves = route.count + row < route.rows && first_row + row < S::BEAT;
+            Real *far = line_of(route.far, layout, row);
+            const unsigned near = route.near + row * ROW_BYTES;
+            delivery.load(near, far, route.bytes, elected && moves && loads);
+            bulk_store(far, near, route.bytes, elected && moves && !loads);
+            moved += moves ? route.bytes : 0;
         }
+        delivery.announce(moved, elected && loads);
+        commit_bulk_stores();
+        route.far = line_of(route.far, layout, S::BEAT);
+        route.near += BATCH_BYTES;
+        route.near = route.near == route.ring_end ? route.ring_start : route.near;
+        route.count += S::BEAT;
     }
 
-    __device__ __forceinline__ void load_beat() {
-        const unsigned wanted_rows = piece.readable_rows.mask(y, S::BEAT);
-        load_rows(shared.in[in_slot], in, wanted_rows);
-        load_rows(&shared.source[source_slot], source, wanted_rows);
-        __pipeline_commit();
-        y += S::BEAT;
-        in_slot = in_slot == S::AHEAD ? 0 : in_slot + 1;
-        source_slot = source_slot == S::SOURCE_ROWS - S::BEAT ? 0 : source_slot + S::BEAT;
-    }
-};
-
-template <class S>
-struct Storer {
-    using Real = typename S::Real;
-    using Pack = typename S::Pack;
-    using Rows = typename S::SharedRow[S::BEAT];
-    using Packs = Pack[S::BEAT];
-    static constexpr int STRETCH = S::STRETCH;
-    const poisson_pass &pass;
-    typename S::Shared &shared;
-    const Piece &piece;
-    const int x = piece.x0 + int(threadIdx.x) * S::PACK;
-    /* No pack is cut, no column needs scaling, and the measure is a sum if any. */
-    const bool plain_columns =
-        (piece.columns.lo | piece.columns.hi) % S::PACK == 0 &&
-        all_inner(pass.stencil, 0, piece.columns.lo, piece.columns.hi - piece.columns.lo) &&
-        pass.measure != POISSON_MEASURE_MAX_CHANGE;
-    double part = 0;
-
-    static __device__ __forceinline__ void take(Rows &rows, int k, Packs &packs) {
-#pragma unroll
-        for (int row = 0; row < S::BEAT; row++)
-            packs[row] = rows[row].stretch(k);
+    /* A lane takes a value of the pack before or after the whole ones, in one of the rows. */
+    __device__ __forceinline__ void store_cut_packs(int beat) const {
+        static_assert(2 * S::PACK * S::BEAT <= WARP);
+        const unsigned lane = computed_here(threadIdx.x), row = lane / (2 * S::PACK);
+        const int x =
+            (lane & S::PACK ? whole_packs().hi : whole_packs().lo - S::PACK) + int(lane % S::PACK);
+        const int y = finished_row(beat) + int(row);
+        if (row < S::BEAT && piece.rows.holds(y) && piece.columns.holds(x))
+            line_of(static_cast<Real *>(pass.out), layout, y)[x] =
+                shared.batches[S::batch_made(S::STAGES - 1, beat - 1)][row][x - piece.x0];
     }
 
-    __device__ __forceinline__ void to_raw_terms(Packs &evidence, const Packs &values) const {
-#pragma unroll
-        for (int row = 0; row < S::BEAT; row++)
-#pragma unroll
-            for (int j = 0; j < S::PACK; j++)
-                if (!S::measures_defect(pass))
-                    evidence[row][j] = values[row][j] - evidence[row][j];
-    }
-
-    /* With all loads first and no branch between, one warp keeps up with the stages. */
-    __device__ __forceinline__ void store_plainly(Real *out, Rows &made, Rows &evidence) {
-        Packs values[S::PACKS], terms[S::PACKS];
-#pragma unroll
-        for (int k = 0; k < S::PACKS; k++)
-            take(made, k, values[k]);
-        const bool measures = pass.measure != POISSON_MEASURE_NONE;
-        if (measures)
-#pragma unroll
-            for (int k = 0; k < S::PACKS; k++)
-                take(evidence, k, terms[k]);
-#pragma unroll
-        for (int row = 0; row < S::BEAT; row++)
-#pragma unroll
-            for (int k = 0; k < S::PACKS; k++)
-                if (piece.columns.holds(x + k * STRETCH))
-                    reinterpret_cast<Pack *>(line_of(out, pass.stencil.layout, row))[k * WARP] =
-                        values[k][row];
-        if (measures)
-#pragma unroll
-            for (int k = 0; k < S::PACKS; k++) {
-                to_raw_terms(terms[k], values[k]);
-                const double squares = dot_lines(terms[k], terms[k], {~0U, ~0U});
-                part += piece.columns.holds(x + k * STRETCH) ? squares : 0;
-            }
-    }
-
-    __device__ __forceinline__ void store_carefully(Real *out, int y, Rows &made, Rows &evidence) {
-#pragma unroll
-        for (int k = 0; k < S::PACKS; k++) {
-            const Selection written = {piece.rows.mask(y, S::BEAT),
-                                       piece.columns.mask(x + k * STRETCH, S::PACK)};
-            Packs values, terms;
-            take(made, k, values);
-            take(evidence, k, terms);
-            store_lines(out + k * STRETCH, pass.stencil.layout, values, written);
-            if (pass.measure != POISSON_MEASURE_NONE) {
-                to_raw_terms(terms, values);
-                add_to_measure(pass, part, terms, written, x + k * STRETCH, y, 0);
-            }
+    __device__ __forceinline__ void start() const {
+        const unsigned thread = warp * WARP + threadIdx.x;
+        /* What lies beyond a side is multiplied by zero, so it must be a number. */
+        if (touches_rim(layout, 0, piece.x0, S::WIDTH)) {
+            auto *packs = reinterpret_cast<Run<Real, S::PACK> *>(&shared);
+            for (unsigned k = thread; k < offsetof(typename S::Shared, deliveries) / sizeof *packs;
+                 k += S::WARPS * WARP)
+                packs[k] = {};
         }
-    }
-
-    /* Writes and measures what the last stage made in the beat before. */
-    __device__ __forceinline__ void store_beat(int beat) {
-        const int y = piece.y0 + (beat - S::STAGES) * S::BEAT - S::DEPTH;
-        Real *out = static_cast<Real *>(pass.out) + poisson_offset(&pass.stencil.layout, x, y, 0);
-        Rows &made = shared.handed[S::STAGES - 1][~beat & 1],
-             &evidence = shared.evidence[~beat & 1];
-        const unsigned written = piece.rows.mask(y, S::BEAT);
-        if (plain_columns && written == (1U << S::BEAT) - 1 &&
-            all_inner(pass.stencil, 1, y, S::BEAT))
-            store_plainly(out, made, evidence);
-        else if (written)
-            store_carefully(out, y, made, evidence);
-    }
-};
-
-/* The whole work of the carrier. Returns the lane's part of the measure. */
-template <class S>
-__device__ __forceinline__ double carry(const poisson_pass &pass, typename S::Shared &shared,
-                                        const Piece &piece) {
-    Loader<S> loader = {pass, shared, piece};
-    Storer<S> storer = {pass, shared, piece};
+        constexpr int LOADING_WARPS = 2 * RESULT;
+        if (thread < DELIVERIES)
+            shared.deliveries[thread].open(LOADING_WARPS);
+        show_to_copy_engine();
+        meet();
+        Route<Real> route = route_from(-S::AHEAD);
 #pragma unroll 1
-    for (int beat = -S::AHEAD; beat < piece.beats; beat++) {
-        if (beat >= 0) {
-            __pipeline_wait_prior(S::AHEAD - 1);
-            meet();
-        }
-        loader.load_beat();
-        storer.store_beat(beat);
+        for (int beat = -S::AHEAD; beat < 0; beat++)
+            move(beat, route);
     }
-    __pipeline_wait_prior(0);
-    return storer.part;
-}
+
+    /* Before the barrier that ends a beat. */
+    __device__ __forceinline__ void finish(int beat) const {
+        if (warp >= S::WARPS - S::ABREAST) {
+            if (warp == S::WARPS - 1 && (piece.columns.lo | piece.columns.hi) % S::PACK)
+                store_cut_packs(beat);
+            show_to_copy_engine();
+        }
+        await_bulk_stores();
+    }
+
+    /* The barrier that begins a beat. */
+    __device__ __forceinline__ void turn(int beat) const {
+        finish(beat - 1);
+        shared.deliveries[unsigned(beat) % DELIVERIES].await(unsigned(beat) / DELIVERIES);
+        meet();
+    }
+
+    __device__ __forceinline__ void stop() const {
+        finish(piece.beats - 1);
+        meet();
+        if (warp == 0 && threadIdx.x < DELIVERIES)
+            shared.deliveries[threadIdx.x].close();
+    }
+};
 
 #endif

@@ -5,6 +5,10 @@
 
 #include "cuda/launch.cuh"
 
+__host__ __device__ constexpr int round_up(int value, int power_of_two) {
+    return (value + power_of_two - 1) & -power_of_two;
+}
+
 struct Range {
     int lo, hi;
 
@@ -13,6 +17,9 @@ struct Range {
     }
     __device__ Range grown(int by) const {
         return {lo - by, hi + by};
+    }
+    __device__ Range within(Range other) const {
+        return {max(lo, other.lo), min(hi, other.hi)};
     }
     __device__ int nearest(int index) const {
         return min(max(index, lo), hi - 1);
@@ -56,19 +63,33 @@ struct Tiling {
     Cover x, y;
 };
 
-/* Tiles `width` long that lose `reach` points at each edge, and start at multiples of `alignment`,
- * a power of two. They include the zeros beyond a side along x, and make their own along y. */
+/* Memory moves in sectors of this size. Tiles that start inside one stream up to a quarter slower.
+ */
+constexpr int SECTOR_BYTES = 32;
+
+/* Where tiles may lie along an axis, in points. */
+struct Grain {
+    int start = 1;    /* They start at multiples of this power of two, */
+    int sector = 1;   /* and the first at a multiple of this one. */
+    int step = start; /* Beyond the low side they reach by multiples of this. */
+};
+
+/* Tiles `width` long that lose `reach` points at each edge. They include the zeros beyond a side
+ * along x, and make their own along y. */
 inline Cover cover_axis(const poisson_layout &layout, const poisson_box &box, int axis, int width,
-                        int reach, int alignment) {
-    const int ghost = axis == 0;
+                        int reach, Grain grain) {
+    const int ghost = axis == 0, first = layout.first[axis];
+    const int begin = box.lo[axis] - reach;
     const int end = std::min(box.hi[axis] + reach, layout.last[axis] + 1 + ghost);
     Cover cover = {};
     cover.box = {box.lo[axis], box.hi[axis]};
     cover.readable = readable(layout, axis);
-    cover.margin = (reach + alignment - 1) & -alignment;
+    cover.margin = round_up(reach, grain.start);
     cover.stride = width - 2 * cover.margin;
-    cover.origin = std::max(box.lo[axis] - reach, layout.first[axis] - ghost) & -alignment;
-    cover.last_start = std::max(cover.origin, (end - width + alignment - 1) & -alignment);
+    cover.origin = (begin < first ? first - ghost * grain.step : begin) & -grain.start;
+    while (cover.origin + width < end && cover.origin % grain.sector)
+        cover.origin -= grain.step;
+    cover.last_start = std::max(cover.origin, round_up(end - width, grain.start));
     const int beyond = cover.last_start - cover.origin;
     cover.count = beyond == 0 ? 1 : cover.stride > 0 ? 1 + int(divide_up(beyond, cover.stride)) : 0;
     return cover;

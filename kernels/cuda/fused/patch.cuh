@@ -160,16 +160,21 @@ struct Patch {
         return V::form != POISSON_FORM_VARIABLE && !all_inner(pass.stencil, 1, y, ROWS);
     }
 
+    /* A long pass has more sweeps than weights, which are all alike. */
+    __device__ __forceinline__ Real weight_of(int turn) const {
+        return Math::weight(pass, turn % unsigned(POISSON_MAX_DEPTH));
+    }
+
     /* The pass's sweeps with these numbers. */
     __device__ __forceinline__ void sweep_on(Range turns) {
         if (has_rim_lines()) {
 #pragma unroll 1
             for (int turn = turns.lo; turn < turns.hi; turn++)
-                sweep<true>(turn, Math::weight(pass, turn), Keep::source);
+                sweep<true>(turn, weight_of(turn), Keep::source);
         } else {
 #pragma unroll 1
             for (int turn = turns.lo; turn < turns.hi; turn++)
-                sweep<false>(turn, Math::weight(pass, turn), Keep::source);
+                sweep<false>(turn, weight_of(turn), Keep::source);
         }
     }
 
@@ -187,12 +192,9 @@ struct Patch {
         return {written_y.mask(y, ROWS), written_x.mask(x, COLUMNS)};
     }
 
-    __device__ __forceinline__ void store(Selection chosen, int64_t at) const {
-        store_lines(static_cast<Real *>(pass.out) + at, layout, u, chosen);
-    }
-
     __device__ __forceinline__ void store() const {
-        store(written(), poisson_offset(&layout, x, y, 0));
+        store_lines(static_cast<Real *>(pass.out) + poisson_offset(&layout, x, y, 0), layout, u,
+                    written());
     }
 };
 

@@ -1,183 +1,279 @@
 /* 2D, constant coefficients, large grids: a block's warps form a pipeline over a strip of columns.
  *
- * Rows stream through the stages. Each stage is one warp, which applies a few sweeps to them with
- * two rows of each time level in registers, and hands them on through shared memory. Only the
- * strip's two edges are computed twice, so a pass can be deep enough to leave memory half idle.
+ * Rows stream through the stages. Each stage applies a few sweeps to them, with two rows of each
+ * time level in registers, and hands them on through shared memory. Only the strip's edges and seam
+ * are computed twice, so a pass can be far deeper than a tile's.
+ *
+ * One of the loops below all but fills the instruction cache. A block's warps therefore run the
+ * same one, except for the few beats in which a side passes through.
  */
 #ifndef KERNELS_CUDA_FUSED_PIPELINE_CUH
 #define KERNELS_CUDA_FUSED_PIPELINE_CUH
 
-#include "cuda/fused/conveyor.cuh"
 #include "cuda/fused/shape.cuh"
+#include "cuda/fused/stage.cuh"
 
-/* What a stage must look out for: nothing; points that keep their value; or other rows too. */
-enum class Care { none, frozen, rim };
+/* What a loop does with the terms of the measure. */
+enum class Tally { nothing, squares, largest };
 
+/* A warp's work on one piece. */
 template <class S>
-struct Stage {
+struct Stream {
     using V = typename S::V;
     using Real = typename S::Real;
     using Math = Arithmetic<Real>;
     using Row = typename Math::Row;
-    using Line = typename S::Line;
-    using SharedRow = typename S::SharedRow;
+    using Star = typename Math::Star;
+    using Line = typename Stage<S>::Line;
     static constexpr int COLUMNS = S::COLUMNS, LEVELS = S::LEVELS, BEAT = S::BEAT;
 
-    const poisson_pass &pass;
-    typename S::Shared &shared;
-    const Piece &piece;
-    const int number;
+    Stage<S> stage;
+
+    const poisson_pass &pass = stage.pass;
     const poisson_layout &layout = pass.stencil.layout;
-    const bool measures = number == S::STAGES - 1 && pass.measure != POISSON_MEASURE_NONE;
-    int in_slot = 0, source_slot = S::SOURCE_ROWS - 1 - number * (BEAT + LEVELS);
-    Line south[LEVELS] = {}, centre[LEVELS] = {}, source[LEVELS] = {};
-    Real wests[LEVELS] = {}, easts[LEVELS] = {}; /* Fetched a row early, so that nothing waits. */
+    const Piece &piece = stage.piece;
+    const Conveyor<S> conveyor = {pass, stage.shared, stage.warp};
+    const bool measures = stage.number == S::STAGES - 1 && pass.measure != POISSON_MEASURE_NONE;
+    int beat = 0;
 
-    /* The row that this stage receives first in a beat. */
-    __device__ __forceinline__ int arriving(int beat) const {
-        return piece.y0 + (beat - number) * BEAT - number * LEVELS;
+    __device__ __forceinline__ double &part() const {
+        return stage.shared.parts[stage.warp][computed_here(threadIdx.x)];
     }
 
-    /* A pass of fewer sweeps than the depth leaves its first levels idle. */
-    __device__ __forceinline__ int sweep_of(int level) const {
-        return number * LEVELS + level - (S::DEPTH - pass.sweeps);
+    /* Inner rows, unrolled so far that no value has to move to another register. */
+    template <class Sweep>
+    __device__ __forceinline__ void run_unrolled(int end, Sweep sweep) {
+        Route<Real> route = conveyor.route_from(beat);
+#pragma unroll 1
+        while (beat < end)
+#pragma unroll
+            for (int phase = 0; phase < S::PERIOD; phase++, beat++) {
+                conveyor.turn(beat);
+#pragma unroll
+                for (int row = 0; row < BEAT; row++) {
+                    Line line = stage.arriving(beat, row);
+                    sweep(row, line);
+                    if (row == 1) /* Late enough for its addresses to be ready. */
+                        conveyor.move(beat, route);
+                    stage.hand_on(beat, row, line);
+                }
+            }
     }
 
-    __device__ __forceinline__ Real step_of(const Row &row, int level) const {
-        if (V::form == POISSON_FORM_JACOBI)
-            return row.step;
-        return row.step * Math::weight(pass, max(sweep_of(level), 0));
-    }
-
-    /* Takes row y + 1 of a level in `line`, and leaves there row y of the next level. */
-    template <Care CARE>
-    __device__ __forceinline__ void advance(int level, int y, Line &line, const Line &b,
-                                            SharedRow &evidence) {
-        const int x = piece.x0 + int(threadIdx.x) * COLUMNS;
-        const bool live = sweep_of(level) >= 0 && unknowns(layout, 1).holds(y);
-        const unsigned moving = live ? unknowns(layout, 0).mask(x, COLUMNS) : 0;
-        /* The grid is wider than a lane, so a lane has at most one column next to a side. */
-        const bool low = x <= layout.first[0];
-        const int rim_column = (low ? layout.first[0] : layout.last[0]) - x;
-        const int across = CARE == Care::rim ? kind_across(layout, y, 0) : INNER_ACROSS;
-        const Row inner = Math::row(pass, across + 1),
-                  rim = Math::row(pass, across + (low ? 0 : 2));
-        const bool unit_step = V::form == POISSON_FORM_JACOBI && CARE != Care::rim;
-        const Real inner_step = unit_step ? 1 : step_of(inner, level),
-                   rim_step = step_of(rim, level);
-
-        const Line old = centre[level];
-        const Real west = wests[level], east = easts[level];
-        wests[level] = line.west();
-        easts[level] = line.east();
-        Line defect;
-        centre[level] = line;
+    /* All columns are alike, but for those of a lane's last pack that lie beyond a side. */
+    template <Tally TALLY>
+    __device__ __forceinline__ void run_plainly(int end) {
+        const Row &inner = Math::row(pass, POISSON_INNER_ROW);
+        Row columns[COLUMNS];
 #pragma unroll
         for (int j = 0; j < COLUMNS; j++) {
-            const bool at_rim = CARE == Care::rim && j == rim_column;
-            const auto made = update_uniform<V>(
-                at_rim ? rim : inner, at_rim ? rim_step : inner_step,
-                star_in_plane(old, j, west, east, south[level][j], line[j]), b[j]);
-            line[j] = CARE == Care::none || moving >> j & 1 ? made.value : old[j];
-            defect[j] = made.defect;
+            columns[j] = inner;
+            if (j >= COLUMNS - S::PACK && !unknowns(layout, 0).holds(stage.x() + j))
+                columns[j].along_x = 0;
         }
-        south[level] = old;
-        if (level == LEVELS - 1 && measures && S::measures_defect(pass))
-            evidence.put(defect);
-        if (level == LEVELS - 1 && measures && !S::measures_defect(pass))
-            evidence.put(old);
+        const unsigned measured_packs = stage.own_packs();
+        const unsigned measured_rows = measures ? piece.rows.hi - piece.rows.lo : 0;
+        const int first_measured = piece.rows.lo - stage.y_of(0, 0, LEVELS - 1);
+        double tally = part();
+        Line source[LEVELS];
+#pragma unroll
+        for (int level = 0; level < LEVELS - 1; level++)
+            source[level] = stage.source_for(beat, -1 - level);
+
+        run_unrolled(end, [&](int row, Line &line) {
+#pragma unroll
+            for (int level = LEVELS - 1; level > 0; level--)
+                source[level] = source[level - 1];
+            source[0] = stage.source_for(beat, row);
+            /* Reading the oldest row again leaves registers for the tally. */
+            if (TALLY != Tally::nothing && LEVELS > 5)
+                source[LEVELS - 1] = stage.source_for(beat, row - (LEVELS - 1));
+            Line terms;
+#pragma unroll
+            for (int level = 0; level < LEVELS; level++) {
+                const Real step =
+                    V::form == POISSON_FORM_JACOBI ? 1 : inner.step * stage.weight_of(level);
+                stage.advance(level, line, terms, [&](int j, Star u) {
+                    return update_uniform<V>(columns[j], step, u, source[level][j]);
+                });
+            }
+            /* Every stage runs this, for a branch would cost more. */
+            const auto &packs = reinterpret_cast<Run<Real, S::PACK>(&)[S::PACKS]>(terms);
+            const bool counts = unsigned(beat * BEAT + row - first_measured) < measured_rows;
+            const Selection chosen = {counts ? measured_packs : 0, ~0U};
+            if (TALLY == Tally::squares)
+                tally += dot_lines(packs, packs, chosen);
+            if (TALLY == Tally::largest)
+                tally = largest_of(tally, packs, chosen);
+        });
+        if (TALLY != Tally::nothing)
+            part() = tally;
     }
 
-    template <Care CARE>
-    __device__ __forceinline__ void run_beat(int beat, int phase) {
-        meet();
-        const SharedRow *from = number ? shared.handed[number - 1][~beat & 1] : shared.in[in_slot];
-        in_slot = in_slot == S::AHEAD ? 0 : in_slot + 1;
+    __device__ __forceinline__ Row row_of_column(int j) const {
+        return row_or_zeros<Real>(pass, stage.x() + j, INNER_ACROSS);
+    }
+
+    /* Columns at the ends of a lane have rows of their own, for which the source makes room by
+     * staying in shared memory. Nothing is measured. */
+    __device__ __forceinline__ void run_along_rim(int end) {
+        Row columns[COLUMNS];
 #pragma unroll
-        for (int row = 0; row < BEAT; row++) {
-            const int turn = phase * BEAT + row;
-            Line line = from[row].get();
-            source[turn % LEVELS] = shared.source[source_slot].get();
-            source_slot = source_slot == S::SOURCE_ROWS - 1 ? 0 : source_slot + 1;
+        for (int j = 0; j < COLUMNS; j++)
+            columns[j] = j == 0 || j >= COLUMNS - S::PACK - 1 ? row_of_column(j)
+                                                              : Math::row(pass, POISSON_INNER_ROW);
+        run_unrolled(end, [&](int row, Line &line) {
+            Line terms;
 #pragma unroll
-            for (int level = 0; level < LEVELS; level++)
-                advance<CARE>(level, arriving(beat) + row - 1 - level, line,
-                              source[(turn + LEVELS - level) % LEVELS],
-                              shared.evidence[beat & 1][row]);
-            shared.handed[number][beat & 1][row].put(line);
+            for (int level = 0; level < LEVELS; level++) {
+                const Line source = stage.source_for(beat, row - level);
+                const Real weight = stage.weight_of(level);
+                stage.advance(level, line, terms, [&](int j, Star u) {
+                    return update_uniform<V>(columns[j], columns[j].step * weight, u, source[j]);
+                });
+            }
+        });
+    }
+
+    template <class RowOf>
+    __device__ __forceinline__ void sweep_carefully(int row, RowOf row_of) {
+        Line line = stage.arriving(beat, row), terms[1];
+#pragma unroll
+        for (int level = 0; level < LEVELS; level++) {
+            const int y = stage.y_of(beat, row, level);
+            const bool moves = stage.sweep_of(level) >= 0 && unknowns(layout, 1).holds(y);
+            const Line source = stage.source_for(beat, row - level);
+            stage.advance(level, line, terms[0], [&](int j, Star u) {
+                const Row own = row_of(j, y);
+                auto made = update_uniform<V>(own, own.step * stage.weight_of(level), u, source[j]);
+                made.value = moves ? made.value : u.centre;
+                return made;
+            });
+        }
+        stage.hand_on(beat, row, line);
+        const int y = stage.y_of(beat, row, LEVELS - 1);
+        if (measures && piece.rows.holds(y)) {
+            scale_at_rim(pass, terms, stage.x(), y, 0);
+            add_to_measure(pass, part(), terms, {1, stage.own_columns()});
         }
     }
 
-    template <Care CARE>
-    __device__ __forceinline__ void run_until(int &beat, int end) {
+    /* Allows for idle levels, rows beyond the sides and any measure, at a third of the speed. */
+    template <class RowOf>
+    __device__ __forceinline__ void run_carefully(int end, RowOf row_of) {
+        Route<Real> route = conveyor.route_from(beat);
 #pragma unroll 1
-        for (; beat < end; beat += S::PERIOD)
-#pragma unroll
-            for (int phase = 0; phase < S::PERIOD; phase++)
-                run_beat<CARE>(beat + phase, phase);
+        for (; beat < end; beat++) {
+            conveyor.turn(beat);
+            conveyor.move(beat, route);
+#pragma unroll 1
+            for (int row = 0; row < BEAT; row++)
+                sweep_carefully(in_each_lane(row), row_of);
+        }
     }
 
-    /* Careful at the low side, plain over the inner rows, careful at the high side. */
+    __device__ __forceinline__ void run_by_columns(int end) {
+        Row columns[COLUMNS];
+#pragma unroll
+        for (int j = 0; j < COLUMNS; j++)
+            columns[j] = row_of_column(j);
+        run_carefully(end, [&](int j, int) { return columns[j]; });
+    }
+
+    __device__ __forceinline__ void run_by_points(int end) {
+        run_carefully(end, [&](int j, int y) {
+            return row_or_zeros<Real>(pass, stage.x() + j, kind_across(layout, y, 0));
+        });
+    }
+
+    /* No level is idle, the measure can take whole packs, and sides lie at the ends of lanes. */
+    __device__ __forceinline__ bool is_regular() const {
+        const int first = layout.first[0], last = layout.last[0];
+        return pass.sweeps == S::DEPTH && piece.columns.lo % S::PACK == 0 &&
+               (piece.columns.hi % S::PACK == 0 || piece.columns.hi > last) &&
+               (piece.x0 >= first || (first - piece.x0) % COLUMNS == 0) &&
+               piece.x0 + S::WIDTH - S::PACK <= last + 1;
+    }
+
+    /* Some beats, in the quickest way that serves them. */
+    __device__ __forceinline__ void run_stretch() {
+        const Range low = stage.beats_making(layout.first[1]),
+                    high = stage.beats_making(layout.last[1]);
+        const Range inner = {low.hi, min(high.lo, piece.beats)};
+        const int last_period = inner.holds(beat) && is_regular() ? inner.hi - S::PERIOD : -1;
+        const bool unrolled = beat <= last_period;
+        const bool plain =
+            unrolled && !(pass.stencil.rows_differ && touches_rim(layout, 0, piece.x0, S::WIDTH));
+        if (plain && pass.measure == POISSON_MEASURE_NONE)
+            run_plainly<Tally::nothing>(last_period + 1);
+        else if (plain && pass.measure == POISSON_MEASURE_MAX_CHANGE)
+            run_plainly<Tally::largest>(last_period + 1);
+        else if (plain)
+            run_plainly<Tally::squares>(last_period + 1);
+        else if (unrolled && pass.measure == POISSON_MEASURE_NONE)
+            run_along_rim(last_period + 1);
+        else if (pass.stencil.rows_differ && (low.holds(beat) || high.holds(beat)))
+            run_by_points(beat + 1);
+        else
+            run_by_columns(inner.holds(beat) ? inner.hi : beat + 1);
+    }
+
     __device__ __forceinline__ void run() {
-        const bool plain = sweep_of(0) >= 0 && all_inner(pass.stencil, 0, piece.x0, S::WIDTH);
-        const int plain_from = (layout.first[1] + LEVELS + BEAT - arriving(0)) / BEAT;
-        const int plain_until = (layout.last[1] - arriving(0)) / BEAT - S::PERIOD;
-        int end = plain ? min(plain_from, piece.beats) : piece.beats;
+        conveyor.start();
 #pragma unroll 1
-        for (int beat = 0; beat < piece.beats; end = piece.beats) {
-            if (pass.stencil.rows_differ)
-                run_until<Care::rim>(beat, end);
-            else
-                run_until<Care::frozen>(beat, end);
-            run_until<Care::none>(beat, min(plain_until, piece.beats));
-        }
+        while (beat < piece.beats)
+            run_stretch();
+        conveyor.stop();
     }
 };
 
-/* Blocks that start together are neighbours, so that the cache serves their overlap. */
 template <class S>
-__device__ __forceinline__ Piece piece_of_block(const poisson_pass &pass, const Strips &strips) {
-    const int block = int(blockIdx.x), inner_block = block - strips.outer_blocks();
-    const bool outer = inner_block < 0;
-    const Cover &pieces = outer ? strips.outer : strips.inner;
-    const int strip = outer ? block / pieces.count * (strips.x.count - 1)
-                            : 1 + inner_block % (strips.x.count - 2);
-    const Range rows =
-        pieces.written(outer ? block % pieces.count : inner_block / (strips.x.count - 2));
-    const int streamed = rows.hi - rows.lo + pass.sweeps + S::DEPTH + S::STAGES * S::BEAT;
-    return {strips.x.start(strip),
-            rows.lo - pass.sweeps,
+__device__ __forceinline__ Piece piece_of(const poisson_pass &pass, const Strips &strips, int strip,
+                                          Range rows) {
+    const int x0 = strips.x.start(strip);
+    const Range needed = strips.whole.readable.within(rows.grown(pass.sweeps));
+    const int streamed = rows.hi - needed.lo + S::DEPTH + S::STAGES * S::BEAT;
+    const Range readable = {strips.x.readable.lo & -S::PACK,
+                            round_up(strips.x.readable.hi, S::PACK)};
+    return {x0,
+            needed.lo,
             strips.x.written(strip),
             rows,
-            (streamed + S::PERIOD * S::BEAT - 1) / (S::PERIOD * S::BEAT) * S::PERIOD,
-            strips.x.readable,
-            pieces.readable};
+            (streamed + S::BEAT - 1) / S::BEAT,
+            readable.within({x0, x0 + S::WIDTH}),
+            needed};
 }
 
 template <class S>
-__global__ void __launch_bounds__(WARP *(S::STAGES + 1), 1)
+__global__ void __launch_bounds__(WARP *S::WARPS, 1)
     relax_pipeline(const __grid_constant__ poisson_pass pass,
                    const __grid_constant__ Strips strips) {
-
+#ifdef HAS_BULK_COPIES
     auto &shared = *reinterpret_cast<typename S::Shared *>(dynamic_shared_memory());
     await_earlier_kernels();
     if (*pass.stop)
         return;
-    const Piece piece = piece_of_block<S>(pass, strips);
-    const int warp = warp_number();
-    double part = 0;
-    if (warp < S::STAGES)
-        Stage<S>{pass, shared, piece, warp}.run();
-    else
-        part = carry<S>(pass, shared, piece);
-    poisson_publish(&pass, part);
+    shared.parts[threadIdx.y][threadIdx.x] = 0;
+#pragma unroll 1
+    for (int turn = 0;; turn++) {
+        const auto [strip, rows] = strips.job(int(blockIdx.x), turn);
+        if (rows.lo >= rows.hi)
+            break;
+        if (threadIdx.x + threadIdx.y == 0)
+            shared.piece = piece_of<S>(pass, strips, strip, rows);
+        meet();
+        Stream<S>{{pass, shared, warp_number()}}.run();
+    }
+    poisson_publish(&pass, shared.parts[threadIdx.y][threadIdx.x]);
+#endif
 }
 
 template <class S>
 PipelineKernel pipeline_kernel() {
     return {S::WIDTH,
+            S::COLUMNS,
             S::PACK,
-            S::STAGES + 1,
+            S::WARPS,
             S::DEPTH,
             S::STAGES * S::BEAT,
             sizeof(typename S::Shared),

@@ -12,6 +12,10 @@
 #include "cuda/fused/registers.cuh"
 #include "cuda/fused/shape.cuh"
 
+/* What a step must allow for: any row at any point; a row for each column and idle levels; or
+ * neither, which leaves no branch between the levels. */
+enum class Going { rim, columns, steady };
+
 template <class V, int COLUMNS, int ROWS, int LEVELS, int AHEAD>
 struct March {
     using Real = typename V::Real;
@@ -20,7 +24,7 @@ struct March {
     using Line = Run<Real, COLUMNS>;
     using TileEdges = Edges<Real, COLUMNS, 2 * LEVELS>;
     using Plane = Line[ROWS];
-    static constexpr int SOURCE_PLANES = LEVELS + AHEAD;
+    static constexpr int SOURCE_PLANES = LEVELS + AHEAD - 1;
 
     /* One warp's. */
     struct Rings {
@@ -67,10 +71,12 @@ struct March {
     /* Lines that cannot be read keep their zeros. */
     __device__ __forceinline__ void start_loading(Line (&slot)[ROWS][WARP],
                                                   const Real *from) const {
+        from = global_once(from);
+        Line *to = shared_once(&slot[0][lane]);
 #pragma unroll
         for (int i = 0; i < ROWS; i++)
             if (readable_lines >> i & 1)
-                __pipeline_memcpy_async(&slot[i][lane], line_of(from, layout, i), sizeof(Line));
+                __pipeline_memcpy_async(to + i * WARP, line_of(from, layout, i), sizeof(Line));
     }
 
     __device__ __forceinline__ void clear(Line (&slot)[ROWS][WARP]) const {
@@ -93,10 +99,11 @@ struct March {
     }
 
     /* The updates of line i of plane z. */
-    template <bool RIM>
+    template <Going GOING>
     __device__ __forceinline__ void update_line(int i, int z, Real weight, const Line &source,
                                                 const typename Math::Star (&u)[COLUMNS],
                                                 typename Math::Update (&made)[COLUMNS]) const {
+        constexpr bool RIM = GOING == Going::rim;
         const poisson_stencil &stencil = pass.stencil;
         const Line step = load(stencil.step, i, z, V::form >= POISSON_FORM_SCALED);
         if constexpr (V::form == POISSON_FORM_VARIABLE) {
@@ -119,7 +126,10 @@ struct March {
                               : column[j];
                 if (V::form == POISSON_FORM_SCALED)
                     row.step = step[j];
-                if (RIM && !(unknowns(layout, 1).holds(y + i) && unknowns(layout, 2).holds(z)))
+                if (V::form == POISSON_FORM_JACOBI && GOING == Going::steady)
+                    row.step = 1;
+                if ((RIM && !unknowns(layout, 1).holds(y + i)) ||
+                    (GOING != Going::steady && !unknowns(layout, 2).holds(z)))
                     row.step = 0;
                 made[j] = update_uniform<V>(
                     row, V::form == POISSON_FORM_JACOBI ? row.step : row.step * weight, u[j],
@@ -129,12 +139,12 @@ struct March {
     }
 
     /* Takes plane z + 1 of a level in `plane`, and leaves there plane z of the next level. */
-    template <bool RIM>
-    __device__ __forceinline__ void advance(int level, int z, Plane &plane, int parity) {
-        const int sweep = level - (LEVELS - pass.sweeps), slot = source_slot - AHEAD - 1 - sweep;
+    template <Going GOING>
+    __device__ __forceinline__ void advance(int level, int sweep, int z, Plane &plane, Plane &terms,
+                                            int parity) {
+        const int slot = source_slot - AHEAD - sweep;
         const auto &source = rings.source[slot < 0 ? slot + SOURCE_PLANES : slot];
         const Real weight = Math::weight(pass, sweep);
-        Plane terms;
         Line south = edges.south(parity * LEVELS + level);
         const Line top = edges.north(parity * LEVELS + level);
 #pragma unroll
@@ -150,7 +160,7 @@ struct March {
                 u[j].down = down[level][i][j];
                 u[j].up = plane[i][j];
             }
-            update_line<RIM>(i, z, weight, Line(source[i][lane]), u, made);
+            update_line<GOING>(i, z, weight, Line(source[i][lane]), u, made);
             south = down[level][i] = old;
             centre[level][i] = plane[i];
 #pragma unroll
@@ -160,42 +170,52 @@ struct March {
                     raw_term<V>(pass.measure == POISSON_MEASURE_RESIDUAL, made[j], old[j]);
             }
         }
-        if (level == LEVELS - 1 && pass.measure != POISSON_MEASURE_NONE && z >= planes.lo)
-            add_to_measure(pass, part, terms, written, x, y, z);
     }
 
     /* Receives plane z, and writes the plane `sweeps` below it. Fewer sweeps skip the first levels.
      */
-    template <bool RIM>
+    template <Going GOING>
     __device__ __forceinline__ void step(int z) {
-        const int idle = LEVELS - pass.sweeps;
+        const int sweeps = GOING == Going::steady ? LEVELS : pass.sweeps, idle = LEVELS - sweeps;
 #pragma unroll
         for (int level = 0; level < LEVELS; level++)
             edges.put((z & 1) * LEVELS + level, centre[level]);
         __pipeline_wait_prior(AHEAD - 1);
-        Plane plane;
+        meet();
+        Plane plane, terms;
 #pragma unroll
         for (int i = 0; i < ROWS; i++)
             plane[i] = rings.in[in_slot][i][lane];
-        meet();
-        load_ahead(z + AHEAD);
 #pragma unroll
         for (int level = 0; level < LEVELS; level++)
             if (level >= idle || level == LEVELS - 1)
-                advance<RIM>(level, z - 1 - (level - idle), plane, z & 1);
-        if (z - pass.sweeps < planes.lo)
+                advance<GOING>(level, level - idle, z - 1 - (level - idle), plane, terms, z & 1);
+        load_ahead(z + AHEAD);
+        if (z - sweeps < planes.lo)
             return;
-        const int64_t at = int64_t(z - pass.sweeps) * int(layout.stride[2]) + corner;
-        store_lines(static_cast<Real *>(pass.out) + at, layout, plane, written);
+        const int64_t at = int64_t(z - sweeps) * int(layout.stride[2]) + corner;
+        store_lines(global_once(static_cast<Real *>(pass.out) + at), layout, plane, written);
+        if (pass.measure == POISSON_MEASURE_NONE)
+            return;
+        if (GOING != Going::steady)
+            scale_at_rim(pass, terms, x, y, z - sweeps);
+        add_to_measure(pass, part, terms, written);
     }
 
     __device__ __forceinline__ void run() {
-        const bool inner_lines = all_inner(pass.stencil, 1, y, ROWS);
-        const auto plain = [&](int z) {
-            return V::form == POISSON_FORM_VARIABLE ||
-                   (inner_lines && all_inner(pass.stencil, 2, z - pass.sweeps, pass.sweeps));
-        };
-        const int end = planes.hi + pass.sweeps;
+        const poisson_stencil &stencil = pass.stencil;
+        /* The planes below a side hold the zeros that the march starts from. */
+        const Range steps = {max(planes.lo - pass.sweeps, layout.first[2]),
+                             planes.hi + pass.sweeps};
+        /* The steps that make inner planes alone. */
+        const Range inner = steps.within({layout.first[2] + stencil.rows_differ + pass.sweeps,
+                                          layout.last[2] - stencil.rows_differ + 2});
+        const bool inner_lines = all_inner(stencil, 1, y, ROWS);
+        /* Alike for all warps, so that their loops fit the instruction cache. */
+        const bool steady =
+            V::form <= POISSON_FORM_DAMPED && pass.sweeps == LEVELS &&
+            all_inner(stencil, 1, tiling.y.start(tile_y), int(blockDim.y) * ROWS) &&
+            (!stencil.rows_differ || all_inner(stencil, 0, tiling.x.start(tile_x), WARP * COLUMNS));
 #pragma unroll
         for (int j = 0; j < COLUMNS; j++)
             column[j] = row_or_zeros<Real>(pass, x + j, INNER_ACROSS);
@@ -204,15 +224,26 @@ struct March {
         for (auto &slot : rings.source)
             clear(slot);
         for (int ahead = 0; ahead < AHEAD; ahead++)
-            load_ahead(planes.lo - pass.sweeps + ahead);
+            load_ahead(steps.lo + ahead);
 #pragma unroll 1
-        for (int z = planes.lo - pass.sweeps; z < end;) {
+        for (int z = steps.lo; z < steps.hi;) {
+            const int end = inner.holds(z) ? inner.hi : z + 1;
+            if (V::form != POISSON_FORM_VARIABLE &&
+                (!inner_lines || (stencil.rows_differ && !inner.holds(z)))) {
+                step<Going::rim>(z++);
+            } else if (steady && z + 1 < end) {
+                /* After two steps each plane is back in the registers where it began. */
 #pragma unroll 1
-            for (; z < end && !plain(z); z++)
-                step<true>(z);
+                do {
+                    step<Going::steady>(z++);
+                    step<Going::steady>(z++);
+                } while (z + 1 < end);
+            } else {
 #pragma unroll 1
-            for (; z < end && plain(z); z++)
-                step<false>(z);
+                do
+                    step<Going::columns>(z++);
+                while (z < end);
+            }
         }
         __pipeline_wait_prior(0);
     }
@@ -226,7 +257,6 @@ __global__ void __launch_bounds__(WARP *WARPS, 1)
     if (*pass.stop)
         return;
     const int line = int(blockIdx.x) / tiling.x.count, layer = line / tiling.y.count;
-
     March<V, COLUMNS, ROWS, LEVELS, AHEAD> march = {
         pass, tiling, layers, int(blockIdx.x) % tiling.x.count, line % tiling.y.count, layer};
     march.run();

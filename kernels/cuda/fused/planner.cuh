@@ -12,14 +12,16 @@ struct Work {
     poisson_form form;
     poisson_layout layout;
     poisson_box box;
-    bool rows_differ;
+    bool rows_differ, measured;
     int sweeps;
+    bool may_take_rounds = true;
 };
 
 inline Work work_of(const poisson_pass &pass) {
     const poisson_stencil &stencil = pass.stencil;
     return {stencil.precision, stencil.form,        stencil.layout,
-            pass.box,          stencil.rows_differ, pass.sweeps};
+            pass.box,          stencil.rows_differ, pass.measure != POISSON_MEASURE_NONE,
+            pass.sweeps};
 }
 
 struct Way {

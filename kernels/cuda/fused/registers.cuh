@@ -3,6 +3,7 @@
 #define KERNELS_CUDA_FUSED_REGISTERS_CUH
 
 #include <climits>
+#include <cstring>
 
 #include "cuda/arithmetic.cuh"
 #include "cuda/fused/cover.cuh"
@@ -17,6 +18,12 @@ __device__ __forceinline__ Value computed_here(Value value) {
     else
         asm volatile("" : "+r"(value));
     return value;
+}
+
+/* The value, in a form that the compiler cannot tell is the same across a warp. If rare code runs
+ * out of uniform registers, the hot loops beside it lose theirs too. */
+__device__ __forceinline__ int in_each_lane(int value) {
+    return value + int(threadIdx.x) / WARP;
 }
 
 /* Consecutive values of a row that move in one or two instructions. */
@@ -153,46 +160,69 @@ __device__ __forceinline__ bool touches_rim(const poisson_layout &layout, int ax
     return start <= layout.first[axis] || start + count > layout.last[axis];
 }
 
-/* What the measure takes from an update, before `add_to_measure` scales and squares it. */
+/* What the measure takes from an update, before it is scaled and squared. */
 template <class V, class Update>
 __device__ __forceinline__ typename V::Real raw_term(bool of_defect, const Update &update,
                                                      typename V::Real old) {
     return V::form == POISSON_FORM_JACOBI || of_defect ? update.defect : update.value - old;
 }
 
-/* Adds the selected raw terms of a patch that starts at (x, y, z). */
+/* Scales the raw terms of a patch that starts at (x, y, z), where the rim has rows of its own. */
+template <class Real, int COUNT, int ROWS>
+__device__ __forceinline__ void scale_at_rim(const poisson_pass &pass,
+                                             Run<Real, COUNT> (&terms)[ROWS], int x, int y, int z) {
+    const poisson_stencil &stencil = pass.stencil;
+    if (!stencil.rows_differ || pass.measure != POISSON_MEASURE_RESIDUAL ||
+        (all_inner(stencil, 0, x, COUNT) && all_inner(stencil, 1, y, ROWS) &&
+         all_inner(stencil, 2, z, 1)))
+        return;
+    x = computed_here(x);
+    y = computed_here(y);
+#pragma unroll
+    for (int i = 0; i < ROWS; i++)
+#pragma unroll
+        for (int j = 0; j < COUNT; j++)
+            terms[i][j] *=
+                Arithmetic<Real>::row(pass, poisson_row_kind(&stencil.layout, x + j, y + i, z))
+                    .to_residual;
+}
+
+/* Magnitudes sort as these do, with NaN on top. */
+__device__ __forceinline__ long long magnitude_bits(double value) {
+    return __double_as_longlong(value) & LLONG_MAX;
+}
+__device__ __forceinline__ int magnitude_bits(float value) {
+    return __float_as_int(value) & INT_MAX;
+}
+
+/* The largest of `part` and the magnitudes of the selected terms. */
+template <class Real, int COUNT, int ROWS>
+__device__ __forceinline__ double largest_of(double part, const Run<Real, COUNT> (&terms)[ROWS],
+                                             Selection chosen) {
+    using Bits = decltype(magnitude_bits(Real()));
+    Bits largest = 0;
+#pragma unroll
+    for (int i = 0; i < ROWS; i++) {
+        Bits in_line = largest;
+#pragma unroll
+        for (int j = 0; j < COUNT; j++)
+            if (chosen.columns >> j & 1)
+                in_line = max(in_line, magnitude_bits(terms[i][j]));
+        largest = chosen.lines >> i & 1 ? in_line : largest;
+    }
+    Real magnitude;
+    memcpy(&magnitude, &largest, sizeof magnitude);
+    return __longlong_as_double(max(magnitude_bits(part), magnitude_bits(double(magnitude))));
+}
+
 template <class Real, int COUNT, int ROWS>
 __device__ __forceinline__ void add_to_measure(const poisson_pass &pass, double &part,
-                                               Run<Real, COUNT> (&terms)[ROWS], Selection chosen,
-                                               int x, int y, int z) {
-    const poisson_stencil &stencil = pass.stencil;
-    if (pass.measure == POISSON_MEASURE_MAX_CHANGE) {
-        chosen = {computed_here(chosen.lines), computed_here(chosen.columns)};
-        /* Magnitudes sort as their bits do, with NaN on top. */
-        long long largest = __double_as_longlong(part);
-#pragma unroll
-        for (int i = 0; i < ROWS; i++)
-#pragma unroll
-            for (int j = 0; j < COUNT; j++)
-                if (chosen.lines >> i & chosen.columns >> j & 1)
-                    largest = max(largest, __double_as_longlong(terms[i][j]) & LLONG_MAX);
-        part = __longlong_as_double(largest);
-        return;
-    }
-    if (stencil.rows_differ && pass.measure == POISSON_MEASURE_RESIDUAL &&
-        !(all_inner(stencil, 0, x, COUNT) && all_inner(stencil, 1, y, ROWS) &&
-          all_inner(stencil, 2, z, 1))) {
-        x = computed_here(x);
-        y = computed_here(y);
-#pragma unroll
-        for (int i = 0; i < ROWS; i++)
-#pragma unroll
-            for (int j = 0; j < COUNT; j++)
-                terms[i][j] *=
-                    Arithmetic<Real>::row(pass, poisson_row_kind(&stencil.layout, x + j, y + i, z))
-                        .to_residual;
-    }
-    part += dot_lines(terms, terms, chosen);
+                                               const Run<Real, COUNT> (&terms)[ROWS],
+                                               Selection chosen) {
+    if (pass.measure == POISSON_MEASURE_MAX_CHANGE)
+        part = largest_of(part, terms, {computed_here(chosen.lines), chosen.columns});
+    else
+        part += dot_lines(terms, terms, chosen);
 }
 
 /* The lowest and highest line of each warp's patch in shared memory, in SETS sets that do not
@@ -254,6 +284,24 @@ struct Edges {
 __device__ __forceinline__ char *dynamic_shared_memory() {
     extern __shared__ __align__(16) char memory[];
     return memory;
+}
+
+__device__ __forceinline__ int shared_offset(const void *address) {
+    return int(static_cast<const char *>(address) - dynamic_shared_memory());
+}
+
+/* `computed_here` for an address in global memory, and for one in shared memory. */
+template <class Value>
+__device__ __forceinline__ Value *global_once(Value *address) {
+    address = computed_here(address);
+    __builtin_assume(__isGlobal(address));
+    return address;
+}
+
+template <class Value>
+__device__ __forceinline__ Value *shared_once(Value *address) {
+    return reinterpret_cast<Value *>(dynamic_shared_memory() +
+                                     computed_here(shared_offset(address)));
 }
 
 /* A barrier for the whole block that its warps may reach from different places in the code. */

@@ -4,8 +4,9 @@
 
 #include "cuda/fused/cover.cuh"
 
-/* Rounds need a grid barrier that is split into arriving and waiting. */
-#define FIRST_CUDA_WITH_ROUNDS 12030
+/* The pipeline needs them. */
+#define FIRST_CUDA_WITH_BULK_COPIES 12000
+#define FIRST_CAPABILITY_WITH_BULK_COPIES 90
 
 /* A tile is a warp wide, and as many warps high as the launch says. */
 struct TileShape {
@@ -15,9 +16,9 @@ struct TileShape {
     size_t shared_per_warp;
 
     Tiling tiling(const poisson_layout &layout, const poisson_box &box, int warps, int reach,
-                  int alignment_y = 1) const {
-        return {cover_axis(layout, box, 0, WARP * columns, reach, columns),
-                cover_axis(layout, box, 1, warps * rows, reach, alignment_y)};
+                  int sector, int alignment_y = 1) const {
+        return {cover_axis(layout, box, 0, WARP * columns, reach, {columns, sector}),
+                cover_axis(layout, box, 1, warps * rows, reach, {alignment_y})};
     }
     Launch launch(int64_t blocks, int warps, void *stream, bool cooperative = false) const {
         return {dim3(unsigned(blocks)), dim3(WARP, warps), warps * shared_per_warp, stream,
@@ -44,20 +45,50 @@ struct PlaneKernel {
     void (*relax)(poisson_pass, Tiling, Cover layers);
 };
 
-/* Strips, cut across into pieces. The two outer strips are slower, and get more pieces. */
+/* Strips, cut across so that all multiprocessors end together. A block takes one whole piece; or,
+ * if pieces do not come out even, its share of the rows left over from all strips. */
 struct Strips {
-    Cover x, outer, inner;
+    Cover x;
+    int slow; /* The outer strips, if they are slower; or 0. */
+    Cover slow_pieces, whole;
+    Range left_over;
+    int64_t share;
 
-    __host__ __device__ int outer_blocks() const {
-        return min(x.count, 2) * outer.count;
+    struct Job {
+        int strip;
+        Range rows;
+    };
+
+    __host__ __device__ int fast() const {
+        return x.count - slow;
     }
-    int blocks() const {
-        return outer_blocks() + std::max(x.count - 2, 0) * inner.count;
+    __host__ __device__ int64_t rows_left_over() const {
+        return int64_t(fast()) * (left_over.hi - left_over.lo);
+    }
+    int64_t blocks() const {
+        return slow * slow_pieces.count + fast() * whole.count + divide_up(rows_left_over(), share);
+    }
+
+    /* A block's jobs in turn, and then no rows. Neighbours in x run together, so that the cache
+     * serves their overlap. */
+    __device__ Job job(int block, int turn) const {
+        if (block < slow * slow_pieces.count)
+            return {block % slow * (x.count - 1),
+                    turn ? Range{} : slow_pieces.written(block / slow)};
+        block -= slow * slow_pieces.count;
+        if (block < fast() * whole.count)
+            return {slow / 2 + block % fast(), turn ? Range{} : whole.written(block / fast())};
+        const int64_t from = (block - fast() * whole.count) * share;
+        const int64_t to = min(from + share, rows_left_over());
+        const int64_t height = left_over.hi - left_over.lo, strip = from / height + turn;
+        return {slow / 2 + int(strip),
+                {left_over.lo + int(max(from - strip * height, int64_t(0))),
+                 left_over.lo + int(min(to - strip * height, height))}};
     }
 };
 
 struct PipelineKernel {
-    int width, alignment; /* Of a strip, in values. */
+    int width, columns, alignment; /* Of a strip and of a lane, in values. */
     int warps, depth;
     int lag; /* The rows that a piece streams beyond its own and its halo. */
     size_t shared_bytes;

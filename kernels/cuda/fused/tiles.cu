@@ -9,12 +9,12 @@ TileKernel find_tile_kernel(poisson_precision precision, poisson_form form, int 
             return tile_kernel<V, 2, 32 / sizeof(typename V::Real), 0, 16, 1>();
         else if constexpr (V::form == POISSON_FORM_SCALED)
             return tile_kernel<V, 4, 8, 0, 8, 1>();
-        else if (number == 0)
-            return tile_kernel<V, 2, 6, 0, 12, 1>();
         else if constexpr (V::precision == POISSON_FLOAT32)
-            return tile_kernel<V, 4, 8, 0, 16, 1>();
+            return number == 0 ? tile_kernel<V, 2, 6, 0, 10, 2>()
+                               : tile_kernel<V, 4, 8, 0, 16, 1>();
         else
-            return tile_kernel<V, 4, 12, 7, 8, 1>();
+            return number == 0 ? tile_kernel<V, 2, 6, 0, 12, 1>()
+                               : tile_kernel<V, 4, 12, 7, 8, 1>();
     });
 }
 

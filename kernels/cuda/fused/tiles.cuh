@@ -9,56 +9,40 @@
 #include "cuda/fused/shape.cuh"
 
 /* Where all tiles run at once, they need not leave their registers when their margins are spoilt:
- * each puts the border of its middle in `out`, and takes its margins from there. */
-struct Margins {
-#if CUDART_VERSION >= FIRST_CUDA_WITH_ROUNDS
-    cooperative_groups::grid_group::arrival_token all_have_read;
-
-    /* Waits until the neighbours have read what is about to be overwritten. */
-    __device__ __forceinline__ void await_readers() {
-        cooperative_groups::this_grid().barrier_wait(std::move(all_have_read));
-    }
-
-    template <class V, int COLUMNS, int ROWS, int PARKED>
-    __device__ __forceinline__ void refresh(Patch<V, COLUMNS, ROWS, PARKED> &patch) {
-        using Real = typename V::Real;
-        const int x = computed_here(patch.x), y = computed_here(patch.y);
-        const poisson_layout &layout = patch.layout;
-        const auto within = [&](int margins) -> Selection {
-            return {patch.written_y.grown(margins * patch.tiling.y.margin).mask(y, ROWS),
-                    patch.written_x.grown(margins * patch.tiling.x.margin).mask(x, COLUMNS)};
-        };
-        const Selection core = within(-1), own = within(0), wanted = within(1);
-        const int64_t at = poisson_offset(&layout, x, y, 0);
-        patch.store(
-            {core.columns == own.columns ? own.lines & ~core.lines : own.lines, own.columns}, at);
-        cooperative_groups::this_grid().sync();
-
-        const unsigned inside = unknowns(layout, 0).mask(x, COLUMNS);
-        const unsigned lines =
-            wanted.columns & inside ? wanted.lines & unknowns(layout, 1).mask(y, ROWS) : 0;
-        const unsigned stale = own.columns ? lines & ~own.lines : lines;
+ * each puts the border of its middle on a board in global memory, and takes its margins from it. */
+template <class V, int COLUMNS, int ROWS, int PARKED>
+__device__ __forceinline__ void refresh_margins(Patch<V, COLUMNS, ROWS, PARKED> &patch,
+                                                void *board) {
+    using Real = typename V::Real;
+    const int x = computed_here(patch.x), y = computed_here(patch.y);
+    const poisson_layout &layout = patch.layout;
+    const auto within = [&](int margins) -> Selection {
+        return {patch.written_y.grown(margins * patch.tiling.y.margin).mask(y, ROWS),
+                patch.written_x.grown(margins * patch.tiling.x.margin).mask(x, COLUMNS)};
+    };
+    const Selection core = within(-1), own = within(0), wanted = within(1);
+    Real *corner = global_once(static_cast<Real *>(board) + poisson_offset(&layout, x, y, 0));
+    store_lines(corner, layout, patch.u,
+                {core.columns == own.columns ? own.lines & ~core.lines : own.lines, own.columns});
+    const unsigned inside = unknowns(layout, 0).mask(x, COLUMNS);
+    const unsigned lines =
+        wanted.columns & inside ? wanted.lines & unknowns(layout, 1).mask(y, ROWS) : 0;
+    const unsigned stale = computed_here(own.columns ? lines & ~own.lines : lines);
+    cooperative_groups::this_grid().sync();
 #pragma unroll
-        for (int i = 0; i < ROWS; i++) {
-            if (stale >> i & 1)
-                patch.u[i] = load_run<Real, COLUMNS>(
-                    line_of(static_cast<Real *>(patch.pass.out) + at, layout, i), true);
-        }
-        /* A run may reach beyond a side, where `out` holds nothing of ours. */
+    for (int i = 0; i < ROWS; i++)
+        if (stale >> i & 1)
+            patch.u[i] = load_run<Real, COLUMNS>(line_of(corner, layout, i), true);
+    /* A run may reach beyond a side, where the board holds nothing of ours. */
+    if (!__any_sync(ALL_LANES, inside && inside != (1U << COLUMNS) - 1))
+        return;
 #pragma unroll
-        for (int j = 1; j < COLUMNS; j++)
+    for (int j = 1; j < COLUMNS; j++)
 #pragma unroll
-            for (int i = 0; i < ROWS; i++)
-                if (!(inside >> j & 1))
-                    patch.u[i][j] = 0;
-        all_have_read = cooperative_groups::this_grid().barrier_arrive();
-    }
-#else
-    __device__ void await_readers() {}
-    template <class Patch>
-    __device__ void refresh(Patch &) {}
-#endif
-};
+        for (int i = 0; i < ROWS; i++)
+            if (!(inside >> j & 1))
+                patch.u[i][j] = 0;
+}
 
 /* The tiles' margins last for `round` sweeps. */
 template <class V, int COLUMNS, int ROWS, int PARKED, int WARPS, int BLOCKS>
@@ -74,22 +58,27 @@ __global__ void __launch_bounds__(WARP *WARPS, BLOCKS)
 
     /* Only a pass that measures treats its last sweep apart. */
     const int plain_sweeps = pass.sweeps - (pass.measure != POISSON_MEASURE_NONE);
-    Margins margins;
+    /* Boards take turns if there are two. Else all must have read `out` before it changes. */
+    bool out_is_board = false;
 #pragma unroll 1
-    for (int done = 0; done < pass.sweeps; done += round) {
-        if (done > 0)
-            margins.refresh(patch);
+    for (int done = 0;;) {
         patch.sweep_on({done, min(done + round, plain_sweeps)});
-        if (done > 0)
-            margins.await_readers();
+        done += round;
+        if (out_is_board && (!pass.scratch || done >= pass.sweeps))
+            cooperative_groups::this_grid().sync();
+        if (done >= pass.sweeps)
+            break;
+        out_is_board = !out_is_board || !pass.scratch;
+        refresh_margins(patch, out_is_board ? pass.out : pass.scratch);
     }
     if (pass.measure == POISSON_MEASURE_NONE)
         return patch.store();
-    patch.sweep_last(plain_sweeps, Arithmetic<typename V::Real>::weight(pass, plain_sweeps),
+    patch.sweep_last(plain_sweeps, patch.weight_of(plain_sweeps),
                      pass.measure == POISSON_MEASURE_RESIDUAL);
     patch.store();
     double part = 0;
-    add_to_measure(pass, part, patch.source, patch.written(), patch.x, patch.y, 0);
+    scale_at_rim(pass, patch.source, patch.x, patch.y, 0);
+    add_to_measure(pass, part, patch.source, patch.written());
     poisson_publish(&pass, part);
 }
 

@@ -1,0 +1,45 @@
+/* What the planner's models share. They count one multiprocessor's clock cycles, which vary far
+ * less from card to card than seconds do, and only have to rank shapes. */
+#ifndef KERNELS_CUDA_FUSED_COSTS_CUH
+#define KERNELS_CUDA_FUSED_COSTS_CUH
+
+#include "cuda/fused/planner.cuh"
+
+constexpr double LAUNCH_CYCLES = 1700;
+constexpr double START_CYCLES = 600; /* A block's wait for its first values. */
+
+inline int extent(const poisson_box &box, int axis) {
+    return box.hi[axis] - box.lo[axis];
+}
+
+inline int arrays_read(const Work &work) {
+    if (work.form == POISSON_FORM_VARIABLE)
+        return 3 + work.layout.dimensions;
+    return work.form == POISSON_FORM_SCALED ? 3 : 2;
+}
+
+/* The cycles for which one update of each of a warp's lanes keeps its scheduler busy. */
+inline double update_cycles(const Planner &planner, const Work &work) {
+    constexpr int OPERATIONS[] = {4, 6, 7, 11};
+    const int per_axis = work.form == POISSON_FORM_VARIABLE ? 4 : 2;
+    const int operations = OPERATIONS[work.form] + per_axis * (work.layout.dimensions - 2);
+    return work.precision == POISSON_FLOAT64 ? operations * planner.double_slowdown
+                                             : operations + 1;
+}
+
+inline bool stays_in_cache(const Planner &planner, const Work &work) {
+    const double bytes = double(precision_bytes(work.precision)) * (arrays_read(work) + 1);
+    return bytes * double(box_points(work.box)) < 0.6 * double(planner.device.cache);
+}
+
+/* In the cache, tiles may as well share sectors. */
+inline int sector_for(const Planner &planner, const Work &work) {
+    return stays_in_cache(planner, work) ? 1 : SECTOR_BYTES / int(precision_bytes(work.precision));
+}
+
+inline void keep_quicker(Way &best, const Way &other, int64_t most_blocks) {
+    if (other.blocks > 0 && other.blocks <= most_blocks && other.cycles < best.cycles)
+        best = other;
+}
+
+#endif

@@ -1,0 +1,89 @@
+/* Plans the pipeline: cuts the strips so that all multiprocessors end together. */
+#include "cuda/fused/costs.cuh"
+
+namespace {
+
+/* Of a strip that runs carefully, one along a rim, and one that ends inside a pack. */
+constexpr double CAREFUL_SLOWDOWN = 2.9, RIM_SLOWDOWN = 1.5, CUT_PACK_SLOWDOWN = 1.1;
+/* Of the beats in which a side passes through, with rows alike and with rows that differ. */
+constexpr double SIDE_SLOWDOWN = 3.2, RIM_SIDE_SLOWDOWN = 4.2;
+
+/* What a piece costs beyond its own rows, in rows: always, and at the low and the high side. */
+struct Surcharge {
+    int lag, low, high;
+};
+
+Surcharge surcharge_of(const Work &work, const PipelineKernel &pipeline, double slowdown) {
+    const double at_side = work.rows_differ ? RIM_SIDE_SLOWDOWN : SIDE_SLOWDOWN;
+    const int extra = int((pipeline.depth + pipeline.lag) * std::max(at_side / slowdown - 1, 0.0));
+    /* Nothing below the low side is streamed. */
+    return {work.sweeps + pipeline.depth + pipeline.lag,
+            work.box.lo[1] == work.layout.first[1] ? std::max(extra - work.sweeps, 0) : 0,
+            work.box.hi[1] > work.layout.last[1] ? extra : 0};
+}
+
+/* The outer ones are shorter, or empty. */
+Cover pieces_of_equal_cost(const Work &work, Surcharge surcharge, int count) {
+    poisson_box grown = work.box;
+    grown.lo[1] -= surcharge.low;
+    grown.hi[1] += surcharge.high;
+    Cover pieces = cut_axis(work.layout, grown, 1, count);
+    pieces.box = {work.box.lo[1], work.box.hi[1]};
+    return pieces;
+}
+
+/* Cuts the fast strips for so many blocks, and returns the rows that the busiest streams. */
+double share_out(Strips &strips, const Work &work, Surcharge surcharge, int blocks) {
+    const int whole = blocks / strips.fast(), spare_blocks = blocks % strips.fast();
+    const int height = extent(work.box, 1) + surcharge.low + surcharge.high;
+    /* The rows that make a whole piece last as long as a share of those left over. */
+    const double balanced = std::ceil(double(strips.fast()) * (height + surcharge.lag) / blocks);
+    Cover &pieces = strips.whole = pieces_of_equal_cost(work, surcharge, whole);
+    if (pieces.origin + whole * balanced < pieces.box.hi) {
+        pieces.count = whole;
+        pieces.stride = whole ? int(balanced) : 0;
+        pieces.box.hi = std::max(pieces.origin + whole * pieces.stride, pieces.box.lo);
+    }
+    strips.left_over = {pieces.box.hi, work.box.hi[1]};
+    strips.share =
+        std::max<int64_t>(divide_up(strips.rows_left_over(), std::max(spare_blocks, 1)), 1);
+    return surcharge.lag + (whole ? pieces.stride : balanced);
+}
+
+double outer_slowdown(const Work &work, const PipelineKernel &pipeline) {
+    if (work.sweeps < pipeline.depth)
+        return CAREFUL_SLOWDOWN;
+    if (work.rows_differ && work.layout.last[0] != POISSON_ENDLESS)
+        return work.measured ? CAREFUL_SLOWDOWN : RIM_SLOWDOWN;
+    return work.box.hi[0] % pipeline.alignment ? CUT_PACK_SLOWDOWN : 1;
+}
+
+} // namespace
+
+Way Planner::quickest_pipeline(const Work &work, int64_t most_blocks) const {
+    Way best;
+    if (!pipeline.relax || pipeline.shared_bytes > dynamic_shared_limit(device) ||
+        work.sweeps > pipeline.depth || extent(work.box, 0) < pipeline.width)
+        return best;
+    Way way = {.kind = Way::pipeline, .warps = pipeline.warps};
+    Strips &strips = way.strips;
+    strips.x = cover_axis(work.layout, work.box, 0, pipeline.width, work.sweeps,
+                          {pipeline.alignment, sector_for(*this, work), pipeline.columns});
+    const double outer = outer_slowdown(work, pipeline);
+    const double inner = work.sweeps < pipeline.depth || strips.x.count <= 2 ? outer : 1;
+    strips.slow = outer > inner ? 2 : 0;
+
+    const Surcharge slow = surcharge_of(work, pipeline, outer);
+    const double slow_blocks = device.processors * outer / (strips.fast() + strips.slow * outer);
+    strips.slow_pieces = pieces_of_equal_cost(work, slow, int(std::ceil(slow_blocks)));
+    const int blocks = std::max(device.processors - strips.slow * strips.slow_pieces.count, 1);
+    const double rows =
+        std::max(inner * share_out(strips, work, surcharge_of(work, pipeline, inner), blocks),
+                 strips.slow ? outer * (strips.slow_pieces.stride + slow.lag) : 0);
+    const double row_cycles = double(pipeline.width) / WARP * pipeline.depth / SCHEDULERS *
+                              (update_cycles(*this, work) + 1) * 1.35;
+    way.blocks = strips.blocks();
+    way.cycles = LAUNCH_CYCLES + START_CYCLES + rows * row_cycles;
+    keep_quicker(best, way, most_blocks);
+    return best;
+}
