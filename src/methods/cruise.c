@@ -9,6 +9,8 @@ enum {
     POINTS_PER_CPU_STRIDE = 1 << 16,
     MOST_PASSES_PER_STRIDE = 16,
     MOST_STRIDES_PER_BATCH = 1 << 12,
+    /* Even where no measure is needed, one in so many shows the progress. */
+    STRIDES_PER_GLANCE = 32,
     BATCHES_IN_FLIGHT = 2
 };
 
@@ -38,6 +40,8 @@ static struct backend *backend_of(const struct cruise *cruise) {
 bool cruise_open(struct cruise *cruise, struct level *level, struct error *error) {
     const int passes = passes_per_stride(level->partition);
     *cruise = (struct cruise){.level = level, .stride = passes * level->depth, .batch = 1};
+    if (passes > 1 && level->long_passes)
+        cruise->stride = LONG_PASS;
     struct backend *backend = backend_of(cruise);
     cruise->monitor = backend_allocate(backend, sizeof(struct monitor), error);
     if (!cruise->monitor)
@@ -80,8 +84,8 @@ static void enqueue_stride(const struct cruise *cruise, poisson_measure measure,
 void cruise_rehearse(struct cruise *cruise, poisson_measure measure) {
     set_monitor(cruise, (struct monitor){.stop = 1});
     /* Each stride swaps the grids, so there must be an even number. */
-    for (int turn = 0; turn < 2; turn++)
-        enqueue_stride(cruise, measure, cruise->stride);
+    for (int turn = 0; turn < 4; turn++)
+        enqueue_stride(cruise, turn < 2 ? measure : POISSON_MEASURE_NONE, cruise->stride);
     const int depth = cruise->level->depth;
     for (int sweeps = 1; sweeps < depth + (depth - 1) % 2; sweeps++)
         enqueue_stride(cruise, measure, sweeps);
@@ -94,6 +98,25 @@ static int64_t sweeps_in(const struct cruise *cruise, const struct leg *leg, int
 
 static int length_of(const struct cruise *cruise, const struct leg *leg, int64_t stride) {
     return (int)(sweeps_in(cruise, leg, stride + 1) - sweeps_in(cruise, leg, stride));
+}
+
+static poisson_measure measure_of(const struct cruise *cruise, const struct leg *leg,
+                                  int64_t stride) {
+    const int64_t end = sweeps_in(cruise, leg, stride + 1);
+    const bool is_quiet = end <= leg->quiet && end < leg->sweeps && stride % STRIDES_PER_GLANCE;
+    return is_quiet ? POISSON_MEASURE_NONE : leg->measure;
+}
+
+static void enqueue_stride_of(const struct cruise *cruise, const struct leg *leg, int64_t stride) {
+    enqueue_stride(cruise, measure_of(cruise, leg, stride), length_of(cruise, leg, stride));
+}
+
+/* The strides that it takes to make so many measures. */
+static int64_t strides_until(const struct cruise *cruise, const struct leg *leg, int64_t measures) {
+    int64_t strides = 0;
+    while (measures > 0)
+        measures -= measure_of(cruise, leg, strides++) != POISSON_MEASURE_NONE;
+    return strides;
 }
 
 static void arrive(const struct cruise *cruise, const struct leg *leg, int64_t strides,
@@ -113,7 +136,7 @@ struct pipeline {
 static void send_batch(const struct cruise *cruise, const struct leg *leg, struct pipeline *line) {
     struct backend *backend = backend_of(cruise);
     for (int i = 0; i < cruise->batch && length_of(cruise, leg, line->strides) > 0; i++)
-        enqueue_stride(cruise, leg->measure, length_of(cruise, leg, line->strides++));
+        enqueue_stride_of(cruise, leg, line->strides++);
     const int slot = (int)(line->sent++ % BATCHES_IN_FLIGHT);
     line->ends[slot] = line->strides;
     backend->type->copy(backend, &cruise->pinned[slot], cruise->monitor, sizeof(struct monitor));
@@ -153,7 +176,7 @@ static bool run_alone(struct cruise *cruise, const struct leg *leg, struct arriv
                 leg->poll(leg->context, sweeps_in(cruise, leg, line.ends[slot]), latest.measured);
         going = going && !latest.stop && !arrival->interrupted;
     }
-    const int64_t ran = latest.stop ? latest.passes : line.strides;
+    const int64_t ran = latest.stop ? strides_until(cruise, leg, latest.passes) : line.strides;
     if ((line.strides - ran) % 2)
         level_swap(cruise->level);
     arrive(cruise, leg, ran, arrival);
@@ -172,7 +195,8 @@ static bool run_in_step(struct cruise *cruise, const struct leg *leg, struct arr
     int64_t strides = 0;
     do {
         set_monitor(cruise, (struct monitor){.threshold = -1, .measured = NAN});
-        enqueue_stride(cruise, leg->measure, length_of(cruise, leg, strides++));
+        const bool measures = measure_of(cruise, leg, strides) != POISSON_MEASURE_NONE;
+        enqueue_stride_of(cruise, leg, strides++);
         const bool ok = backend_fetch(partition->backend, cruise->pinned, cruise->monitor,
                                       sizeof(struct monitor), error);
         double news[NEWS] = {ok ? cruise->pinned->measured : NAN, !ok, wants_to_stop};
@@ -183,9 +207,10 @@ static bool run_in_step(struct cruise *cruise, const struct leg *leg, struct arr
         if (news[FAILED] > 0)
             return comm_agree(partition->comm, ok, error);
         arrive(cruise, leg, strides, arrival);
-        arrival->measured = news[MEASURED];
-        arrival->flagged = leg->measure != POISSON_MEASURE_NONE &&
-                           (news[MEASURED] <= leg->threshold || !isfinite(news[MEASURED]));
+        if (measures || strides == 1)
+            arrival->measured = news[MEASURED];
+        arrival->flagged =
+            measures && (news[MEASURED] <= leg->threshold || !isfinite(news[MEASURED]));
         arrival->interrupted = news[INTERRUPTED] > 0;
         if (arrival->flagged || arrival->interrupted || arrival->done == leg->sweeps)
             return true;

@@ -19,9 +19,10 @@ struct cruise {
 
 struct leg {
     int64_t sweeps; /* The most to run; at least 1. */
+    int64_t quiet;  /* The first so many cannot reach the threshold, and are seldom measured. */
     poisson_measure measure;
     double threshold; /* As in a monitor. */
-    /* Called now and then, with the sweeps done and their measure. True ends the leg early. */
+    /* Called now and then, with the sweeps done and the latest measure. True ends the leg early. */
     bool (*poll)(void *context, int64_t done, double measured);
     void *context;
 };
@@ -29,7 +30,7 @@ struct leg {
 struct arrival {
     int64_t done;
     int last_stride;  /* The sweeps that level_swap() would take back. */
-    double measured;  /* By the last of them, over all ranks. */
+    double measured;  /* By the latest stride to be measured, over all ranks. */
     bool flagged;     /* That measure reached the threshold, or is not finite. */
     bool interrupted; /* On any rank. */
 };

@@ -1,7 +1,8 @@
 /* Finds the first iterate that meets the tolerance, in two stages.
  *
  * The approach sweeps at full speed, trusting the measure that the passes take on the way. Its
- * trigger lies so far above the tolerance that no iterate before it can have met that. The search
+ * trigger lies so far above the tolerance that no iterate before it can have met that. While
+ * the norm provably cannot fall that far, most passes take no measure. The search
  * then alternates single sweeps with jumps towards the predicted crossing, takes exact norms, and
  * takes back any jump that lands beyond it.
  */
@@ -36,6 +37,7 @@ struct walk {
     bool interrupted;
     int64_t suspect; /* An iteration that seemed to meet the tolerance, and was taken back; or 0. */
     bool blind;      /* The measure has misled, so is no longer taken. */
+    struct sample first, latest; /* Measures of the approach; at iteration 0 until it has one. */
 };
 
 size_t jacobi_bytes(const struct partition *partition, poisson_precision precision) {
@@ -117,8 +119,9 @@ static bool report_progress(void *context, int64_t done, double measured) {
     return run->progress.report(run->progress.context, latest.iteration, latest.norm, left);
 }
 
-static bool move(struct walk *walk, int64_t sweeps, double threshold) {
+static bool move(struct walk *walk, int64_t sweeps, int64_t quiet, double threshold) {
     const struct leg leg = {.sweeps = sweeps,
+                            .quiet = quiet,
                             .measure = walk->blind ? POISSON_MEASURE_NONE
                                                    : measure_for(walk->run->stopping.norm),
                             .threshold = threshold,
@@ -198,15 +201,53 @@ static int64_t leg_length(const struct walk *walk) {
     return whole < left ? whole : left;
 }
 
+/* Sweeps are symmetric in a norm that `margin_for` bounds, and so the logarithm of that norm is
+ * convex: it falls no faster than it has so far. A change is exempt, since rounding can take it to
+ * zero at once. */
+static int64_t quiet_sweeps(const struct walk *walk) {
+    if (!by_residual(walk->run))
+        return 0;
+    const double margin = margin_for(walk);
+    const struct sample first = {walk->first.iteration, margin * walk->first.norm};
+    const double sweeps =
+        sweeps_to_reach(first, walk->latest, margin * margin * walk->run->stopping.tolerance);
+    return sweeps > 0 ? (int64_t)fmin(sweeps, (double)(walk->end - walk->run->iterations)) : 0;
+}
+
+/* The part of a leg to take next. Where every pass would be measured, the first two tell how long
+ * that is needless, and each quiet stretch then vouches for a longer one. */
+static int64_t stretch_length(const struct walk *walk, int64_t left, int64_t quiet) {
+    const struct cruise *cruise = &walk->jacobi->cruise;
+    if (!by_residual(walk->run) || cruise->stride > cruise->level->depth)
+        return left;
+    const int64_t strides =
+        walk->latest.iteration == walk->first.iteration ? 1 : quiet / cruise->stride;
+    return strides > 0 && strides * cruise->stride < left ? strides * cruise->stride : left;
+}
+
+static bool take_leg(struct walk *walk, double threshold) {
+    const struct run *run = walk->run;
+    const int64_t end = run->iterations + leg_length(walk);
+    do {
+        const int64_t quiet = quiet_sweeps(walk);
+        if (!move(walk, stretch_length(walk, end - run->iterations, quiet), quiet, threshold))
+            return false;
+        walk->latest = (struct sample){run->iterations, norm_from(run, walk->arrival.measured)};
+        if (walk->first.iteration == 0)
+            walk->first = walk->latest;
+    } while (run->iterations < end && !walk->arrival.flagged && !walk->interrupted);
+    return true;
+}
+
 static bool approach(struct walk *walk) {
     const double threshold = threshold_for(walk->run, margin_for(walk));
     double before = HUGE_VAL;
     while (goes_on(walk)) {
-        if (!move(walk, leg_length(walk), threshold))
+        if (!take_leg(walk, threshold))
             return false;
         if (walk->arrival.flagged)
             return take_back(walk);
-        const double estimate = norm_from(walk->run, walk->arrival.measured);
+        const double estimate = walk->latest.norm;
         const bool pauses = walk->interrupted || walk->run->iterations == walk->end;
         const bool stalls = threshold >= 0 && !has_fallen(before, estimate);
         if ((pauses || stalls) && !(take_norm(walk) && judge(walk)))
@@ -217,7 +258,7 @@ static bool approach(struct walk *walk) {
 }
 
 static bool step(struct walk *walk) {
-    if (!move(walk, 1, -1) || !take_norm(walk) || !judge(walk))
+    if (!move(walk, 1, 0, -1) || !take_norm(walk) || !judge(walk))
         return false;
     if (walk->suspect && walk->run->iterations >= walk->suspect) {
         /* A false alarm: near its floor the measure reads too low, and its squares can leave the
@@ -230,7 +271,7 @@ static bool step(struct walk *walk) {
 
 static bool jump(struct walk *walk, int64_t sweeps) {
     struct run *run = walk->run;
-    if (!move(walk, sweeps, threshold_for(run, 1)))
+    if (!move(walk, sweeps, 0, threshold_for(run, 1)))
         return false;
     if (!walk->arrival.flagged) {
         if (!take_norm(walk))

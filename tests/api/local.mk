@@ -2,6 +2,7 @@ c_tests += tests/api/test_embedding
 c_tests += tests/api/test_resources
 tests_api_test_resources_SOURCES = tests/api/test_resources.c tests/api/allocations.c
 c_tests += tests/api/test_runs
+c_host_tests += tests/api/test_passes
 
 python_tests += tests/api/test_api_examples.py
 python_tests += tests/api/test_resume.py

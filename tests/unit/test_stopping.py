@@ -94,6 +94,22 @@ def test_closed_form_count(solve, kernel, precision, tolerance):
     assert solve(square(33, BUMP), *settings, *kernel)["iterations"] == bump_count(33, tolerance)
 
 
+@pytest.mark.parametrize("kernel", KERNELS[1:])
+@pytest.mark.parametrize("first", [3, 70, 700, 2500])
+def test_unmeasured_passes_miss_no_crossing(solve, backend, kernel, first):
+    # Large enough for passes to go unmeasured. Each mode fades by its own factor in a sweep.
+    points = 2101 if backend == "cuda" else 201
+    waves = np.array([14, 4, 2]) * (points - 1) // 100
+    sizes = np.array([1, 0.1, 0.01])
+    source = "+".join(f"{a}*sin({k}*pi*x)*sin({k}*pi*y)" for a, k in zip(sizes, waves))
+    fading = np.cos(waves * np.pi / (points - 1))
+    before, after = (np.linalg.norm(sizes * fading**k) for k in (first - 1, first))
+    tolerance = math.sqrt(before * after) / float(np.linalg.norm(sizes))
+    problem = square(points, f'equation = {{ source = "{source}"; }};')
+    report = solve(problem, f"solver.tolerance={tolerance!r}", *kernel)
+    assert (report["status"], report["iterations"]) == ("converged", first)
+
+
 def test_limit_and_tolerance_meet(solve):
     count = bump_count(17, 1e-6)
     report = solve(square(17, BUMP), f"solver.max_iterations={count}")
