@@ -71,9 +71,12 @@ bool query(const poisson_request *request, poisson_offer *offer) {
         request->max_sweeps <= MOST_SMOOTHING && request->form != POISSON_FORM_JACOBI;
     const bool gains = request->dimensions == 2 || request->form != POISSON_FORM_VARIABLE;
     const int deepest = request->depth ? request->depth : gains ? request->max_sweeps : 1;
+    /* A box may be too narrow for the pipeline, and tiles take far more blocks. */
+    Planner by_tiles = planner;
+    by_tiles.pipeline = {};
     double least_cycles = HUGE_VAL;
     for (int depth = 1; depth <= deepest; depth++) {
-        const Way worst = planner.quickest(imagined_work(*request, depth, true), INT_MAX);
+        const Way worst = by_tiles.quickest(imagined_work(*request, depth, true), INT_MAX);
         if (worst.kind == Way::none)
             break;
         /* Room for a pass to find a quicker way than that one. */

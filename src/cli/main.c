@@ -1,5 +1,6 @@
 /* The poisson command: a client of the library's public headers. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -109,6 +110,9 @@ int main(int argc, char **argv) {
                         "it was launched as %d ranks, but this build cannot use that launcher's "
                         "MPI; run it alone, or configure --with-mpi against that MPI",
                         ranks);
+    /* The solver has one stream, and CUDA starts a fifth sooner with no queues for others. */
+    if (ranks == 1)
+        (void)setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
     const int status = console_close(dispatch(argc, argv));
     poisson_ranks_finish();
     return status;

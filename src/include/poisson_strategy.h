@@ -160,7 +160,7 @@ typedef struct poisson_request {
     int points[3];  /**< No pass will have a larger box. */
     int block[3];   /**< The user's wish, padded with ones; all 0 to let the strategy choose. */
     int depth;      /**< The user's wish; 0 to let the strategy choose. */
-    int max_sweeps; /**< No pass will have more: a smoother needs few, a thin slab allows few. */
+    int max_sweeps; /**< Long passes aside: a smoother needs few, a thin slab allows few. */
 } poisson_request;
 
 /** A strategy's answer. It arrives zeroed. */

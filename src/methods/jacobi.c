@@ -2,7 +2,7 @@
  *
  * The approach sweeps at full speed, trusting the measure that the passes take on the way. Its
  * trigger lies so far above the tolerance that no iterate before it can have met that. While
- * the norm provably cannot fall that far, most passes take no measure. The search
+ * the norm cannot fall that far, most passes take no measure. The search
  * then alternates single sweeps with jumps towards the predicted crossing, takes exact norms, and
  * takes back any jump that lands beyond it.
  */
@@ -17,6 +17,9 @@
 
 /* The queue runs dry between the legs of the approach, so they are long. */
 enum { SHORTEST_LEG = 2048 };
+
+/* A billion corrections of this size do not overflow float32. */
+#define LARGEST_HARMLESS_RESIDUAL 1e29
 
 struct jacobi {
     struct level *level;
@@ -37,6 +40,7 @@ struct walk {
     bool interrupted;
     int64_t suspect; /* An iteration that seemed to meet the tolerance, and was taken back; or 0. */
     bool blind;      /* The measure has misled, so is no longer taken. */
+    struct sample reported;      /* As progress. */
     struct sample first, latest; /* Measures of the approach; at iteration 0 until it has one. */
 };
 
@@ -106,17 +110,21 @@ static double threshold_for(const struct run *run, double margin) {
 }
 
 static bool report_progress(void *context, int64_t done, double measured) {
-    const struct walk *walk = context;
+    struct walk *walk = context;
     const struct run *run = walk->run;
     if (!run->progress.report)
         return false;
-    struct forecast *forecast = &walk->jacobi->forecast;
-    const struct sample latest = {run->iterations + done,
-                                  isnan(measured) ? run->norm : norm_from(run, measured)};
+    const int64_t now = run->iterations + done;
+    const double norm = isnan(measured) ? run->norm : norm_from(run, measured);
+    /* Unmeasured strides repeat an earlier norm. */
+    if (norm != walk->reported.norm)
+        walk->reported = (struct sample){now, norm};
     double left = NAN;
-    if (!isnan(latest.norm))
-        left = forecast_update(forecast, latest, run->stopping.tolerance);
-    return run->progress.report(run->progress.context, latest.iteration, latest.norm, left);
+    if (!isnan(norm))
+        left = forecast_update(&walk->jacobi->forecast, walk->reported, run->stopping.tolerance);
+    if (left > 0)
+        left = fmax(0, left - (double)(now - walk->reported.iteration));
+    return run->progress.report(run->progress.context, now, norm, left);
 }
 
 static bool move(struct walk *walk, int64_t sweeps, int64_t quiet, double threshold) {
@@ -202,16 +210,18 @@ static int64_t leg_length(const struct walk *walk) {
 }
 
 /* Sweeps are symmetric in a norm that `margin_for` bounds, and so the logarithm of that norm is
- * convex: it falls no faster than it has so far. A change is exempt, since rounding can take it to
- * zero at once. */
+ * convex: it falls no faster than it has so far. That fails where values overflow, and where
+ * rounding takes the norm to zero at once, as it may do to a change of any size. */
 static int64_t quiet_sweeps(const struct walk *walk) {
-    if (!by_residual(walk->run))
+    const struct run *run = walk->run;
+    if (!by_residual(run) || walk->latest.norm * run->divisor > LARGEST_HARMLESS_RESIDUAL)
         return 0;
+    const double rounding = 64 * unit_roundoff(walk->jacobi->level->current.precision);
+    const double target = run->stopping.tolerance > 0 ? fmax(run->stopping.tolerance, rounding) : 0;
     const double margin = margin_for(walk);
     const struct sample first = {walk->first.iteration, margin * walk->first.norm};
-    const double sweeps =
-        sweeps_to_reach(first, walk->latest, margin * margin * walk->run->stopping.tolerance);
-    return sweeps > 0 ? (int64_t)fmin(sweeps, (double)(walk->end - walk->run->iterations)) : 0;
+    const double sweeps = sweeps_to_reach(first, walk->latest, margin * margin * target);
+    return sweeps > 0 ? (int64_t)fmin(sweeps, (double)(walk->end - run->iterations)) : 0;
 }
 
 /* The part of a leg to take next. Where every pass would be measured, the first two tell how long

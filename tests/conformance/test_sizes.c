@@ -79,6 +79,23 @@ static void small_and_thin_grids_give_the_plain_bits(void **state) {
         check_size(sizes[i]);
 }
 
+/* A GPU's pipeline is 372 wide, and tiles take many more blocks than it does. */
+static void a_tall_grid_just_narrower_than_a_strip_runs_at_its_depth(void **state) {
+    (void)state;
+    if (test_backend() != POISSON_CUDA)
+        skip();
+    poisson_simulation *strip =
+        open_plate("grid = { size = [368, 116000]; x = [0, 367]; y = [0, 115999]; };"
+                   "equation = { source = 1; }; solver = { tolerance = 0; max_iterations = 24; };"
+                   "kernel = { depth = 24; }; output = { probes = ([184, 100000]); };");
+    assert_ok(strip, poisson_solve(strip));
+    const poisson_diagnostics *diagnostics;
+    assert_ok(strip, poisson_get_diagnostics(strip, &diagnostics));
+    /* Far from the sides, each sweep adds a quarter. */
+    assert_near(diagnostics->probes[0], 6, 1e-12);
+    poisson_destroy(strip);
+}
+
 static void assert_probes(poisson_simulation *plate, double next_row, double row_after) {
     const poisson_diagnostics *diagnostics;
     assert_ok(plate, poisson_get_diagnostics(plate, &diagnostics));
@@ -119,6 +136,7 @@ int main(int argc, char **argv) {
     tries_huge = test_backend() == POISSON_CUDA || (argc > 2 && strcmp(argv[2], "huge") == 0);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_and_thin_grids_give_the_plain_bits),
+        cmocka_unit_test(a_tall_grid_just_narrower_than_a_strip_runs_at_its_depth),
         cmocka_unit_test(a_grid_of_over_two_billion_points_is_right)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

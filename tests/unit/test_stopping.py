@@ -110,6 +110,27 @@ def test_unmeasured_passes_miss_no_crossing(solve, backend, kernel, first):
     assert (report["status"], report["iterations"]) == ("converged", first)
 
 
+@pytest.mark.parametrize(
+    ("problem", "verdict", "status"),
+    [
+        (
+            "equation = { reaction = 1.6e5; source = 1.6e5; }; boundary = { all = 1; };",
+            "converged",
+            0,
+        ),
+        ("equation = { source = 1e40; };", "diverged", 3),
+    ],
+)
+def test_a_sudden_end_is_seen_at_once(solve, problem, verdict, status):
+    # The first reaches its answer exactly, and the second overflows.
+    settings = square(201, problem), "solver.precision=float32", "solver.tolerance=1e-14"
+    for kernel in KERNELS:
+        report = solve(*settings, *kernel, status=status)
+        assert report["status"] == verdict
+        limit = f"solver.max_iterations={report['iterations'] - 1}"
+        assert solve(*settings, *kernel, limit, status=3)["status"] == "max_iterations"
+
+
 def test_limit_and_tolerance_meet(solve):
     count = bump_count(17, 1e-6)
     report = solve(square(17, BUMP), f"solver.max_iterations={count}")

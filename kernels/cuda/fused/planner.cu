@@ -12,7 +12,7 @@ constexpr double HOLDING_CYCLES = 22, HOLDING_ISSUES = 31, REFRESH_CYCLES = 150;
 constexpr double STEP_ISSUES = 225; /* A warp's loads and stores in a step of a march. */
 constexpr double CACHE_BYTES_PER_CYCLE = 24, MEMORY_BYTES_PER_CYCLE = 16;
 constexpr double OVERLAP_MISSED = 0.7; /* The share of 2D tiles' overlap that the cache misses. */
-constexpr double DRIFT_STEPS = 2200;   /* By then 3D tiles miss all that neighbours cached. */
+constexpr double DRIFT_STEPS = 300;    /* By then 3D tiles miss all that neighbours cached. */
 constexpr double RIM_SLOWDOWN = 1.5;   /* Of a tile with lines beyond a side. */
 constexpr int MOST_WAVES_3D = 48, SHORTEST_ROUND = 4;
 constexpr size_t SHARED_KEPT_BY_DRIVER = 1024;
