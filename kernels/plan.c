@@ -28,10 +28,11 @@ static bool is_worth_fusing(const poisson_request *request) {
     const int64_t rows_each =
         (int64_t)request->points[1] * request->points[2] / request->device.processors;
     /* A smoother's few sweeps gain less. */
-    const int64_t fewest_each = request->max_sweeps < POISSON_MAX_DEPTH ? 16384 : 10240;
-    if (solid && rows_each * request->points[0] <= fewest_each)
+    const bool few_sweeps = request->max_sweeps < POISSON_MAX_DEPTH;
+    if (solid && rows_each * request->points[0] <= (few_sweeps ? 16384 : 5120))
         return false;
-    return request->points[0] >= (solid ? 20 : 12) || rows_each <= 128;
+    const int shortest_row = !few_sweeps ? 6 : solid ? 20 : 12;
+    return request->points[0] >= shortest_row || rows_each <= 128;
 }
 #endif
 

@@ -120,7 +120,8 @@ bool gains_from_long_passes(const Plan &plan, const poisson_request &request, in
                    .cycles /
                sweeps;
     };
-    return !request.depth && cycles_per_sweep(MANY_SWEEPS) < cycles_per_sweep(depth);
+    return !request.depth && request.max_sweeps > 1 &&
+           cycles_per_sweep(MANY_SWEEPS) < cycles_per_sweep(depth);
 }
 
 const char *create(const poisson_request *request, const poisson_offer *offer, void **state) {

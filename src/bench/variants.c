@@ -89,11 +89,14 @@ static bool add_variant(struct contest *contest, const poisson_strategy *named, 
     poisson_request request = solver->plan.request;
     memcpy(request.block, variant.block, sizeof request.block);
     request.depth = depth;
-    /* Data that change with time are renewed after every step. */
-    if (solver->kind == SOLVER_SWEEPS && problem_depends_on_time(solver->problem))
-        request.max_sweeps = 1;
     struct error why;
-    if (!plan_choose(&variant.plan, named, &request, NULL, &why)) {
+    bool accepted = plan_choose(&variant.plan, named, &request, NULL, &why);
+    /* Data that change with time are renewed after every step, whatever strategy a run takes. */
+    if (accepted && solver->kind == SOLVER_SWEEPS && problem_depends_on_time(solver->problem)) {
+        request.max_sweeps = 1;
+        accepted = plan_choose(&variant.plan, variant.plan.strategy, &request, NULL, &why);
+    }
+    if (!accepted) {
         memcpy(variant.plan.offer.block, variant.block, sizeof variant.block);
         return bench_skip(contest->bench, variant_timing(contest, &variant), &why);
     }

@@ -72,7 +72,8 @@ def test_the_fastest_line_of_a_file_can_be_pasted(bench, solve, tmp_path, name):
     assert name != "changing source" or {row["depth"] for row in rows} == {1}
     best = min(rows, key=lambda row: row["seconds"])
     assert report["fastest"] == best["kernel"]
-    assert solve(text + best["kernel"])["strategy"] == best["strategy"]
+    for row in (best, next(row for row in rows if row["auto"])):
+        assert solve(text + row["kernel"])["strategy"] == row["strategy"]
 
 
 def test_a_wrong_plugin_is_found_and_never_recommended(run, build_dir, tmp_path):

@@ -186,6 +186,16 @@ struct Stream {
         });
     }
 
+    /* Keeps step with the other stages. */
+    __device__ __forceinline__ void coast(int end) {
+        Route<Real> route = conveyor.route_from(beat);
+#pragma unroll 1
+        for (; beat < end; beat++) {
+            conveyor.turn(beat);
+            conveyor.move(beat, route);
+        }
+    }
+
     /* No level is idle, the measure can take whole packs, and sides lie at the ends of lanes. */
     __device__ __forceinline__ bool is_regular() const {
         const int first = layout.first[0], last = layout.last[0];
@@ -197,9 +207,13 @@ struct Stream {
 
     /* Some beats, in the quickest way that serves them. */
     __device__ __forceinline__ void run_stretch() {
-        const Range low = stage.beats_making(layout.first[1]),
-                    high = stage.beats_making(layout.last[1]);
-        const Range inner = {low.hi, min(high.lo, piece.beats)};
+        const Range busy = stage.busy_beats();
+        const Range inner = {stage.beats_making(layout.first[1]).hi,
+                             min(stage.beats_making(layout.last[1]).lo, piece.beats)};
+        const int end = min(beat < inner.lo   ? inner.lo
+                            : beat < inner.hi ? inner.hi
+                                              : busy.hi,
+                            busy.hi);
         const int last_period = inner.holds(beat) && is_regular() ? inner.hi - S::PERIOD : -1;
         const bool unrolled = beat <= last_period;
         const bool plain =
@@ -212,10 +226,12 @@ struct Stream {
             run_plainly<Tally::squares>(last_period + 1);
         else if (unrolled && pass.measure == POISSON_MEASURE_NONE)
             run_along_rim(last_period + 1);
-        else if (pass.stencil.rows_differ && (low.holds(beat) || high.holds(beat)))
-            run_by_points(beat + 1);
+        else if (!busy.holds(beat))
+            coast(beat < busy.lo ? busy.lo : piece.beats);
+        else if (pass.stencil.rows_differ && !inner.holds(beat))
+            run_by_points(end);
         else
-            run_by_columns(inner.holds(beat) ? inner.hi : beat + 1);
+            run_by_columns(end);
     }
 
     __device__ __forceinline__ void run() {

@@ -57,6 +57,13 @@ struct Stage {
         return {rows_before / BEAT, (rows_before + LEVELS - 1) / BEAT + 1};
     }
 
+    /* From the arrival of the piece's first row until the zeros beyond the high side are handed on.
+     */
+    __device__ __forceinline__ Range busy_beats() const {
+        return {number + number * LEVELS / BEAT,
+                min(beats_making(pass.stencil.layout.last[1] + 1).hi, piece.beats)};
+    }
+
     /* A pass of fewer sweeps than the depth leaves its first levels idle. */
     __device__ __forceinline__ int sweep_of(int level) const {
         return number * LEVELS + level - (S::DEPTH - pass.sweeps);

@@ -11,23 +11,28 @@ constexpr double SIDE_SLOWDOWN = 3.2, RIM_SIDE_SLOWDOWN = 4.2;
 /* What a piece costs beyond its own rows, in rows: always, and at the low and the high side. */
 struct Surcharge {
     int lag, low, high;
+    /* With less, the outer piece would be so short that the side passes through the next one too.
+     */
+    int least_stride;
 };
 
 Surcharge surcharge_of(const Work &work, const PipelineKernel &pipeline, double slowdown) {
     const double at_side = work.rows_differ ? RIM_SIDE_SLOWDOWN : SIDE_SLOWDOWN;
     const int extra = int((pipeline.depth + pipeline.lag) * std::max(at_side / slowdown - 1, 0.0));
     /* Nothing below the low side is streamed. */
-    return {work.sweeps + pipeline.depth + pipeline.lag,
-            work.box.lo[1] == work.layout.first[1] ? std::max(extra - work.sweeps, 0) : 0,
-            work.box.hi[1] > work.layout.last[1] ? extra : 0};
+    const int low = work.box.lo[1] == work.layout.first[1] ? std::max(extra - work.sweeps, 0) : 0;
+    const int high = work.box.hi[1] > work.layout.last[1] ? extra : 0;
+    return {work.sweeps + pipeline.depth + pipeline.lag, low, high,
+            std::max(low, high) + work.sweeps};
 }
 
-/* The outer ones are shorter, or empty. */
+/* The outer ones are shorter. */
 Cover pieces_of_equal_cost(const Work &work, Surcharge surcharge, int count) {
     poisson_box grown = work.box;
     grown.lo[1] -= surcharge.low;
     grown.hi[1] += surcharge.high;
-    Cover pieces = cut_axis(work.layout, grown, 1, count);
+    Cover pieces =
+        cut_axis(work.layout, grown, 1, std::min(count, extent(grown, 1) / surcharge.least_stride));
     pieces.box = {work.box.lo[1], work.box.hi[1]};
     return pieces;
 }
@@ -39,7 +44,9 @@ double share_out(Strips &strips, const Work &work, Surcharge surcharge, int bloc
     /* The rows that make a whole piece last as long as a share of those left over. */
     const double balanced = std::ceil(double(strips.fast()) * (height + surcharge.lag) / blocks);
     Cover &pieces = strips.whole = pieces_of_equal_cost(work, surcharge, whole);
-    if (pieces.origin + whole * balanced < pieces.box.hi) {
+    const bool leaves_rows =
+        balanced >= surcharge.least_stride && pieces.origin + whole * balanced < pieces.box.hi;
+    if (whole == 0 || leaves_rows) {
         pieces.count = whole;
         pieces.stride = whole ? int(balanced) : 0;
         pieces.box.hi = std::max(pieces.origin + whole * pieces.stride, pieces.box.lo);
