@@ -29,9 +29,9 @@ static bool is_worth_fusing(const poisson_request *request) {
         (int64_t)request->points[1] * request->points[2] / request->device.processors;
     /* A smoother's few sweeps gain less. */
     const bool few_sweeps = request->max_sweeps < POISSON_MAX_DEPTH;
-    if (solid && rows_each * request->points[0] <= (few_sweeps ? 16384 : 5120))
+    if (solid && rows_each * request->points[0] <= (few_sweeps ? 16384 : 4096))
         return false;
-    const int shortest_row = !few_sweeps ? 6 : solid ? 20 : 12;
+    const int shortest_row = few_sweeps ? (solid ? 20 : 12) : (solid ? 6 : 3);
     return request->points[0] >= shortest_row || rows_each <= 128;
 }
 #endif
