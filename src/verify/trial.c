@@ -102,6 +102,11 @@ static void draw_shape(uint64_t *state, struct trial *trial, unsigned options, i
         one_in(state, 4) ? draw(state, 1, one_in(state, 2) ? 4 : 24) : POISSON_MAX_DEPTH;
 }
 
+/* The Jacobi form reads only a point's neighbours, so a lone one forgets its NaN in a sweep. */
+static bool keeps_a_nan(const struct trial *trial) {
+    return trial->form != POISSON_FORM_JACOBI || box_points(box_of(trial->unknowns)) > 1;
+}
+
 static void draw_data(uint64_t *state, struct trial *trial, bool large) {
     trial->measure = (poisson_measure)draw(state, POISSON_MEASURE_NONE, POISSON_MEASURE_MAX_CHANGE);
     trial->equal_spacing = one_in(state, 2);
@@ -114,7 +119,7 @@ static void draw_data(uint64_t *state, struct trial *trial, bool large) {
     if (trial->entry == TRIAL_RELAX && !large && one_in(state, 8))
         trial->data = DATA_DENORMAL;
     else if (trial->entry == TRIAL_RELAX && trial->measure && !trial->fixed_points &&
-             one_in(state, 16))
+             one_in(state, 16) && keeps_a_nan(trial))
         trial->data = DATA_WITH_NAN;
 }
 
