@@ -31,7 +31,7 @@ static bool is_worth_fusing(const poisson_request *request) {
     const bool few_sweeps = request->max_sweeps < POISSON_MAX_DEPTH;
     if (solid && rows_each * request->points[0] <= (few_sweeps ? 16384 : 4096))
         return false;
-    const int shortest_row = few_sweeps ? (solid ? 20 : 12) : (solid ? 6 : 3);
+    const int shortest_row = few_sweeps ? (solid ? 20 : 12) : (solid ? 6 : 2);
     return request->points[0] >= shortest_row || rows_each <= 128;
 }
 #endif

@@ -155,26 +155,37 @@ def compare(device, names, options):
     return "DIFFERS" not in text and len(ours) == len(problems)
 
 
-def time_whole_command(device, options):
-    nodes = 65 if options.small else 4096
+def time_command(nodes, device, options):
+    """The median seconds of the whole, of its set-up, solve and output, and of the rest."""
     (options.scratch / "whole.cfg").write_text(WHOLE_COMMAND % (nodes, nodes))
     program = os.path.abspath(shutil.which(options.command) or options.command)
-    command = [program, "whole.cfg", "--json", "-o", "u.npy", "--set", f"kernel.backend={device}"]
+    # Python's own time limit polls, which would add up to 50 ms.
+    command = ["timeout", str(options.seconds), program, "whole.cfg", "--json", "-o", "u.npy"]
+    command += ["--set", f"kernel.backend={device}"]
     samples = []
     for _ in range(REPEATS):
         (options.scratch / "u.npy").unlink(missing_ok=True)
         start = time.perf_counter()
-        try:
-            output = subprocess.check_output(command, cwd=options.scratch, timeout=options.seconds)
-        except (OSError, subprocess.SubprocessError) as error:
-            print(f"\nThe whole command on {device} is skipped: {error}", flush=True)
-            return False
+        output = subprocess.check_output(command, cwd=options.scratch)
         whole = time.perf_counter() - start
         parts = [json.loads(output)["seconds"][part] for part in ("setup", "solve", "output")]
         samples.append([whole, *parts, whole - sum(parts)])
-    medians = (f"{1e3 * statistics.median(column):.1f} ms" for column in zip(*samples))
+    return [statistics.median(column) for column in zip(*samples)]
+
+
+def time_whole_command(device, options):
+    """The tiny grid shows what any run costs."""
+    lines = []
+    for nodes in [65] if options.small else [4096, 65]:
+        try:
+            medians = time_command(nodes, device, options)
+        except (OSError, subprocess.SubprocessError) as error:
+            print(f"\nThe whole command on {device} is skipped: {error}", flush=True)
+            return False
+        cells = (f"{1e3 * median:.1f} ms" for median in medians)
+        lines.append(table_line(f"multigrid, {nodes}^2, {device}", *cells))
     print("\n" + table_line("to a written .npy", "whole", "set-up", "solve", "output", "the rest"))
-    print("|---" * 6 + "|\n" + table_line(f"multigrid, {nodes}^2, {device}", *medians), flush=True)
+    print("|---" * 6 + "|\n" + "\n".join(lines), flush=True)
     return True
 
 
