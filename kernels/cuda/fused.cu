@@ -63,6 +63,16 @@ Work imagined_work(const poisson_request &request, int sweeps, bool worst) {
             sweeps};
 }
 
+/* Tiles that are deeper than the pipeline can be several times slower than it. */
+int depth_worth_granting(const Planner &planner, const poisson_request &request) {
+    const int own = planner.pipeline.depth;
+    if (request.depth <= own || !planner.pipeline.relax)
+        return request.depth;
+    const Way piped = planner.quickest_pipeline(imagined_work(request, own, false), INT_MAX);
+    const Way wished = planner.quickest(imagined_work(request, request.depth, false), INT_MAX);
+    return piped.cycles / own < wished.cycles / request.depth ? own : request.depth;
+}
+
 bool query(const poisson_request *request, poisson_offer *offer) {
     const Planner planner = planner_for(*request);
     /* A smoother's few sweeps are best taken in one pass. In 3D, reading all of a variable
@@ -70,7 +80,8 @@ bool query(const poisson_request *request, poisson_offer *offer) {
     const bool smooths =
         request->max_sweeps <= MOST_SMOOTHING && request->form != POISSON_FORM_JACOBI;
     const bool gains = request->dimensions == 2 || request->form != POISSON_FORM_VARIABLE;
-    const int deepest = request->depth ? request->depth : gains ? request->max_sweeps : 1;
+    const int unasked = gains ? request->max_sweeps : 1;
+    const int deepest = request->depth ? depth_worth_granting(planner, *request) : unasked;
     /* A box may be too narrow for the pipeline, and tiles take far more blocks. */
     Planner by_tiles = planner;
     by_tiles.pipeline = {};
