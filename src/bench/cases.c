@@ -29,14 +29,9 @@ void wish_for(poisson_simulation *simulation, const char *strategy, const int bl
     settings->changed |= CHANGED_KERNEL;
 }
 
-static bool uses_multigrid(const struct settings *settings) {
-    return settings->solver.method == METHOD_MULTIGRID &&
-           !(settings->time.transient && settings->time.scheme == SCHEME_EXPLICIT);
-}
-
 static bool set_up_and_time(struct contest *contest) {
     poisson_simulation *simulation = contest->simulation;
-    const bool multigrid = uses_multigrid(simulation->settings);
+    const bool multigrid = solver_kind_of(simulation->settings) == SOLVER_MULTIGRID;
     /* Sweeps share one set-up, whose periodic halos must serve the deepest pass. */
     wish_for(simulation, multigrid ? "auto" : "fused", (const int[3]){0},
              multigrid ? 0 : POISSON_MAX_DEPTH);

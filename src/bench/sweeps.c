@@ -125,8 +125,7 @@ bool time_sweeps(const struct contest *contest) {
     struct workspace *work = &contest->simulation->work;
     struct backend *backend = work->partition.backend;
     struct track track = {contest, &work->solver.level, .partition = work->partition};
-    const bool *periodic = work->partition.periodic;
-    if (!periodic[0] && !periodic[1] && !periodic[2])
+    if (partition_is_enclosed(&work->partition))
         track.partition.depth = POISSON_MAX_DEPTH;
     /* An implicit step has no right-hand side before it is taken. */
     if (contest->blank.kind == POISSON_BENCH_JACOBI || workspace_is_implicit(work))

@@ -14,8 +14,8 @@ enum {
 };
 
 /* Passes, each reading what the one before wrote. The first reads `pass.in`, the last writes
- * `pass.out`, and on the way they write that and `other` in turn. Or one long
- * pass, with `other` as its scratch. */
+ * `pass.out`, and on the way they write that and `other` in turn. Or one long pass, with
+ * `other` as its scratch. */
 struct chain {
     const struct level *level;
     poisson_pass pass;
@@ -36,9 +36,7 @@ bool level_open(struct level *level, const struct partition *partition, const st
                 struct error *error) {
     const int depth = plan->offer.depth < partition->depth ? plan->offer.depth : partition->depth;
     *level = (struct level){.weight = 1, .partition = partition, .plan = plan, .depth = depth};
-    const bool *periodic = partition->periodic;
-    level->long_passes = partition->comm->count == 1 && !periodic[0] && !periodic[1] &&
-                         !periodic[2] && plan_takes_long_passes(plan);
+    level->long_passes = partition_is_enclosed(partition) && plan_takes_long_passes(plan);
     const size_t boxes = partition->comm->count > 1 ? BOXES_PER_PASS : 1;
     const size_t parts = boxes * (size_t)plan->offer.partials + 1;
     level->recordings = allocate(1, sizeof *level->recordings, error);

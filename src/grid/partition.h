@@ -26,6 +26,12 @@ struct partition {
     char *staging; /* Pinned room for halos on their way between a device and MPI; or NULL. */
 };
 
+/* With sides all round and no other rank, sweeps need no halo filled between them. */
+static inline bool partition_is_enclosed(const struct partition *partition) {
+    const bool *periodic = partition->periodic;
+    return partition->comm->count == 1 && !periodic[0] && !periodic[1] && !periodic[2];
+}
+
 /* Slabs as even as can be. It allocates nothing and is not collective. More ranks than slices is an
  * input error, the same on every rank, and the caller says where `grid.size` stood. */
 bool partition_split(struct partition *partition, const struct comm *comm, int dimensions,

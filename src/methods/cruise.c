@@ -207,7 +207,7 @@ static bool run_in_step(struct cruise *cruise, const struct leg *leg, struct arr
         if (news[FAILED] > 0)
             return comm_agree(partition->comm, ok, error);
         arrive(cruise, leg, strides, arrival);
-        if (measures || strides == 1)
+        if (measures)
             arrival->measured = news[MEASURED];
         arrival->flagged =
             measures && (news[MEASURED] <= leg->threshold || !isfinite(news[MEASURED]));
@@ -220,7 +220,7 @@ static bool run_in_step(struct cruise *cruise, const struct leg *leg, struct arr
 
 bool cruise_run(struct cruise *cruise, const struct leg *leg, struct arrival *arrival,
                 struct error *error) {
-    *arrival = (struct arrival){0};
+    *arrival = (struct arrival){.measured = NAN};
     if (cruise->level->partition->comm->count > 1)
         return run_in_step(cruise, leg, arrival, error);
     return run_alone(cruise, leg, arrival, error);

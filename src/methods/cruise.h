@@ -1,7 +1,7 @@
 /* Sweeps at full speed until a measure falls to a threshold, without the back end ever idling.
  *
- * Sweeps go in strides, each measured at its end. The stride that reaches the threshold raises a
- * flag on the back end, and those already queued behind it do nothing; so it can be taken back.
+ * Sweeps go in strides, measured at their ends. The stride that reaches the threshold raises a flag
+ * on the back end, and those already queued behind it do nothing; so it can be taken back.
  */
 #ifndef METHODS_CRUISE_H
 #define METHODS_CRUISE_H

@@ -1,10 +1,10 @@
 /* Finds the first iterate that meets the tolerance, in two stages.
  *
  * The approach sweeps at full speed, trusting the measure that the passes take on the way. Its
- * trigger lies so far above the tolerance that no iterate before it can have met that. While
- * the norm cannot fall that far, most passes take no measure. The search
- * then alternates single sweeps with jumps towards the predicted crossing, takes exact norms, and
- * takes back any jump that lands beyond it.
+ * trigger lies so far above the tolerance that no iterate before it can have met that. While the
+ * norm cannot fall that far, most passes take no measure. The search then alternates single sweeps
+ * with jumps towards the predicted crossing, takes exact norms, and takes back any jump that lands
+ * beyond it.
  */
 #include "methods/jacobi.h"
 

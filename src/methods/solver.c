@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static enum solver_kind kind_of(const struct settings *settings) {
+enum solver_kind solver_kind_of(const struct settings *settings) {
     if (settings->time.transient && settings->time.scheme == SCHEME_EXPLICIT)
         return SOLVER_SWEEPS;
     return settings->solver.method == METHOD_MULTIGRID ? SOLVER_MULTIGRID : SOLVER_JACOBI;
@@ -32,7 +32,7 @@ bool solver_choose(struct solver *solver, struct problem *problem,
                    const struct registry *registry, const struct notes *notes,
                    struct error *error) {
     const struct settings *settings = problem->settings;
-    *solver = (struct solver){.kind = kind_of(settings),
+    *solver = (struct solver){.kind = solver_kind_of(settings),
                               .problem = problem,
                               .partition = partition,
                               .wishes.depth = settings->kernel.depth};

@@ -12,6 +12,8 @@
 
 enum solver_kind { SOLVER_JACOBI, SOLVER_MULTIGRID, SOLVER_SWEEPS };
 
+enum solver_kind solver_kind_of(const struct settings *settings);
+
 struct solver {
     /* From solver_choose(). */
     enum solver_kind kind;

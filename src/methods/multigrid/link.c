@@ -94,9 +94,8 @@ void link_prolong(const struct tier *fine, const struct tier *coarse) {
 }
 
 bool link_is_fused(const struct tier *fine, const struct tier *coarse) {
-    const bool *periodic = fine->shape.periodic;
-    return !coarse->shape.variable && fine->partition->comm->count == 1 && !periodic[0] &&
-           !periodic[1] && !periodic[2] && fine->level.depth >= fine->smoothing.sweeps &&
+    return !coarse->shape.variable && partition_is_enclosed(fine->partition) &&
+           fine->level.depth >= fine->smoothing.sweeps &&
            plan_fuses_transfers(&fine->plan, fine->smoothing.sweeps);
 }
 
