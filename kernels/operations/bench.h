@@ -6,13 +6,7 @@
 #include <string.h>
 
 #include "array.h"
-
-/* Each bit of the result depends on all bits of the argument. */
-POISSON_INLINE uint64_t scramble(uint64_t bits) {
-    bits = (bits ^ (bits >> 32)) * 0x9E3779B97F4A7C15U;
-    bits = (bits ^ (bits >> 29)) * 0x9E3779B97F4A7C15U;
-    return bits ^ (bits >> 32);
-}
+#include "scramble.h"
 
 /* Values within 1 of `mean` that depend on seed and place alone; 0 at fixed points. */
 struct fill_noise_args {
@@ -25,7 +19,7 @@ struct fill_noise_args {
 
 POISSON_INLINE void fill_noise_point(const struct fill_noise_args *a, int x, int y, int z) {
     const int64_t at = poisson_offset(&a->layout, x, y, z);
-    const double noise = 0x1p-52 * (double)(int64_t)(scramble(at + (a->seed << 48)) >> 11) - 1;
+    const double noise = random_between(at + (a->seed << 48), -1, 1);
     array_set(a->array, at, a->region && a->region[at] ? 0.0 : a->mean + noise);
 }
 FOR_EACH_POINT(fill_noise)

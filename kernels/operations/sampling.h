@@ -6,6 +6,7 @@
 
 #include "operation.h"
 #include "operations/view.h"
+#include "scramble.h"
 
 /* A point's place in a file, from its index in a level. */
 POISSON_INLINE int64_t point_number(const struct view *numbering, int x, int y, int z) {
@@ -81,13 +82,6 @@ POISSON_INLINE void mark_region_point(const struct mark_region_args *a, int x, i
 }
 
 MAX_OVER_POINTS(mark_region, MARKED_TERMS)
-
-/* The finaliser of SplitMix64. */
-POISSON_INLINE uint64_t scramble(uint64_t bits) {
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9ULL;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebULL;
-    return bits ^ (bits >> 31);
-}
 
 struct hash_samples_args {
     struct view from, numbering;

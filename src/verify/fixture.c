@@ -5,6 +5,7 @@
 
 #include "cpu/operation.h"
 #include "matrix.h"
+#include "scramble.h"
 #include "verify/reference.h"
 
 enum { GUARD_BYTES = 16384 };
@@ -13,7 +14,7 @@ enum { GUARD_BYTES = 16384 };
 enum { STREAM_FIXED = TWINS, STREAM_MATRIX, STREAM_WEIGHTS, STREAM_SHARES };
 
 static uint64_t stream_of(const struct trial *trial, int stream) {
-    return scramble(scramble(trial->seed) + (uint64_t)stream);
+    return random_bits(random_bits(trial->seed) + (uint64_t)stream);
 }
 
 static void *origin_of(const struct fixture *fixture, enum twin_role role, bool on_host) {
@@ -37,7 +38,7 @@ static bool twin_allocate(struct fixture *fixture, enum twin_role role, size_t b
 }
 
 static double field_value(const struct trial *trial, uint64_t key) {
-    const double value = scramble_between(key, -1, 1);
+    const double value = random_between(key, -1, 1);
     if (trial->data != DATA_DENORMAL)
         return value;
     return trunc(9 * value) * (trial->precision == POISSON_FLOAT32 ? FLT_TRUE_MIN : DBL_TRUE_MIN);
@@ -61,7 +62,7 @@ static double value_at(const struct filling *filling, int x, int y, int z) {
     const struct trial *trial = filling->trial;
     const uint64_t at = (uint64_t)poisson_offset(filling->layout, x, y, z);
     const uint64_t key = filling->stream + at;
-    const bool fixed = trial->fixed_points && scramble(filling->fixed_stream + at) % 8 == 0;
+    const bool fixed = trial->fixed_points && random_bits(filling->fixed_stream + at) % 8 == 0;
     if (trial->data == DATA_WITH_NAN && filling->role == TWIN_IN && is_middle(trial->box, x, y, z))
         return NAN;
     switch (filling->role) {
@@ -74,9 +75,9 @@ static double value_at(const struct filling *filling, int x, int y, int z) {
                    ? field_value(trial, key)
                    : 0.0;
     case TWIN_STEP:
-        return fixed ? 0.0 : scramble_between(key, 0.4, 0.8);
+        return fixed ? 0.0 : random_between(key, 0.4, 0.8);
     default:
-        return scramble_between(key, 0.1, 1) / (2 * trial->dimensions + 1);
+        return random_between(key, 0.1, 1) / (2 * trial->dimensions + 1);
     }
 }
 
@@ -174,10 +175,10 @@ static struct matrix make_matrix(const struct fixture *fixture) {
     const struct trial *trial = fixture->trial;
     uint64_t key = stream_of(trial, STREAM_MATRIX);
     struct matrix matrix = {.layout = fixture->layout};
-    matrix.shift_per_volume = trial->shift ? scramble_between(key++, 0.01, 0.2) : 0.0;
+    matrix.shift_per_volume = trial->shift ? random_between(key++, 0.01, 0.2) : 0.0;
     double strength[3], total = 0;
     for (int axis = 0; axis < trial->dimensions; axis++) {
-        strength[axis] = trial->equal_spacing ? 1.0 : scramble_between(key++, 0.2, 1);
+        strength[axis] = trial->equal_spacing ? 1.0 : random_between(key++, 0.2, 1);
         total += 2 * strength[axis];
     }
     for (int axis = 0; axis < trial->dimensions; axis++) {
@@ -186,10 +187,10 @@ static struct matrix make_matrix(const struct fixture *fixture) {
         *along = (struct matrix_axis){inner, inner, inner, 1.0, 1.0};
         if (!trial->rows_differ)
             continue;
-        along->low *= scramble_between(key++, 0.3, 2);
-        along->high *= scramble_between(key++, 0.3, 2);
-        along->low_width = scramble(key++) % 2 ? 0.5 : 1.0;
-        along->high_width = scramble(key++) % 2 ? 0.5 : 1.0;
+        along->low *= random_between(key++, 0.3, 2);
+        along->high *= random_between(key++, 0.3, 2);
+        along->low_width = random_bits(key++) % 2 ? 0.5 : 1.0;
+        along->high_width = random_bits(key++) % 2 ? 0.5 : 1.0;
     }
     return matrix;
 }
@@ -220,7 +221,7 @@ poisson_pass fixture_pass(const struct fixture *fixture, bool on_host) {
         array_set(weights, sweep,
                   trial->form == POISSON_FORM_JACOBI
                       ? 1.0
-                      : scramble_between(key + (uint64_t)(trial->is_long ? 0 : sweep), 0.5, 1.1));
+                      : random_between(key + (uint64_t)(trial->is_long ? 0 : sweep), 0.5, 1.1));
     return pass;
 }
 
@@ -229,10 +230,10 @@ poisson_transfer fixture_transfer(const struct fixture *fixture, bool on_host) {
                                  .values = origin_of(fixture, TWIN_COARSE, on_host)};
     uint64_t key = stream_of(fixture->trial, STREAM_SHARES);
     for (int axis = 0; axis < 3; axis++) {
-        const bool usual = !fixture->trial->rows_differ && scramble(key++) % 2;
+        const bool usual = !fixture->trial->rows_differ && random_bits(key++) % 2;
         transfer.halved[axis] = fixture->trial->halved[axis];
-        transfer.low[axis] = usual ? 0.5 : scramble_between(key++, 0.2, 1);
-        transfer.high[axis] = usual ? 0.5 : scramble_between(key++, 0.2, 1);
+        transfer.low[axis] = usual ? 0.5 : random_between(key++, 0.2, 1);
+        transfer.high[axis] = usual ? 0.5 : random_between(key++, 0.2, 1);
     }
     return transfer;
 }

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "scramble.h"
+
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
 enum { FORMS = 4, KERNELS = 2 * 2 * FORMS /* Precisions, dimensions and forms. */ };
@@ -36,6 +38,9 @@ static const int awkward_sizes[2][12][3] = {{{1, 1, 1},
 /* Enough for several tiles on each of a few processors. */
 static const int medium_sizes[2][3] = {{1100, 131, 1}, {70, 45, 27}};
 
+/* Likewise for strips, which are far wider. */
+static const int wide_size[3] = {2900, 250, 1};
+
 /* Enough to fill a GPU. */
 static const int large_sizes[2][6][3] = {{{301, 283, 1},
                                           {1022, 1022, 1},
@@ -56,7 +61,7 @@ static const int blocks[][3] = {{0, 0, 0},  {32, 8, 1},   {1, 1, 1},  {7, 3, 1},
 
 /* From `low` to `high`, both included. */
 static int draw(uint64_t *state, int low, int high) {
-    return low + (int)(scramble(++*state) % (uint64_t)(high - low + 1));
+    return low + (int)(random_bits(++*state) % (uint64_t)(high - low + 1));
 }
 
 static bool one_in(uint64_t *state, int count) {
@@ -100,6 +105,18 @@ static void draw_shape(uint64_t *state, struct trial *trial, unsigned options, i
     trial->max_sweeps = one_in(state, 5) ? draw(state, 1, 6) : POISSON_MAX_DEPTH;
     trial->sweeps =
         one_in(state, 4) ? draw(state, 1, one_in(state, 2) ? 4 : 24) : POISSON_MAX_DEPTH;
+}
+
+static bool may_take_strips(const struct trial *trial) {
+    return trial->entry == TRIAL_RELAX && trial->dimensions == 2 &&
+           trial->form != POISSON_FORM_VARIABLE;
+}
+
+/* A strategy may have special kernels for whole passes at round depths, and at its greatest. */
+static void take_whole_passes(struct trial *trial, int turn) {
+    static const int depths[] = {8, 12, 16, 20, POISSON_MAX_DEPTH};
+    trial->depth = depths[turn % COUNT(depths)];
+    trial->sweeps = trial->max_sweeps = POISSON_MAX_DEPTH;
 }
 
 /* The Jacobi form reads only a point's neighbours, so a lone one forgets its NaN in a sweep. */
@@ -149,7 +166,7 @@ static struct rounds count_rounds(const poisson_strategy *strategy, enum effort 
     static const struct rounds on_cpu[] = {{8, 0, 0}, {26, 1, 0}, {52, 1, 0}};
     static const struct rounds on_gpu[] = {{8, 0, 1}, {26, 0, 3}, {52, 0, 6}};
     /* A GPU's fused strategy has several kernels for each of ours. */
-    static const struct rounds fusing_on_gpu[] = {{8, 6, 1}, {26, 12, 6}, {156, 48, 12}};
+    static const struct rounds fusing_on_gpu[] = {{8, 10, 1}, {26, 20, 6}, {156, 70, 12}};
     if (strategy->backend != POISSON_CUDA)
         return on_cpu[effort];
     return strategy->options & POISSON_USES_DEPTH ? fusing_on_gpu[effort] : on_gpu[effort];
@@ -171,7 +188,7 @@ static bool long_trial_at(const poisson_strategy *strategy, enum effort effort, 
     const int round = index / KERNELS, large_round = round - small_rounds[effort];
     if (large_round >= (strategy->backend == POISSON_CUDA ? large_rounds[effort] : 0))
         return false;
-    uint64_t state = scramble(seed);
+    uint64_t state = random_bits(seed);
     *trial = trial_of_kernel(seed, index % KERNELS);
     draw_size(&state, trial, 3 * round);
     if (large_round >= 0 && trial->dimensions == 2)
@@ -197,25 +214,30 @@ bool trial_at(const poisson_strategy *strategy, enum effort effort, int index,
         return strategy->takes_long_passes &&
                long_trial_at(strategy, effort, beyond, (uint64_t)index, trial);
 
-    uint64_t state = scramble((uint64_t)index);
+    uint64_t state = random_bits((uint64_t)index);
     *trial = trial_of_kernel((uint64_t)index, kernel);
     if (kernel >= KERNELS)
         trial->entry = kernel / 4 % 2 ? TRIAL_ASCEND : TRIAL_DESCEND;
     const bool large = round >= rounds.small;
     const int solid = trial->dimensions == 3;
+    const bool whole_passes = large && large_round < 0 && round % 2 && may_take_strips(trial) &&
+                              strategy->options & POISSON_USES_DEPTH;
     if (!large) {
         draw_size(&state, trial, round);
     } else if (large_round >= 0) {
         memcpy(trial->unknowns, large_sizes[solid][large_round % COUNT(large_sizes[0])],
                sizeof trial->unknowns);
     } else {
-        memcpy(trial->unknowns, medium_sizes[solid], sizeof trial->unknowns);
+        memcpy(trial->unknowns, whole_passes ? wide_size : medium_sizes[solid],
+               sizeof trial->unknowns);
         trial->processors = strategy->backend == POISSON_CUDA ? 1 + round % 3 : 0;
     }
     draw_layout(&state, trial, large);
     /* A large grid takes any shape, and half of the time the strategy's own. */
     const int shape = !large ? round + kernel : one_in(&state, 2) ? 0 : draw(&state, 1, 1000);
     draw_shape(&state, trial, strategy->options, shape);
+    if (whole_passes)
+        take_whole_passes(trial, round / 2);
     if (trial->entry != TRIAL_RELAX)
         draw_transfer(&state, trial);
     draw_data(&state, trial, large);

@@ -47,16 +47,4 @@ bool trial_at(const poisson_strategy *strategy, enum effort effort, int index, s
 
 void trial_describe(const struct trial *trial, char *text, size_t size);
 
-/* Random bits that depend only on the key: the finaliser of SplitMix64. */
-static inline uint64_t scramble(uint64_t key) {
-    key = (key + 1) * 0x9e3779b97f4a7c15U;
-    key = (key ^ key >> 30) * 0xbf58476d1ce4e5b9U;
-    key = (key ^ key >> 27) * 0x94d049bb133111ebU;
-    return key ^ key >> 31;
-}
-
-static inline double scramble_between(uint64_t key, double low, double high) {
-    return low + (high - low) * 0x1p-53 * (double)(scramble(key) >> 11);
-}
-
 #endif
