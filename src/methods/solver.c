@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum solver_kind solver_kind_of(const struct settings *settings) {
-    if (settings->time.transient && settings->time.scheme == SCHEME_EXPLICIT)
+    if (has_explicit_steps(settings))
         return SOLVER_SWEEPS;
     return settings->solver.method == METHOD_MULTIGRID ? SOLVER_MULTIGRID : SOLVER_JACOBI;
 }

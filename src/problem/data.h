@@ -67,14 +67,6 @@ static inline void extremes_join(struct extremes *extremes, struct extremes more
     extremes->greatest = fmax(extremes->greatest, more.greatest);
 }
 
-static inline bool has_implicit_steps(const struct settings *settings) {
-    return settings->time.transient && settings->time.scheme != SCHEME_EXPLICIT;
-}
-
-static inline bool has_explicit_steps(const struct settings *settings) {
-    return settings->time.transient && settings->time.scheme == SCHEME_EXPLICIT;
-}
-
 static inline bool agree(const struct problem *problem, bool ok, struct error *error) {
     return comm_agree(problem->data->partition->comm, ok, error) && ok;
 }

@@ -230,6 +230,14 @@ static inline bool settings_given(const struct settings *settings, enum key key)
     return settings->origins[key].given;
 }
 
+static inline bool has_implicit_steps(const struct settings *settings) {
+    return settings->time.transient && settings->time.scheme != SCHEME_EXPLICIT;
+}
+
+static inline bool has_explicit_steps(const struct settings *settings) {
+    return settings->time.transient && settings->time.scheme == SCHEME_EXPLICIT;
+}
+
 static inline bool field_uses_time(const struct field *field) {
     return field->kind == FIELD_FORMULA && (formula_uses(field->formula) & FORMULA_T) != 0;
 }
