@@ -39,8 +39,12 @@ Planner planner_for(const poisson_request &request) {
         planner.planes = find_plane_kernel(request.precision, request.form);
         return planner;
     }
-    if (has_bulk_copies(request.device))
-        planner.pipeline = find_pipeline_kernel(request.precision, request.form);
+    for (int number = 0; has_bulk_copies(request.device) && number < PIPELINE_KERNELS; number++) {
+        const PipelineKernel kernel = find_pipeline_kernel(request.precision, request.form, number);
+        if (kernel.depth <= request.max_sweeps &&
+            kernel.shared_bytes <= dynamic_shared_limit(request.device))
+            planner.pipelines[number] = kernel;
+    }
     for (int number = 0; number < TILE_KERNELS; number++)
         planner.tiles[number] = find_tile_kernel(request.precision, request.form, number);
     return planner;
@@ -63,10 +67,12 @@ Work imagined_work(const poisson_request &request, int sweeps, bool worst) {
             sweeps};
 }
 
-/* Tiles that are deeper than the pipeline can be several times slower than it. */
+/* Tiles that are deeper than any pipeline can be several times slower than the deepest. */
 int depth_worth_granting(const Planner &planner, const poisson_request &request) {
-    const int own = planner.pipeline.depth;
-    if (request.depth <= own || !planner.pipeline.relax)
+    int own = 0;
+    for (const PipelineKernel &kernel : planner.pipelines)
+        own = std::max(own, kernel.depth);
+    if (own == 0 || request.depth <= own)
         return request.depth;
     const Way piped = planner.quickest_pipeline(imagined_work(request, own, false), INT_MAX);
     const Way wished = planner.quickest(imagined_work(request, request.depth, false), INT_MAX);
@@ -84,7 +90,8 @@ bool query(const poisson_request *request, poisson_offer *offer) {
     const int deepest = request->depth ? depth_worth_granting(planner, *request) : unasked;
     /* A box may be too narrow for the pipeline, and tiles take far more blocks. */
     Planner by_tiles = planner;
-    by_tiles.pipeline = {};
+    for (PipelineKernel &kernel : by_tiles.pipelines)
+        kernel = {};
     double least_cycles = HUGE_VAL;
     for (int depth = 1; depth <= deepest; depth++) {
         const Way worst = by_tiles.quickest(imagined_work(*request, depth, true), INT_MAX);
@@ -117,21 +124,22 @@ const char *load_kernels(const Plan &plan) {
     };
     for (const TileKernel &kernel : plan.planner.tiles)
         load(kernel.relax);
-    load(plan.planner.pipeline.relax);
+    for (const PipelineKernel &kernel : plan.planner.pipelines)
+        load(kernel.relax);
     load(plan.planner.planes.relax);
     load(plan.transfers.descend);
     load(plan.transfers.ascend);
     return failure;
 }
 
-/* A depth that the user gave is kept to. */
+/* A user who gives a depth wants no longer passes, and a smoother has no use for them. */
 bool gains_from_long_passes(const Plan &plan, const poisson_request &request, int depth) {
     const auto cycles_per_sweep = [&](int sweeps) {
         return plan.planner.quickest(imagined_work(request, sweeps, false), plan.most_blocks)
                    .cycles /
                sweeps;
     };
-    return !request.depth && request.max_sweeps > 1 &&
+    return !request.depth && request.max_sweeps == POISSON_MAX_DEPTH &&
            cycles_per_sweep(MANY_SWEEPS) < cycles_per_sweep(depth);
 }
 

@@ -8,7 +8,7 @@
 #include "../launch.h"
 #include "poisson_strategy.cuh"
 
-constexpr int WARP = 32, SCHEDULERS = 4; /* Of a multiprocessor; warps are dealt to them in turn. */
+constexpr int WARP = 32;
 constexpr unsigned ALL_LANES = ~0U;
 
 /* The first statement of every kernel that `launch` starts. From compute capability 9.0 on, a

@@ -79,7 +79,7 @@ static void small_and_thin_grids_give_the_plain_bits(void **state) {
         check_size(sizes[i]);
 }
 
-/* A GPU's pipeline is 372 wide, and tiles take many more blocks than it does. */
+/* A GPU's pipeline of this depth is 372 wide, and tiles take many more blocks than it does. */
 static void a_tall_grid_just_narrower_than_a_strip_runs_at_its_depth(void **state) {
     (void)state;
     if (test_backend() != POISSON_CUDA)
@@ -94,6 +94,46 @@ static void a_tall_grid_just_narrower_than_a_strip_runs_at_its_depth(void **stat
     /* Far from the sides, each sweep adds a quarter. */
     assert_near(diagnostics->probes[0], 6, 1e-12);
     poisson_destroy(strip);
+}
+
+static void solve_into(poisson_simulation *plate, const char *strategy, const int size[2],
+                       double *field) {
+    const poisson_array array = {field, {size[0], size[1]}, .precision = POISSON_FLOAT64};
+    assert_ok(plate, poisson_set(plate, "kernel.strategy", strategy));
+    assert_ok(plate, poisson_solve(plate));
+    assert_ok(plate, poisson_get_field(plate, &array));
+}
+
+/* Large enough for a GPU's pipelines, with each kind of side. */
+static void steps_with_a_capacity_field_give_the_same_bits_at_each_depth(void **state) {
+    (void)state;
+    if (test_backend() != POISSON_CUDA)
+        skip();
+    static const int size[2] = {3101, 2900};
+    static const char *const depths[] = {"8", "12", "16"};
+    poisson_simulation *plate =
+        open_plate("grid = { size = [3101, 2900]; };"
+                   "equation = { source = \"x - y\"; initial = \"sin(40*x) * cos(9*y)\";"
+                   "             capacity = \"2 + sin(300*x + 700*y)\"; };"
+                   "time = { scheme = \"explicit\"; steps = 53; };");
+    static const char *const sides[][2] = {
+        {"dirichlet", "neumann"}, {"periodic", "periodic"}, {"neumann", "dirichlet"}};
+    double *expected = new_field(size), *actual = new_field(size);
+    for (size_t kind = 0; kind < sizeof sides / sizeof *sides; kind++) {
+        assert_ok(plate, poisson_set(plate, "boundary.x_min.type", sides[kind][0]));
+        assert_ok(plate, poisson_set(plate, "boundary.x_max.type", sides[kind][0]));
+        assert_ok(plate, poisson_set(plate, "boundary.y_min.type", sides[kind][1]));
+        assert_ok(plate, poisson_set(plate, "boundary.y_max.type", sides[kind][1]));
+        solve_into(plate, "per_entry", size, expected);
+        for (size_t i = 0; i < sizeof depths / sizeof *depths; i++) {
+            assert_ok(plate, poisson_set(plate, "kernel.depth", depths[i]));
+            solve_into(plate, "fused", size, actual);
+            assert_true(memcmp(actual, expected, sizeof(double) * size[0] * size[1]) == 0);
+        }
+    }
+    poisson_destroy(plate);
+    free(expected);
+    free(actual);
 }
 
 static void assert_probes(poisson_simulation *plate, double next_row, double row_after) {
@@ -137,6 +177,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_and_thin_grids_give_the_plain_bits),
         cmocka_unit_test(a_tall_grid_just_narrower_than_a_strip_runs_at_its_depth),
+        cmocka_unit_test(steps_with_a_capacity_field_give_the_same_bits_at_each_depth),
         cmocka_unit_test(a_grid_of_over_two_billion_points_is_right)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,25 +13,29 @@ struct Piece {
     Range loaded_columns, loaded_rows;
 };
 
-/* A lane has COLUMNS columns. A stage is ABREAST warps, and makes LEVELS sweeps. BEAT rows move
- * between two barriers. */
-template <class Variant, int COLUMNS_, int LEVELS_, int ABREAST_, int BEAT_>
+/* A stage is a western and an eastern warp, and makes LEVELS sweeps. */
+template <class Variant, int LEVELS_>
 struct PipelineShape {
     using V = Variant;
     using Real = typename V::Real;
-    static constexpr int COLUMNS = COLUMNS_, LEVELS = LEVELS_, ABREAST = ABREAST_, BEAT = BEAT_;
+    static constexpr bool HAS_STEPS = V::form == POISSON_FORM_SCALED;
+    static constexpr int LEVELS = LEVELS_, ABREAST = 2;
     static constexpr int WARPS = 8, STAGES = WARPS / ABREAST, DEPTH = STAGES * LEVELS;
+    /* The rows that move between two barriers: as many as shared memory allows. */
+    static constexpr int BEAT = HAS_STEPS ? 2 : 3;
     static constexpr int AHEAD = 2; /* The beats that are loading at any time. */
-    static constexpr int PACK = 16 / sizeof(Real), PACKS = COLUMNS / PACK;
-    static_assert(PACKS % 2, "an odd number of packs keeps lanes from meeting in a bank");
-    static_assert(ABREAST <= 2, "a stage has a western warp, and may have an eastern one");
+    /* Of a lane. An odd number of packs keeps lanes from meeting in a bank. */
+    static constexpr int PACKS = 3, PACK = 16 / sizeof(Real), COLUMNS = PACKS * PACK;
     /* Two warps abreast each compute this many of the other's columns, and so need not talk. */
-    static constexpr int SEAM = (ABREAST - 1) * round_up(LEVELS, PACK);
+    static constexpr int SEAM = round_up(LEVELS, PACK);
     static constexpr int SPAN = WARP * COLUMNS, WIDTH = ABREAST * (SPAN - SEAM);
     /* The beats after which each of a stage's values can be back in the register where it began. */
     static constexpr int PERIOD = (round_up(LEVELS, 2) + BEAT - 1) / BEAT;
     /* A row of the source stays until the last sweep has seen it. */
     static constexpr int SOURCE_ROWS = (AHEAD + STAGES + (DEPTH + BEAT - 2) / BEAT) * BEAT;
+    /* A row of steps stays only until the last stage has taken it into registers. */
+    static constexpr int STEP_ROWS =
+        HAS_STEPS ? (AHEAD + STAGES + (DEPTH - LEVELS + BEAT - 1) / BEAT) * BEAT : 0;
 
     static __device__ __forceinline__ unsigned batch_made(int stage, int beat) {
         return AHEAD + 1 + 2 * stage + (beat & 1);
@@ -43,7 +47,8 @@ struct PipelineShape {
     struct alignas(16) Shared {
         /* A ring of batches from global memory, and then two for each stage to fill in turn. */
         Real batches[AHEAD + 1 + 2 * STAGES][BEAT][WIDTH];
-        Real source[SOURCE_ROWS][WIDTH];
+        /* A ring of rows of the source, and then one of steps. */
+        Real data[SOURCE_ROWS + STEP_ROWS][WIDTH];
         Delivery deliveries[AHEAD + 1];
         /* The sweeps leave no registers for these. */
         Piece piece;
@@ -60,13 +65,13 @@ struct Route {
     unsigned count, rows; /* The next row, counted from the first that moves; and how many do. */
 };
 
-/* Two warps each move half of a batch of the field, two of the source, and two of the result. Slow
- * code in one warp would hold up the whole beat, so all run the same few instructions with no
- * branch, and the compiler spreads those among the arithmetic. */
+/* Two warps each move half of a batch of the field, two of the source, two of the result, and two
+ * of any steps. Slow code in one warp would hold up the whole beat, so all run the same few
+ * instructions with no branch, and the compiler spreads those among the arithmetic. */
 template <class S>
 struct Conveyor {
     using Real = typename S::Real;
-    enum { FIELD, SOURCE, RESULT, NO_CARGO };
+    enum { FIELD, SOURCE, RESULT, STEPS };
     static constexpr unsigned DELIVERIES = S::AHEAD + 1;
     static constexpr int ROW_BYTES = S::WIDTH * sizeof(Real), BATCH_BYTES = S::BEAT * ROW_BYTES;
     static constexpr int HALF_BATCH = (S::BEAT + 1) / 2;
@@ -88,15 +93,15 @@ struct Conveyor {
         return piece.y0 + (beat - S::STAGES) * S::BEAT - S::DEPTH;
     }
 
-    /* The source runs a row behind the field, since a row is updated when the next arrives. What is
-     * not loaded stays as it was: no written point depends on it. */
+    /* Source and steps run a row behind the field, since a row is updated when the next arrives.
+     * What is not loaded stays as it was: no written point depends on it. */
     __device__ __forceinline__ Route<Real> route_from(int beat) const {
         const auto route = [&](const void *array, Range columns, Range rows, int y,
                                const Real *ring, unsigned batch, unsigned batches) -> Route<Real> {
             Real *corner = static_cast<Real *>(const_cast<void *>(array)) + columns.lo;
             const unsigned start =
                 shared_address(ring + first_row * S::WIDTH + (columns.lo - piece.x0));
-            const bool moves = cargo != NO_CARGO && columns.lo < columns.hi;
+            const bool moves = (S::HAS_STEPS || cargo != STEPS) && columns.lo < columns.hi;
             return {line_of(corner, layout, y + first_row),
                     start + batch % batches * BATCH_BYTES,
                     start,
@@ -111,7 +116,11 @@ struct Conveyor {
                          batch, DELIVERIES);
         if (cargo == SOURCE)
             return route(pass.source, piece.loaded_columns, piece.loaded_rows, y - 1,
-                         shared.source[0], batch, S::SOURCE_ROWS / S::BEAT);
+                         shared.data[0], batch, S::SOURCE_ROWS / S::BEAT);
+        if constexpr (S::HAS_STEPS)
+            if (cargo == STEPS)
+                return route(pass.stencil.step, piece.loaded_columns, piece.loaded_rows, y - 1,
+                             shared.data[S::SOURCE_ROWS], batch, S::STEP_ROWS / S::BEAT);
         return route(pass.out, whole_packs(), piece.rows, finished_row(beat),
                      shared.batches[S::batch_made(S::STAGES - 1, 0)][0], beat - 1, 2);
     }
@@ -119,7 +128,8 @@ struct Conveyor {
     /* Once in each beat: loads what a later one needs, or writes what is finished. */
     __device__ __forceinline__ void move(int beat, Route<Real> &route) const {
         Delivery &delivery = shared.deliveries[unsigned(beat + S::AHEAD) % DELIVERIES];
-        const bool loads = cargo < RESULT, elected = is_elected_lane();
+        const bool loads = S::HAS_STEPS ? cargo != RESULT : cargo < RESULT;
+        const bool elected = is_elected_lane();
         int moved = 0;
 #pragma unroll
         for (int row = 0; row < HALF_BATCH; row++) {
@@ -159,7 +169,7 @@ struct Conveyor {
                  k += S::WARPS * WARP)
                 packs[k] = {};
         }
-        constexpr int LOADING_WARPS = 2 * RESULT;
+        constexpr int LOADING_WARPS = S::HAS_STEPS ? 6 : 4;
         if (thread < DELIVERIES)
             shared.deliveries[thread].open(LOADING_WARPS);
         show_to_copy_engine();

@@ -5,6 +5,7 @@
 
 #include "cuda/fused/planner.cuh"
 
+constexpr int SCHEDULERS = 4; /* Of a multiprocessor; warps are dealt to them in turn. */
 constexpr double LAUNCH_CYCLES = 1700;
 constexpr double START_CYCLES = 600; /* A block's wait for its first values. */
 

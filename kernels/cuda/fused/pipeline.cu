@@ -1,17 +1,31 @@
-/* The shapes of pipeline that are compiled. Each fills the registers of eight warps. */
+/* The shapes of pipeline that are compiled: from two sweeps in a stage to the most that fit. */
 #include "cuda/fused/pipeline.cuh"
 
-PipelineKernel find_pipeline_kernel(poisson_precision precision, poisson_form form) {
-    return for_variant<2>(precision, form, [](auto variant) {
-        using V = decltype(variant);
-        constexpr int columns = 48 / sizeof(typename V::Real);
-        if constexpr (V::form >= POISSON_FORM_SCALED)
-            return PipelineKernel{};
-        else if constexpr (V::form == POISSON_FORM_JACOBI && V::precision == POISSON_FLOAT64)
-            return pipeline_kernel<PipelineShape<V, columns, 6, 2, 3>>();
-        else if constexpr (V::form == POISSON_FORM_JACOBI || V::precision == POISSON_FLOAT64)
-            return pipeline_kernel<PipelineShape<V, columns, 5, 2, 3>>();
-        else
-            return pipeline_kernel<PipelineShape<V, columns, 4, 1, 4>>();
+namespace {
+
+/* More would overflow the registers, the instruction cache or, with steps, the shared memory. */
+constexpr int most_levels(poisson_precision precision, poisson_form form) {
+    if (form == POISSON_FORM_JACOBI)
+        return precision == POISSON_FLOAT64 ? 6 : 5;
+    if (form == POISSON_FORM_DAMPED)
+        return precision == POISSON_FLOAT64 ? 5 : 4;
+    return form == POISSON_FORM_SCALED ? 4 : 0;
+}
+
+template <class V, int LEVELS = 2>
+PipelineKernel numbered_kernel(int number) {
+    if constexpr (LEVELS > most_levels(V::precision, V::form))
+        return {};
+    else if (number == 0)
+        return pipeline_kernel<PipelineShape<V, LEVELS>>();
+    else
+        return numbered_kernel<V, LEVELS + 1>(number - 1);
+}
+
+} // namespace
+
+PipelineKernel find_pipeline_kernel(poisson_precision precision, poisson_form form, int number) {
+    return for_variant<2>(precision, form, [number](auto variant) {
+        return numbered_kernel<decltype(variant)>(number);
     });
 }

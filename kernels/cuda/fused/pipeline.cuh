@@ -1,4 +1,4 @@
-/* 2D, constant coefficients, large grids: a block's warps form a pipeline over a strip of columns.
+/* 2D, large grids, no faces to read: a block's warps form a pipeline over a strip of columns.
  *
  * Rows stream through the stages. Each stage applies a few sweeps to them, with two rows of each
  * time level in registers, and hands them on through shared memory. Only the strip's edges and seam
@@ -51,7 +51,7 @@ struct Stream {
                 conveyor.turn(beat);
 #pragma unroll
                 for (int row = 0; row < BEAT; row++) {
-                    Line line = stage.arriving(beat, row);
+                    Line line = stage.receive(beat, row);
                     sweep(row, line);
                     if (row == 1) /* Late enough for its addresses to be ready. */
                         conveyor.move(beat, route);
@@ -90,13 +90,12 @@ struct Stream {
                 source[LEVELS - 1] = stage.source_for(beat, row - (LEVELS - 1));
             Line terms;
 #pragma unroll
-            for (int level = 0; level < LEVELS; level++) {
-                const Real step =
-                    V::form == POISSON_FORM_JACOBI ? 1 : inner.step * stage.weight_of(level);
+            for (int level = 0; level < LEVELS; level++)
                 stage.advance(level, line, terms, [&](int j, Star u) {
+                    const Real step =
+                        V::form == POISSON_FORM_JACOBI ? 1 : stage.step_of(level, j, inner);
                     return update_uniform<V>(columns[j], step, u, source[level][j]);
                 });
-            }
             /* Every stage runs this, for a branch would cost more. */
             const auto &packs = reinterpret_cast<Run<Real, S::PACK>(&)[S::PACKS]>(terms);
             const bool counts = unsigned(beat * BEAT + row - first_measured) < measured_rows;
@@ -127,9 +126,9 @@ struct Stream {
 #pragma unroll
             for (int level = 0; level < LEVELS; level++) {
                 const Line source = stage.source_for(beat, row - level);
-                const Real weight = stage.weight_of(level);
                 stage.advance(level, line, terms, [&](int j, Star u) {
-                    return update_uniform<V>(columns[j], columns[j].step * weight, u, source[j]);
+                    return update_uniform<V>(columns[j], stage.step_of(level, j, columns[j]), u,
+                                             source[j]);
                 });
             }
         });
@@ -137,7 +136,7 @@ struct Stream {
 
     template <class RowOf>
     __device__ __forceinline__ void sweep_carefully(int row, RowOf row_of) {
-        Line line = stage.arriving(beat, row), terms[1];
+        Line line = stage.receive(beat, row), terms[1];
 #pragma unroll
         for (int level = 0; level < LEVELS; level++) {
             const int y = stage.y_of(beat, row, level);
@@ -145,7 +144,7 @@ struct Stream {
             const Line source = stage.source_for(beat, row - level);
             stage.advance(level, line, terms[0], [&](int j, Star u) {
                 const Row own = row_of(j, y);
-                auto made = update_uniform<V>(own, own.step * stage.weight_of(level), u, source[j]);
+                auto made = update_uniform<V>(own, stage.step_of(level, j, own), u, source[j]);
                 made.value = moves ? made.value : u.centre;
                 return made;
             });

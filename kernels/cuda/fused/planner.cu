@@ -169,7 +169,7 @@ Way Planner::quickest(const Work &work, int64_t most_blocks) const {
             if (divide_up(work.sweeps, divide_up(work.sweeps, reach)) < reach)
                 continue;
             Way way = quickest_tiles(work, shape, reach, 1, most_blocks);
-            way.tile_kernel = number;
+            way.kernel = number;
             keep_quicker(best, way, most_blocks);
         }
     }

@@ -32,8 +32,8 @@ struct Way {
     Tiling tiling = {};
     Strips strips = {};
     Cover layers = {};
-    int round = 0; /* The sweeps that a 2D tile's margins last for. */
-    int tile_kernel = 0;
+    int round = 0;  /* The sweeps that a 2D tile's margins last for. */
+    int kernel = 0; /* Its number among those of its kind. */
 };
 
 /* The kernels of one precision, form and dimension, and the device that they run on. */
@@ -41,7 +41,7 @@ struct Planner {
     poisson_device device;
     int double_slowdown; /* How many float32 operations take as long as one in float64. */
     TileKernel tiles[TILE_KERNELS];
-    PipelineKernel pipeline;
+    PipelineKernel pipelines[PIPELINE_KERNELS];
     PlaneKernel planes;
 
     /* The quickest way of at most `most_blocks` blocks, by a model of the device. */
@@ -54,7 +54,7 @@ struct Planner {
 
     const char *run(const Way &way, const poisson_pass &pass) const {
         if (way.kind == Way::tiles) {
-            const TileKernel &kernel = tiles[way.tile_kernel];
+            const TileKernel &kernel = tiles[way.kernel];
             return launch(
                 kernel.relax,
                 kernel.shape.launch(way.blocks, way.warps, pass.stream, way.round < pass.sweeps),
@@ -63,11 +63,13 @@ struct Planner {
         if (way.kind == Way::planes)
             return launch(planes.relax, planes.shape.launch(way.blocks, way.warps, pass.stream),
                           pass, way.tiling, way.layers);
-        if (way.kind == Way::pipeline)
-            return launch(pipeline.relax,
-                          {dim3(unsigned(way.blocks)), dim3(WARP, way.warps), pipeline.shared_bytes,
+        if (way.kind == Way::pipeline) {
+            const PipelineKernel &kernel = pipelines[way.kernel];
+            return launch(kernel.relax,
+                          {dim3(unsigned(way.blocks)), dim3(WARP, way.warps), kernel.shared_bytes,
                            pass.stream},
                           pass, way.strips);
+        }
         return "the pass is larger or deeper than was planned";
     }
 };

@@ -92,14 +92,15 @@ struct PipelineKernel {
     int warps, depth;
     int lag; /* The rows that a piece streams beyond its own and its halo. */
     size_t shared_bytes;
-    void (*relax)(poisson_pass, Strips); /* NULL if the form has none. */
+    void (*relax)(poisson_pass, Strips); /* NULL if the form has no such pipeline. */
 };
 
-constexpr int TILE_KERNELS = 2;
+constexpr int TILE_KERNELS = 2, PIPELINE_KERNELS = 5;
 
 TileKernel find_tile_kernel(poisson_precision precision, poisson_form form, int number);
 TransferKernels find_transfer_kernels();
 PlaneKernel find_plane_kernel(poisson_precision precision, poisson_form form);
-PipelineKernel find_pipeline_kernel(poisson_precision precision, poisson_form form);
+/* In order of depth. */
+PipelineKernel find_pipeline_kernel(poisson_precision precision, poisson_form form, int number);
 
 #endif

@@ -22,8 +22,9 @@ struct Stage {
     const bool eastern = warp % S::ABREAST;
     /* Within the strip: this lane's first, and those that the warp hands on. */
     const int column = (eastern ? S::WIDTH - S::SPAN : 0) + int(threadIdx.x) * COLUMNS;
-    const Range half = eastern ? Range{S::WIDTH / 2, S::WIDTH} : Range{0, S::WIDTH / S::ABREAST};
+    const Range half = eastern ? Range{S::WIDTH / 2, S::WIDTH} : Range{0, S::WIDTH / 2};
     Line south[LEVELS] = {}, centre[LEVELS] = {};
+    Line steps[LEVELS] = {}; /* If the form has them. */
 
     __device__ __forceinline__ int x() const {
         return piece.x0 + column;
@@ -69,25 +70,42 @@ struct Stage {
         return number * LEVELS + level - (S::DEPTH - pass.sweeps);
     }
 
-    __device__ __forceinline__ Real weight_of(int level) const {
-        return V::form == POISSON_FORM_JACOBI ? 1 : Math::weight(pass, max(sweep_of(level), 0));
+    /* What a level multiplies the defect in column j by. */
+    __device__ __forceinline__ Real step_of(int level, int j, const typename Math::Row &row) const {
+        if (V::form == POISSON_FORM_JACOBI)
+            return row.step;
+        return (S::HAS_STEPS ? steps[level][j] : row.step) *
+               Math::weight(pass, max(sweep_of(level), 0));
     }
 
     static __device__ __forceinline__ Line read(const Real *at) {
         return *reinterpret_cast<const Line *>(at);
     }
 
-    __device__ __forceinline__ Line arriving(int beat, int row) const {
-        return read(shared.batches[S::batch_taken(number, beat)][row] + column);
-    }
-
-    /* For the first level in a row of a beat; rows before that beat's have negative numbers. */
-    __device__ __forceinline__ Line source_for(int beat, int row) const {
-        constexpr int ROWS = S::SOURCE_ROWS;
+    /* From a ring of `data`, for the first level in a row of a beat. Rows before that beat's have
+     * negative numbers. */
+    template <int START, int ROWS>
+    __device__ __forceinline__ Line read_ring(int beat, int row) const {
         const int slot = int(unsigned(received(beat) + ROWS) % ROWS) + row;
         if (row < 0)
-            return read(shared.source[slot < 0 ? slot + ROWS : slot] + column);
-        return read(shared.source[LEVELS % BEAT && slot >= ROWS ? slot - ROWS : slot] + column);
+            return read(shared.data[START + (slot < 0 ? slot + ROWS : slot)] + column);
+        return read(shared.data[START + (LEVELS % BEAT && slot >= ROWS ? slot - ROWS : slot)] +
+                    column);
+    }
+
+    __device__ __forceinline__ Line source_for(int beat, int row) const {
+        return read_ring<0, S::SOURCE_ROWS>(beat, row);
+    }
+
+    /* The next row of the field. Steps move on with it. */
+    __device__ __forceinline__ Line receive(int beat, int row) {
+        if constexpr (S::HAS_STEPS) {
+#pragma unroll
+            for (int level = LEVELS - 1; level > 0; level--)
+                steps[level] = steps[level - 1];
+            steps[0] = read_ring<S::SOURCE_ROWS, S::STEP_ROWS>(beat, row);
+        }
+        return read(shared.batches[S::batch_taken(number, beat)][row] + column);
     }
 
     __device__ __forceinline__ void hand_on(int beat, int row, const Line &line) const {
@@ -95,7 +113,7 @@ struct Stage {
             reinterpret_cast<Pack *>(shared.batches[S::batch_made(number, beat)][row] + column);
 #pragma unroll
         for (int k = 0; k < S::PACKS; k++)
-            if (S::ABREAST == 1 || half.holds(column + k * S::PACK))
+            if (half.holds(column + k * S::PACK))
                 packs[k] = reinterpret_cast<const Pack *>(&line)[k];
     }
 

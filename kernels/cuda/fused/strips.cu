@@ -8,6 +8,8 @@ constexpr double CAREFUL_SLOWDOWN = 2.9, RIM_SLOWDOWN = 1.5, CUT_PACK_SLOWDOWN =
 /* Of the beats in which a side passes through, with rows alike and with rows that differ. */
 constexpr double SIDE_SLOWDOWN = 3.2, RIM_SIDE_SLOWDOWN = 4.2;
 
+constexpr double STREAM_BYTES_PER_CYCLE = 11; /* A multiprocessor's share of the memory's speed. */
+
 /* What a piece costs beyond its own rows, in rows: always, and at the low and the high side. */
 struct Surcharge {
     int lag, low, high;
@@ -65,32 +67,49 @@ double outer_slowdown(const Work &work, const PipelineKernel &pipeline) {
     return work.box.hi[0] % pipeline.alignment ? CUT_PACK_SLOWDOWN : 1;
 }
 
-} // namespace
+/* The copy engine works while the stages sweep, so the slower of the two sets the pace. When
+ * they are level, they delay each other by a fifth. */
+double row_cycles(const Planner &planner, const PipelineKernel &pipeline, const Work &work) {
+    const double sweeping = double(pipeline.width) / WARP * pipeline.depth / SCHEDULERS *
+                            (update_cycles(planner, work) + 1) * 1.25;
+    const double bytes = double(precision_bytes(work.precision)) * (arrays_read(work) + 1);
+    const double moving = bytes * pipeline.width / STREAM_BYTES_PER_CYCLE;
+    return std::sqrt(std::hypot(sweeping * sweeping, moving * moving));
+}
 
-Way Planner::quickest_pipeline(const Work &work, int64_t most_blocks) const {
-    Way best;
-    if (!pipeline.relax || pipeline.shared_bytes > dynamic_shared_limit(device) ||
-        work.sweeps > pipeline.depth || extent(work.box, 0) < pipeline.width)
-        return best;
+Way way_through(const Planner &planner, const PipelineKernel &pipeline, const Work &work) {
+    const int processors = planner.device.processors;
     Way way = {.kind = Way::pipeline, .warps = pipeline.warps};
     Strips &strips = way.strips;
     strips.x = cover_axis(work.layout, work.box, 0, pipeline.width, work.sweeps,
-                          {pipeline.alignment, sector_for(*this, work), pipeline.columns});
+                          {pipeline.alignment, sector_for(planner, work), pipeline.columns});
     const double outer = outer_slowdown(work, pipeline);
     const double inner = work.sweeps < pipeline.depth || strips.x.count <= 2 ? outer : 1;
     strips.slow = outer > inner ? 2 : 0;
 
     const Surcharge slow = surcharge_of(work, pipeline, outer);
-    const double slow_blocks = device.processors * outer / (strips.fast() + strips.slow * outer);
+    const double slow_blocks = processors * outer / (strips.fast() + strips.slow * outer);
     strips.slow_pieces = pieces_of_equal_cost(work, slow, int(std::ceil(slow_blocks)));
-    const int blocks = std::max(device.processors - strips.slow * strips.slow_pieces.count, 1);
+    const int blocks = std::max(processors - strips.slow * strips.slow_pieces.count, 1);
     const double rows =
         std::max(inner * share_out(strips, work, surcharge_of(work, pipeline, inner), blocks),
                  strips.slow ? outer * (strips.slow_pieces.stride + slow.lag) : 0);
-    const double row_cycles = double(pipeline.width) / WARP * pipeline.depth / SCHEDULERS *
-                              (update_cycles(*this, work) + 1) * 1.35;
     way.blocks = strips.blocks();
-    way.cycles = LAUNCH_CYCLES + START_CYCLES + rows * row_cycles;
-    keep_quicker(best, way, most_blocks);
+    way.cycles = LAUNCH_CYCLES + START_CYCLES + rows * row_cycles(planner, pipeline, work);
+    return way;
+}
+
+} // namespace
+
+Way Planner::quickest_pipeline(const Work &work, int64_t most_blocks) const {
+    Way best;
+    for (int number = 0; number < PIPELINE_KERNELS; number++) {
+        const PipelineKernel &pipeline = pipelines[number];
+        if (!pipeline.relax || work.sweeps > pipeline.depth || extent(work.box, 0) < pipeline.width)
+            continue;
+        Way way = way_through(*this, pipeline, work);
+        way.kernel = number;
+        keep_quicker(best, way, most_blocks);
+    }
     return best;
 }
