@@ -230,7 +230,8 @@ bool trial_at(const poisson_strategy *strategy, enum effort effort, int index,
     } else {
         memcpy(trial->unknowns, whole_passes ? wide_size : medium_sizes[solid],
                sizeof trial->unknowns);
-        trial->processors = strategy->backend == POISSON_CUDA ? 1 + round % 3 : 0;
+        trial->processors =
+            strategy->backend == POISSON_CUDA ? (whole_passes ? 3 : 1) + round % 3 : 0;
     }
     draw_layout(&state, trial, large);
     /* A large grid takes any shape, and half of the time the strategy's own. */

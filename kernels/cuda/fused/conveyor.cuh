@@ -65,13 +65,15 @@ struct Route {
     unsigned count, rows; /* The next row, counted from the first that moves; and how many do. */
 };
 
-/* Two warps each move half of a batch of the field, two of the source, two of the result, and two
+/* Two warps each move half of a batch of the source, two of the field, two of the result, and two
  * of any steps. Slow code in one warp would hold up the whole beat, so all run the same few
  * instructions with no branch, and the compiler spreads those among the arithmetic. */
 template <class S>
 struct Conveyor {
     using Real = typename S::Real;
-    enum { FIELD, SOURCE, RESULT, STEPS };
+    /* The first stage alone reads the field, so another loads it. Racecheck loses track of a load
+     * that only its own thread has read, and warns when the next piece overwrites it. */
+    enum { SOURCE, FIELD, RESULT, STEPS };
     static constexpr unsigned DELIVERIES = S::AHEAD + 1;
     static constexpr int ROW_BYTES = S::WIDTH * sizeof(Real), BATCH_BYTES = S::BEAT * ROW_BYTES;
     static constexpr int HALF_BATCH = (S::BEAT + 1) / 2;
@@ -111,12 +113,12 @@ struct Conveyor {
                     unsigned(moves ? rows.hi - rows.lo : 0)};
         };
         const int batch = beat + S::AHEAD, y = piece.y0 + batch * S::BEAT;
-        if (cargo == FIELD)
-            return route(pass.in, piece.loaded_columns, piece.loaded_rows, y, shared.batches[0][0],
-                         batch, DELIVERIES);
         if (cargo == SOURCE)
             return route(pass.source, piece.loaded_columns, piece.loaded_rows, y - 1,
                          shared.data[0], batch, S::SOURCE_ROWS / S::BEAT);
+        if (cargo == FIELD)
+            return route(pass.in, piece.loaded_columns, piece.loaded_rows, y, shared.batches[0][0],
+                         batch, DELIVERIES);
         if constexpr (S::HAS_STEPS)
             if (cargo == STEPS)
                 return route(pass.stencil.step, piece.loaded_columns, piece.loaded_rows, y - 1,
