@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "scramble.h"
+
 enum { EXIT_SKIPPED = 77, EXIT_BROKEN = 99 };
 
 static poisson_backend selected = POISSON_CPU;
@@ -52,19 +54,16 @@ void check_contains(const char *text, const char *part, const char *file, int li
 }
 
 /* SplitMix64. */
-uint64_t random_bits(uint64_t *state) {
-    uint64_t bits = *state += 0x9e3779b97f4a7c15U;
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
-    return bits ^ (bits >> 31);
+uint64_t random_word(uint64_t *state) {
+    return scramble(*state += 0x9e3779b97f4a7c15U);
 }
 
 double random_real(uint64_t *state, double low, double high) {
-    return low + (high - low) * 0x1p-53 * (double)(random_bits(state) >> 11);
+    return low + (high - low) * 0x1p-53 * (double)(random_word(state) >> 11);
 }
 
 int random_integer(uint64_t *state, int low, int high) {
-    return low + (int)(random_bits(state) % ((uint64_t)(high - low) + 1));
+    return low + (int)(random_word(state) % ((uint64_t)(high - low) + 1));
 }
 
 static struct test_path join(const char *directory, const char *name) {

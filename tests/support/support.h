@@ -52,7 +52,7 @@ void check_near(double actual, double expected, double tolerance, const char *fi
 void check_contains(const char *text, const char *part, const char *file, int line);
 
 /* The same sequence on every machine. `*state` starts as any seed. */
-uint64_t random_bits(uint64_t *state);
+uint64_t random_word(uint64_t *state);
 double random_real(uint64_t *state, double low, double high);
 int random_integer(uint64_t *state, int low, int high); /* Both ends included. */
 

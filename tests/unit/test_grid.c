@@ -116,7 +116,7 @@ static uint64_t label(const struct partition *partition, const int at[3], bool *
         *mine &= nearest >= partition->owned.lo[axis] && nearest < partition->owned.hi[axis];
         seed = 1000 * seed + (uint64_t)(index + 1);
     }
-    return (random_bits(&seed) & 0x3f3f3f3f3f3f3f3fU) | 0x0101010101010101U;
+    return (random_word(&seed) & 0x3f3f3f3f3f3f3f3fU) | 0x0101010101010101U;
 }
 
 static void write_labels(const struct partition *partition, size_t bytes, bool all, char *origin) {
