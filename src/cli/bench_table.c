@@ -134,7 +134,7 @@ int table_add(void *context, const poisson_timing *timing) {
             snprintf(table->fastest, sizeof table->fastest, "%s", timing->kernel);
         }
     }
-    return fflush(stdout) != 0; /* Nobody is reading. */
+    return !console_flush(); /* Nobody is reading. */
 }
 
 void table_end(const struct table *table, bool ok) {

@@ -37,13 +37,15 @@ int console_ranks(void) {
     return ranks;
 }
 
-static void flush_output(void) {
-    if (fflush(stdout) != 0)
-        write_failure = errno;
+bool console_flush(void) {
+    if (fflush(stdout) == 0)
+        return true;
+    write_failure = errno;
+    return false;
 }
 
 int console_close(int status) {
-    flush_output();
+    console_flush();
     if (!ferror(stdout))
         return status;
     if (write_failure != EPIPE) /* The reader, such as `head`, has what it wanted. */
@@ -65,7 +67,7 @@ int complain(int status, const char *format, ...) {
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     console_status(NULL);
-    flush_output();
+    console_flush();
     if (!silent)
         fprintf(stderr, "%s%s\n", starts_with_place(message) ? "" : "poisson: ", message);
     return status;

@@ -17,6 +17,9 @@ void console_open(void);
 void console_join_ranks(int rank, int count);
 int console_ranks(void);
 
+/* Use this, not fflush: it keeps the cause of a failure for console_close. */
+bool console_flush(void);
+
 /* Returns `status`; or EXIT_MACHINE, in place of 0, if standard output could not be written. */
 int console_close(int status);
 

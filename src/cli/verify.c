@@ -44,7 +44,7 @@ static void print_line(void *context, const poisson_verdict *verdict) {
     printf(", on %s\n", verdict->device);
     if (verdict->failure)
         printf("         %s\n", verdict->failure);
-    fflush(stdout);
+    console_flush();
 }
 
 static int verify_as_json(poisson_simulation *simulation) {

@@ -204,6 +204,18 @@ def test_closed_pipes_cost_no_file(run, sine, tmp_path):
     assert np.load(tmp_path / "u.npy").shape == (17, 17)
 
 
+def test_a_table_that_cannot_be_written_names_the_cause(run):
+    def complaint(stdout):
+        streams = {"capture_output": False, "stdout": stdout, "stderr": subprocess.PIPE}
+        return run("bench", "--case", "jacobi", "--size", 16, status=1, **streams).stderr
+
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "w") as unread, open("/dev/full", "w") as full:
+        assert complaint(unread) == ""
+        assert "No space left" in complaint(full)
+
+
 def read_until(terminal, pattern):
     text, deadline = b"", time.monotonic() + 120
     while not re.search(pattern, text) and time.monotonic() < deadline:
