@@ -41,7 +41,8 @@ Planner planner_for(const poisson_request &request) {
     }
     for (int number = 0; has_bulk_copies(request.device) && number < PIPELINE_KERNELS; number++) {
         const PipelineKernel kernel = find_pipeline_kernel(request.precision, request.form, number);
-        if (kernel.depth <= request.max_sweeps &&
+        /* Loading a kernel takes time, so a plan holds none that it cannot use. */
+        if (kernel.depth <= request.max_sweeps && kernel.width <= request.points[0] &&
             kernel.shared_bytes <= dynamic_shared_limit(request.device))
             planner.pipelines[number] = kernel;
     }

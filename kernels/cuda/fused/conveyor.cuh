@@ -113,6 +113,7 @@ struct Conveyor {
                     unsigned(moves ? rows.hi - rows.lo : 0)};
         };
         const int batch = beat + S::AHEAD, y = piece.y0 + batch * S::BEAT;
+        /* With FIELD first, the deepest float64 pipeline spills registers. */
         if (cargo == SOURCE)
             return route(pass.source, piece.loaded_columns, piece.loaded_rows, y - 1,
                          shared.data[0], batch, S::SOURCE_ROWS / S::BEAT);

@@ -100,7 +100,6 @@ constexpr int TILE_KERNELS = 2, PIPELINE_KERNELS = 5;
 TileKernel find_tile_kernel(poisson_precision precision, poisson_form form, int number);
 TransferKernels find_transfer_kernels();
 PlaneKernel find_plane_kernel(poisson_precision precision, poisson_form form);
-/* In order of depth. */
 PipelineKernel find_pipeline_kernel(poisson_precision precision, poisson_form form, int number);
 
 #endif
