@@ -169,20 +169,31 @@ static void advance(struct front *front, int number, poisson_box region, int sli
         ascend_stage(front, &stage, number, region);
 }
 
+/* Rows of a 2D array that the next batch will need. */
+struct errand {
+    const char *first;
+    int64_t stride, length; /* In bytes. */
+    int rows;
+};
+
+static struct errand errand_for(const struct front *front, const void *array, poisson_box region,
+                                int slice) {
+    const struct view view = array_view(front, array);
+    const int first = max_int(slice, region.lo[2]);
+    const int rows = min_int(slice + front->march->batch, region.hi[2]) - first;
+    if (!array || rows <= 0)
+        return (struct errand){0};
+    return (struct errand){address(front, &view, region.lo[0], 0, first),
+                           view.slice_stride * front->bytes,
+                           (region.hi[0] - region.lo[0]) * front->bytes, rows};
+}
+
 /* Only the first and the last stage touch memory. Asking for a share of their next batch during
  * every stage keeps the memory busy all the time. Unless this is inlined, GCC drops its calls. */
-POISSON_INLINE void prefetch(const struct front *front, const void *array, poisson_box region,
-                             int slice, int share) {
-    const struct view view = array_view(front, array);
-    const int64_t lines = divide_up((region.hi[0] - region.lo[0]) * front->bytes, CACHE_LINE);
-    const int64_t each = (int)(lines + front->stages - 1) / front->stages;
-    const int end = min_int(region.hi[2], slice + front->march->batch);
-    for (slice = max_int(slice, region.lo[2]); slice < end; slice++)
-        for (int row = region.lo[1]; row < region.hi[1]; row++) {
-            const char *start = address(front, &view, region.lo[0], row, slice);
-            for (int64_t line = share * each; line < (share + 1) * each && line < lines; line++)
-                __builtin_prefetch(start + line * CACHE_LINE, 0, 2);
-        }
+POISSON_INLINE void prefetch(const struct errand *errand, int64_t share, int64_t shares) {
+    for (int64_t at = share * CACHE_LINE; at < errand->length; at += shares * CACHE_LINE)
+        for (int row = 0; row < errand->rows; row++)
+            __builtin_prefetch(errand->first + row * errand->stride + at, 0, 2);
 }
 
 double march_through(const struct march *march, poisson_box tile, void *workspace) {
@@ -197,16 +208,21 @@ double march_through(const struct march *march, poisson_box tile, void *workspac
     const int last = front.stages - 1;
     for (int number = 0; number <= last; number++)
         regions[number] = around_tile(&front, last - number, 0);
-    for (int slice = regions[0].lo[2]; slice - last < tile.hi[2]; slice += march->batch)
+    for (int slice = regions[0].lo[2]; slice - last < tile.hi[2]; slice += march->batch) {
+        struct errand in = {0}, source = {0}, out = {0};
+        if (march->prefetches) {
+            const int next = slice + march->batch;
+            in = errand_for(&front, pass->in, regions[0], next + 1);
+            source =
+                errand_for(&front, pass->source_inside ? pass->source : NULL, regions[0], next);
+            out = errand_for(&front, pass->out, tile, next - last);
+        }
         for (int number = 0; number <= last; number++) {
-            if (march->prefetches) {
-                const int next = slice + march->batch;
-                prefetch(&front, pass->in, regions[0], next + 1, number);
-                if (pass->source_inside)
-                    prefetch(&front, pass->source, regions[0], next, number);
-                prefetch(&front, pass->out, tile, next - last, number);
-            }
+            prefetch(&in, number, front.stages);
+            prefetch(&source, number, front.stages);
+            prefetch(&out, number, front.stages);
             advance(&front, number, regions[number], slice - number);
         }
+    }
     return front.part;
 }

@@ -4,11 +4,15 @@
 
 enum {
     FIRST_CACHE = 32768,
+    /* The most of the shared cache that one core counts on, in 2D and in 3D. */
+    ENOUGH_FOR_ROWS = 8 << 20,
     ENOUGH_FOR_PLANES = 3 << 19,
-    /* A deep pass in 2D is bound by the cache, and gains from rows short enough that a batch stays
-     * in the first level. A shallow one is bound by memory, which serves long rows best. */
+    /* A deep pass from memory in 2D gains from prefetching, and from rows so short that a batch
+     * stays in the first level. Shallow passes and cached grids are served best by long rows. */
     DEEP_STAGES = 12,
     DEEP_ROW_BYTES = 3072,
+    /* Planes in flight are no closer at hand than a cached grid, so more would only add overlap. */
+    MOST_CACHED_DEPTH_3D = 3,
     MIN_BATCH = 4,
     MAX_BATCH = 16,
     MIN_WIDTH = 64,
@@ -36,11 +40,15 @@ static int coefficient_arrays(const poisson_request *request) {
     return request->form == POISSON_FORM_SCALED ? 2 : 1;
 }
 
-static bool fits_own_caches(const poisson_request *request) {
+/* Other programs use the shared cache too, and a core may reach only a part of it. */
+static bool fits_caches(const poisson_request *request) {
+    const poisson_device *device = &request->device;
     const double bytes = (double)box_points(upright_points(request)) *
                          (double)precision_bytes(request->precision) *
                          (2 + coefficient_arrays(request));
-    return bytes < (double)request->device.shared_per_processor * request->device.processors;
+    const double share = fmin(0.25 * (double)device->cache / device->processors,
+                              request->dimensions == 3 ? ENOUGH_FOR_PLANES : ENOUGH_FOR_ROWS);
+    return bytes < fmax((double)device->shared_per_processor, share) * device->processors;
 }
 
 /* The size of the fewest even parts of `length` that are at most `most` long. */
@@ -68,10 +76,9 @@ struct tile_shape tile_shape_for(const poisson_request *request, int stages) {
         shape.size[1] = min_int(box.hi[1], max_int(MIN_ROWS, slice / shape.size[0] - stages));
         return shape;
     }
-    const bool deep = stages >= DEEP_STAGES;
-    const int widest = deep ? min_int(slice, DEEP_ROW_BYTES / bytes) : slice;
+    shape.prefetches = stages >= DEEP_STAGES && !fits_caches(request);
+    const int widest = shape.prefetches ? min_int(slice, DEEP_ROW_BYTES / bytes) : slice;
     shape.size[0] = even_part(box.hi[0], max_int(MIN_WIDTH, widest));
-    shape.prefetches = deep && !fits_own_caches(request);
     shape.size[1] = 1;
     const int rows_in_first_cache = FIRST_CACHE / (bytes * arrays * shape.size[0]);
     shape.batch = max_int(MIN_BATCH, min_int(MAX_BATCH, rows_in_first_cache - 1));
@@ -114,7 +121,9 @@ struct tiling tiling_for(const struct tile_shape *shape, poisson_box box, int st
 int best_depth(const poisson_request *request, int most) {
     const poisson_box box = upright_points(request);
     const poisson_device *device = &request->device;
-    const bool cached = fits_own_caches(request);
+    const bool cached = fits_caches(request);
+    if (cached && request->dimensions == 3)
+        most = min_int(most, MOST_CACHED_DEPTH_3D);
     int best = 1;
     double least = HUGE_VAL;
     for (int depth = 1; depth <= most; depth++) {
