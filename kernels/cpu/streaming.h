@@ -52,10 +52,10 @@
 
 #if CPU_IS_X86
 #define STREAM_PORTABLE STREAM_ANY_VARIANT
-#define STREAM_AVX2 STREAM_EACH_VARIANT
+#define STREAM_X86 STREAM_EACH_VARIANT
 #else
 #define STREAM_PORTABLE STREAM_EACH_VARIANT
-#define STREAM_AVX2 STREAM_ANY_VARIANT
+#define STREAM_X86 STREAM_ANY_VARIANT
 #endif
 
 #define DEFINE_STREAM_PIECE(function, loops, name, variants, count)                                \
@@ -69,9 +69,10 @@
 #define DEFINE_STREAM(name, variants, count, rows)                                                 \
     DEFINE_STREAM_LOOP(name, count)                                                                \
     DEFINE_STREAM_PIECE(name##_portable, STREAM_PORTABLE, name, variants, count)                   \
-    FOR_AVX2 DEFINE_STREAM_PIECE(name##_avx2, STREAM_AVX2, name, variants, count)                  \
+    FOR_AVX2 DEFINE_STREAM_PIECE(name##_avx2, STREAM_X86, name, variants, count)                   \
+    FOR_AVX512 DEFINE_STREAM_PIECE(name##_avx512, STREAM_X86, name, variants, count)               \
         REDUCTION_SIGNATURE(cpu_##name, name) {                                                    \
-        cpu_reduce(backend, box, FASTEST_FORM(backend->device.capability, name), args, count,      \
+        cpu_reduce(backend, box, WIDEST_FORM(backend->device.capability, name), args, count,       \
                    false, results);                                                                \
     }
 

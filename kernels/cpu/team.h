@@ -8,16 +8,21 @@
 enum { CPU_PORTABLE = 0, CPU_AVX2 = 256, CPU_AVX512 = 512 };
 
 /* x86 has fused multiply-adds only as an extension, and libm's are many times slower. So each loop
- * is also compiled with these attributes, and chosen at run time. */
+ * is also compiled with these attributes, and chosen at run time. Only the loops that are bound by
+ * arithmetic have an AVX-512 form, which WIDEST_FORM picks. */
 #if defined(__x86_64__) || defined(__i386__)
 #define CPU_IS_X86 1
 #define FOR_AVX2 __attribute__((target("avx2,fma")))
 #define FOR_AVX512 __attribute__((target("avx512f,avx512vl,avx512dq,avx2,fma")))
 #define FASTEST_FORM(capability, name) ((capability) >= CPU_AVX2 ? name##_avx2 : name##_portable)
+#define WIDEST_FORM(capability, name)                                                              \
+    ((capability) >= CPU_AVX512 ? name##_avx512 : FASTEST_FORM(capability, name))
 #else
 #define CPU_IS_X86 0
 #define FOR_AVX2 __attribute__((unused))
+#define FOR_AVX512 __attribute__((unused))
 #define FASTEST_FORM(capability, name) name##_portable
+#define WIDEST_FORM(capability, name) name##_portable
 #endif
 
 /* Stands before a loop whose rounds do not depend on each other. */

@@ -1,5 +1,6 @@
 /* Compiles the stages in both precisions. Define INSTRUCTIONS as the attribute that selects an
- * instruction set, and LOOPS as the stem of the tables' names. */
+ * instruction set, and LOOPS as the stem of the tables' names. If a register holds a whole cache
+ * line, define SHIFT_LANES(low, high, first) too: the lanes from `first` on of two joined ones. */
 #include "cpu/wavefront/stage.h"
 #include "cpu/wavefront/taps.h"
 
@@ -7,6 +8,8 @@
 /* Sanitizers keep loops from vectorising, which is no fault. */
 #pragma clang diagnostic ignored "-Wpass-failed"
 #endif
+
+enum { LONG_ROW_VECTORS = 16 };
 
 #define TYPED(name) POISSON_TYPED(name)
 #define LANES ((int)(CACHE_LINE / sizeof(REAL)))

@@ -12,12 +12,12 @@ LINE {
     REAL weight;
 };
 
-POISSON_INLINE void TYPED(sweep_point)(const LINE *line, int64_t x, poisson_form form,
-                                       int dimensions, bool keeps_defects) {
+POISSON_INLINE void TYPED(sweep_point)(const LINE *line, int64_t x, REAL west, REAL east,
+                                       poisson_form form, int dimensions, bool keeps_defects) {
     const bool solid = dimensions == 3;
     const TYPED(poisson_star) u = {line->u[x],
-                                   line->u[x - 1],
-                                   line->u[x + 1],
+                                   west,
+                                   east,
                                    line->south[x],
                                    line->north[x],
                                    solid ? line->down[x] : 0,
@@ -46,12 +46,45 @@ POISSON_INLINE void TYPED(sweep_point)(const LINE *line, int64_t x, poisson_form
         line->defects[x] = update.defect * line->row.to_residual;
 }
 
+#define SWEEP(x, west, east)                                                                       \
+    TYPED(sweep_point)(line, x, west, east, form, dimensions, keeps_defects)
+
+/* A vector of neighbours along x straddles two cache lines, so a long row `shifts` it together from
+ * aligned ones instead of loading it. */
+INSTRUCTIONS POISSON_INLINE void TYPED(sweep_line)(const LINE *line, int64_t lo, int64_t hi,
+                                                   poisson_form form, int dimensions,
+                                                   bool keeps_defects, bool shifts) {
+    const REAL *u = line->u;
+    if (shifts) {
+#ifdef SHIFT_LANES
+        typedef REAL vector
+            __attribute__((vector_size(CACHE_LINE), aligned(sizeof(REAL)), may_alias));
+        if (lo & (LANES - 1))
+            ONE_VECTOR(x, lo, SWEEP(x, u[x - 1], u[x + 1]))
+        lo = (lo + LANES - 1) & -LANES;
+        vector before = {0}, here = *(const vector *)(u + lo);
+        before[LANES - 1] = u[lo - 1];
+        for (; lo + 2 * LANES <= hi; lo += LANES) {
+            const vector after = *(const vector *)(u + lo + LANES);
+            const vector west = (vector)SHIFT_LANES(before, here, LANES - 1);
+            const vector east = (vector)SHIFT_LANES(here, after, 1);
+            ONE_VECTOR(x, lo, SWEEP(x, west[x - lo], east[x - lo]))
+            before = here;
+            here = after;
+        }
+#endif
+    }
+    ACROSS(x, lo, hi, SWEEP(x, u[x - 1], u[x + 1]));
+}
+
 POISSON_INLINE REAL *TYPED(nth_row)(struct rows rows, int64_t number) {
     return (REAL *)rows.first + number * rows.stride;
 }
 
-POISSON_INLINE void TYPED(sweep)(const struct stage *stage, const struct patch *shared,
-                                 poisson_form form, int dimensions, bool keeps_defects) {
+INSTRUCTIONS POISSON_INLINE void TYPED(sweep_lines)(const struct stage *stage,
+                                                    const struct patch *shared, poisson_form form,
+                                                    int dimensions, bool keeps_defects,
+                                                    bool shifts) {
     const struct patch patch = *shared;
     const poisson_pass *pass = stage->wave->pass;
     const poisson_stencil *stencil = &pass->stencil;
@@ -82,9 +115,23 @@ POISSON_INLINE void TYPED(sweep)(const struct stage *stage, const struct patch *
             line.face_down = solid ? (const REAL *)stencil->face[2] + at : NULL;
             line.face_up = solid ? line.face_down + stride[2] : NULL;
         }
-        ACROSS(x, patch.lo, patch.hi,
-               TYPED(sweep_point)(&line, x, form, dimensions, keeps_defects));
+        TYPED(sweep_line)(&line, patch.lo, patch.hi, form, dimensions, keeps_defects, shifts);
     }
 }
 
+INSTRUCTIONS POISSON_INLINE void TYPED(sweep)(const struct stage *stage, const struct patch *patch,
+                                              poisson_form form, int dimensions,
+                                              bool keeps_defects) {
+#ifdef SHIFT_LANES
+    /* Shifting gains nothing where a sweep waits for its planes or its faces. */
+    if (dimensions == 2 && form != POISSON_FORM_VARIABLE &&
+        patch->hi - patch->lo >= LONG_ROW_VECTORS * LANES) {
+        TYPED(sweep_lines)(stage, patch, form, dimensions, keeps_defects, true);
+        return;
+    }
+#endif
+    TYPED(sweep_lines)(stage, patch, form, dimensions, keeps_defects, false);
+}
+
+#undef SWEEP
 #undef LINE

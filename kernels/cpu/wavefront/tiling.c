@@ -3,14 +3,13 @@
 #include "cpu/wavefront/tiling.h"
 
 enum {
-    FIRST_CACHE = 32768,
     /* The most of the shared cache that one core counts on, in 2D and in 3D. */
     ENOUGH_FOR_ROWS = 8 << 20,
     ENOUGH_FOR_PLANES = 3 << 19,
-    /* A deep pass from memory in 2D gains from prefetching, and from rows so short that a batch
-     * stays in the first level. Shallow passes and cached grids are served best by long rows. */
+    /* A deep pass from memory in 2D gains from prefetching, and from short rows in tall batches.
+     * Shallow passes and cached grids are served best by long rows. */
     DEEP_STAGES = 12,
-    DEEP_ROW_BYTES = 3072,
+    DEEP_ROW_BYTES = 4096,
     /* Planes in flight are no closer at hand than a cached grid, so more would only add overlap. */
     MOST_CACHED_DEPTH_3D = 3,
     MIN_BATCH = 4,
@@ -68,7 +67,8 @@ struct tile_shape tile_shape_for(const poisson_request *request, int stages) {
     const poisson_box box = upright_points(request);
     const int bytes = (int)precision_bytes(request->precision);
     const int arrays = 2 + coefficient_arrays(request);
-    const int slice = (int)(cache_for_tile(request) / (bytes * arrays * (stages + 2)));
+    const int points = (int)(cache_for_tile(request) / (bytes * arrays));
+    const int slice = points / (stages + 2);
     struct tile_shape shape = {.dimensions = request->dimensions, .stages = stages, .batch = 1};
     if (request->dimensions == 3) {
         const int widest = (int)(PLANE_ASPECT * sqrt(slice));
@@ -80,8 +80,8 @@ struct tile_shape tile_shape_for(const poisson_request *request, int stages) {
     const int widest = shape.prefetches ? min_int(slice, DEEP_ROW_BYTES / bytes) : slice;
     shape.size[0] = even_part(box.hi[0], max_int(MIN_WIDTH, widest));
     shape.size[1] = 1;
-    const int rows_in_first_cache = FIRST_CACHE / (bytes * arrays * shape.size[0]);
-    shape.batch = max_int(MIN_BATCH, min_int(MAX_BATCH, rows_in_first_cache - 1));
+    /* Starting a stage costs as much as a short row, so a batch takes the cache that is left. */
+    shape.batch = max_int(MIN_BATCH, min_int(MAX_BATCH, points / shape.size[0] - stages));
     return shape;
 }
 
