@@ -9,7 +9,12 @@
 
 #include "cpu/team.h"
 
-enum { KIB = 1024, USUAL_CORE_CACHE = 512 * KIB, USUAL_LAST_CACHE = 8192 * KIB };
+enum {
+    KIB = 1024,
+    USUAL_FIRST_CACHE = 32 * KIB,
+    USUAL_CORE_CACHE = 512 * KIB,
+    USUAL_LAST_CACHE = 8192 * KIB
+};
 
 /* What follows `key` in the first line of a file that holds it, without the line's end. */
 static bool read_entry(const char *path, const char *key, char *value, size_t size) {
@@ -115,4 +120,12 @@ poisson_device machine_describe(int threads) {
         strcmp(name, "unknown") != 0)
         memcpy(device.name, name, strlen(name) + 1);
     return device;
+}
+
+size_t machine_first_cache(void) {
+#ifdef _SC_LEVEL1_DCACHE_SIZE
+    return system_figure(_SC_LEVEL1_DCACHE_SIZE, USUAL_FIRST_CACHE);
+#else
+    return USUAL_FIRST_CACHE;
+#endif
 }

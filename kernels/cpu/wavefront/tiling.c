@@ -2,11 +2,13 @@
  * A deeper pass saves trips through memory, and pays with more overlap. */
 #include "cpu/wavefront/tiling.h"
 
+#include "cpu/machine.h"
+
 enum {
     /* The most of the shared cache that one core counts on, in 2D and in 3D. */
     ENOUGH_FOR_ROWS = 8 << 20,
     ENOUGH_FOR_PLANES = 3 << 19,
-    /* A deep pass from memory in 2D gains from prefetching, and from short rows in tall batches.
+    /* A deep pass from memory in 2D gains from prefetching, and from short rows.
      * Shallow passes and cached grids are served best by long rows. */
     DEEP_STAGES = 12,
     DEEP_ROW_BYTES = 4096,
@@ -80,8 +82,13 @@ struct tile_shape tile_shape_for(const poisson_request *request, int stages) {
     const int widest = shape.prefetches ? min_int(slice, DEEP_ROW_BYTES / bytes) : slice;
     shape.size[0] = even_part(box.hi[0], max_int(MIN_WIDTH, widest));
     shape.size[1] = 1;
-    /* Starting a stage costs as much as a short row, so a batch takes the cache that is left. */
-    shape.batch = max_int(MIN_BATCH, min_int(MAX_BATCH, points / shape.size[0] - stages));
+    /* Starting a stage costs as much as a short row, so a batch takes the cache that is left. But
+     * short rows gain more by staying in the first level, where that is large enough for them. */
+    const int nearest = shape.prefetches ? (int)machine_first_cache() / (bytes * arrays) : 0;
+    const int rows = nearest >= MIN_BATCH * max_int(MIN_WIDTH, widest)
+                         ? nearest / shape.size[0]
+                         : points / shape.size[0] - stages;
+    shape.batch = max_int(MIN_BATCH, min_int(MAX_BATCH, rows));
     return shape;
 }
 
