@@ -2,6 +2,8 @@
  * A deeper pass saves trips through memory, and pays with more overlap. */
 #include "cpu/wavefront/tiling.h"
 
+#include <limits.h>
+
 #include "cpu/machine.h"
 
 enum {
@@ -65,12 +67,21 @@ static double cache_for_tile(const poisson_request *request) {
     return request->dimensions == 3 ? fmax(own, fmin(share, ENOUGH_FOR_PLANES)) : own;
 }
 
+static int widest_row(const poisson_request *request, bool prefetches) {
+    const int bytes = (int)precision_bytes(request->precision);
+    if (prefetches)
+        return DEEP_ROW_BYTES / bytes;
+    if (!fits_caches(request))
+        return INT_MAX;
+    /* An update has three rows of the field at hand, its coefficients and its result. */
+    return (int)machine_first_cache() / (bytes * (4 + coefficient_arrays(request)));
+}
+
 struct tile_shape tile_shape_for(const poisson_request *request, int stages) {
     const poisson_box box = upright_points(request);
-    const int bytes = (int)precision_bytes(request->precision);
-    const int arrays = 2 + coefficient_arrays(request);
-    const int points = (int)(cache_for_tile(request) / (bytes * arrays));
-    const int slice = points / (stages + 2);
+    const int point_bytes =
+        (int)precision_bytes(request->precision) * (2 + coefficient_arrays(request));
+    const int points = (int)(cache_for_tile(request) / point_bytes), slice = points / (stages + 2);
     struct tile_shape shape = {.dimensions = request->dimensions, .stages = stages, .batch = 1};
     if (request->dimensions == 3) {
         const int widest = (int)(PLANE_ASPECT * sqrt(slice));
@@ -79,15 +90,14 @@ struct tile_shape tile_shape_for(const poisson_request *request, int stages) {
         return shape;
     }
     shape.prefetches = stages >= DEEP_STAGES && !fits_caches(request);
-    const int widest = shape.prefetches ? min_int(slice, DEEP_ROW_BYTES / bytes) : slice;
-    shape.size[0] = even_part(box.hi[0], max_int(MIN_WIDTH, widest));
+    const int widest = max_int(MIN_WIDTH, min_int(slice, widest_row(request, shape.prefetches)));
+    shape.size[0] = even_part(box.hi[0], widest);
     shape.size[1] = 1;
     /* Starting a stage costs as much as a short row, so a batch takes the cache that is left. But
      * short rows gain more by staying in the first level, where that is large enough for them. */
-    const int nearest = shape.prefetches ? (int)machine_first_cache() / (bytes * arrays) : 0;
-    const int rows = nearest >= MIN_BATCH * max_int(MIN_WIDTH, widest)
-                         ? nearest / shape.size[0]
-                         : points / shape.size[0] - stages;
+    const int nearest = shape.prefetches ? (int)machine_first_cache() / point_bytes : 0;
+    const int rows =
+        nearest >= MIN_BATCH * widest ? nearest / shape.size[0] : points / shape.size[0] - stages;
     shape.batch = max_int(MIN_BATCH, min_int(MAX_BATCH, rows));
     return shape;
 }
