@@ -110,7 +110,7 @@ int main(int argc, char **argv) {
                         "it was launched as %d ranks, but this build cannot use that launcher's "
                         "MPI; run it alone, or configure --with-mpi against that MPI",
                         ranks);
-    /* The solver has one stream, and CUDA starts a fifth sooner with no queues for others. */
+    /* The solver has one stream, and CUDA starts sooner with no queues for others. */
     if (ranks == 1)
         (void)setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
     const int status = console_close(dispatch(argc, argv));
