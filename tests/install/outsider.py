@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,8 @@ class Outsider:
         self.folder = shutil.copytree(HERE / "clients", folder, copy_function=shutil.copyfile)
         folder.chmod(0o755)
         self.environment = {k: v for k, v in os.environ.items() if k not in INHERITED}
+        # The first Python on PATH may lack NumPy.
+        self.environment.setdefault("PYTHON", sys.executable)
 
     def run(self, *command, cwd=None):
         result = subprocess.run(
