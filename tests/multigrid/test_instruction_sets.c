@@ -27,8 +27,7 @@ static double *solve_with(const struct sample *sample, int capability) {
     assert_true(backend && field && simulation);
     backend->device.capability = capability;
     simulation->backend = backend;
-    const poisson_array array = {.data = field,
-                                 .size = {size[0], size[1], dimensions == 3 ? size[2] : 0}};
+    const poisson_array array = {.data = field, .size = {size[0], size[1], size[2]}};
     if (poisson_read_text(simulation,
                           "equation = { source = \"sin(9*x) + y\"; };"
                           "solver = { method = \"multigrid\"; tolerance = 0; max_iterations = 3; };"
@@ -59,8 +58,8 @@ static void assert_same_bits(const struct sample *sample) {
 
 static void cycles_give_the_same_bits(void **state) {
     (void)state;
-    static const char *const precisions[] = {"float64", "float32"}, *const materials[] = {"1",
-                                                                                          "1+x*y"};
+    static const char *const precisions[] = {"float64", "float32"};
+    static const char *const materials[] = {"1", "1+x*y"};
     for (int precision = 0; precision < 2; precision++)
         for (int material = 0; material < 2; material++) {
             /* Long rows have loops of their own. */

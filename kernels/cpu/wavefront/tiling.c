@@ -10,8 +10,7 @@ enum {
     /* The most of the shared cache that one core counts on, in 2D and in 3D. */
     ENOUGH_FOR_ROWS = 8 << 20,
     ENOUGH_FOR_PLANES = 3 << 19,
-    /* A deep pass from memory in 2D gains from prefetching, and from short rows.
-     * Shallow passes and cached grids are served best by long rows. */
+    /* A deep pass from memory in 2D gains from prefetching, and from short rows. */
     DEEP_STAGES = 12,
     DEEP_ROW_BYTES = 4096,
     /* Planes in flight are no closer at hand than a cached grid, so more would only add overlap. */
@@ -72,7 +71,7 @@ static int widest_row(const poisson_request *request, bool prefetches) {
     if (prefetches)
         return DEEP_ROW_BYTES / bytes;
     if (!fits_caches(request))
-        return INT_MAX;
+        return INT_MAX; /* A shallow pass is bound by memory, which serves long rows best. */
     /* An update has three rows of the field at hand, its coefficients and its result. */
     return (int)machine_first_cache() / (bytes * (4 + coefficient_arrays(request)));
 }
