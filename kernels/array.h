@@ -31,6 +31,19 @@ POISSON_INLINE void array_set(struct array array, int64_t at, double value) {
         ((double *)array.origin)[at] = value;
 }
 
+/* The values at and around a point. */
+POISSON_INLINE poisson_star_f64 array_star(struct array array, const int64_t stride[3],
+                                           int dimensions, int64_t at) {
+    const poisson_star_f64 star = {array_get(array, at),
+                                   array_get(array, at - 1),
+                                   array_get(array, at + 1),
+                                   array_get(array, at - stride[1]),
+                                   array_get(array, at + stride[1]),
+                                   dimensions == 3 ? array_get(array, at - stride[2]) : 0.0,
+                                   dimensions == 3 ? array_get(array, at + stride[2]) : 0.0};
+    return star;
+}
+
 POISSON_INLINE int64_t box_points(poisson_box box) {
     int64_t points = 1;
     for (int axis = 0; axis < 3; axis++)

@@ -95,14 +95,7 @@ POISSON_INLINE double matrix_residual(const struct matrix *matrix, struct array 
                                       int x, int y, int z) {
     const poisson_layout *layout = &matrix->layout;
     const int64_t at = poisson_offset(layout, x, y, z);
-    const bool solid = layout->dimensions == 3;
-    const poisson_star_f64 values = {array_get(u, at),
-                                     array_get(u, at - 1),
-                                     array_get(u, at + 1),
-                                     array_get(u, at - layout->stride[1]),
-                                     array_get(u, at + layout->stride[1]),
-                                     solid ? array_get(u, at - layout->stride[2]) : 0.0,
-                                     solid ? array_get(u, at + layout->stride[2]) : 0.0};
+    const poisson_star_f64 values = array_star(u, layout->stride, layout->dimensions, at);
     const double step = matrix_is_fixed(matrix, at) ? 0.0 : 1.0;
     const poisson_star_f64 weights = matrix_star(matrix, x, y, z);
     return poisson_update_variable_f64(weights, layout->dimensions, step, values, source).defect;

@@ -8,11 +8,13 @@
  *     struct scale_args { struct places places; int variant; ... };
  *     double scale_factor(const struct scale_args *a);    once for each thread: `site.factor`
  *     void scale_read(const struct scale_args *a, struct site site, struct outcome *outcome);
- *     void scale_write(const struct scale_args *a, struct site site, const struct outcome
- * *outcome); STREAM(scale, variants, terms, rows)
+ *     void scale_write(const struct scale_args *a, struct site site, const struct outcome *done);
+ *     STREAM(scale, variants, terms, rows)
  *
  * and callers get `run_scale(backend, box, &args, results)`, as for a sum over points; `results`
- * is NULL if there are no terms. A GPU thread takes `rows` points.
+ * is NULL if there are no terms. A GPU thread takes `rows` points. An operation that only sums
+ * gives `scale_read` alone, and ends with STREAM_SUM.
+ *
  * "cpu/streaming.h" and "cuda/streaming.cuh" compile the loops, when included before that header.
  */
 #ifndef KERNELS_STREAMING_H
@@ -21,11 +23,11 @@
 #include "array.h"
 #include <operation.h>
 
-enum { STREAM_VALUES = 8, STREAM_TERMS = 2 };
+enum { STREAM_VALUES = 8, STREAM_TERMS = 3 };
 
 /* The bits of a variant. */
 enum {
-    VARIANT_WIDE = 1, /* The arrays of the multigrid cycle are float64. */
+    VARIANT_WIDE = 1, /* The arrays are float64. In multigrid, that is those of the cycle. */
     VARIANT_SOLID = 2,
     VARIANT_VARIABLE = 4,
     VARIANT_OWN = 8 /* Its meaning is the operation's. */
@@ -87,8 +89,8 @@ POISSON_INLINE int place_in_kind(int kind, int axis) {
     return (axis == 0 ? kind : axis == 1 ? kind / 3 : kind / 9) % 3;
 }
 
-POISSON_INLINE int variant_of(poisson_precision cycle, bool solid, bool variable) {
-    return (cycle == POISSON_FLOAT64 ? VARIANT_WIDE : 0) | (solid ? VARIANT_SOLID : 0) |
+POISSON_INLINE int variant_of(poisson_precision precision, bool solid, bool variable) {
+    return (precision == POISSON_FLOAT64 ? VARIANT_WIDE : 0) | (solid ? VARIANT_SOLID : 0) |
            (variable ? VARIANT_VARIABLE : 0);
 }
 
@@ -96,8 +98,8 @@ POISSON_INLINE int site_dimensions(struct site site) {
     return site.variant & VARIANT_SOLID ? 3 : 2;
 }
 
-/* An array of the cycle, with a precision that the compiler knows. */
-POISSON_INLINE struct array cycle_array(struct site site, void *origin) {
+/* An array in the variant's precision, which the compiler knows. */
+POISSON_INLINE struct array site_array(struct site site, void *origin) {
     struct array array = {origin, site.variant & VARIANT_WIDE ? POISSON_FLOAT64 : POISSON_FLOAT32};
     return array;
 }
@@ -113,5 +115,16 @@ POISSON_INLINE struct array cycle_array(struct site site, void *origin) {
         ON_BACKEND(backend, name)(backend, box, args, results);                                    \
     }                                                                                              \
     DEFINE_STREAM(name, variants, terms, rows)
+
+#define STREAM_SUM(name, variants, terms, rows)                                                    \
+    POISSON_INLINE double name##_factor(const struct name##_args *a) {                             \
+        (void)a;                                                                                   \
+        return 1;                                                                                  \
+    }                                                                                              \
+    POISSON_INLINE void name##_write(const struct name##_args *a, struct site site,                \
+                                     const struct outcome *done) {                                 \
+        (void)a, (void)site, (void)done;                                                           \
+    }                                                                                              \
+    STREAM(name, variants, terms, rows)
 
 #endif

@@ -79,27 +79,16 @@ struct krylov_fit_args {
     void *residual, *correction;
 };
 
-POISSON_INLINE double krylov_fit_factor(const struct krylov_fit_args *a) {
-    (void)a;
-    return 1;
-}
-
 POISSON_INLINE void krylov_fit_read(const struct krylov_fit_args *a, struct site site,
                                     struct outcome *outcome) {
     const int64_t at = poisson_offset(&a->layout, site.x, site.y, site.z);
-    outcome->terms[0] = array_get(cycle_array(site, a->residual), at) *
-                        array_get(cycle_array(site, a->correction), at);
+    outcome->terms[0] = array_get(site_array(site, a->residual), at) *
+                        array_get(site_array(site, a->correction), at);
 }
 
-POISSON_INLINE void krylov_fit_write(const struct krylov_fit_args *a, struct site site,
-                                     const struct outcome *outcome) {
-    (void)a, (void)site, (void)outcome;
-}
+STREAM_SUM(krylov_fit, 2, 1, 8)
 
-STREAM(krylov_fit, 2, 1, 8)
-
-/* ---- Writes the new direction, and sums `curvature` face by face, so that nothing cancels. ----
- */
+/* ---- Writes the new direction, and sums `curvature` by faces, so that nothing cancels. ---- */
 
 struct krylov_turn_args {
     struct places places;
@@ -127,7 +116,7 @@ POISSON_INLINE void krylov_turn_read(const struct krylov_turn_args *a, struct si
     const poisson_layout *layout = &a->matrix.layout;
     const int64_t at = poisson_offset(layout, site.x, site.y, site.z);
     const poisson_star_f64 w =
-        krylov_weights(&a->matrix, site, cycle_array(site, NULL).precision, at);
+        krylov_weights(&a->matrix, site, site_array(site, NULL).precision, at);
     const double *ends = a->matrix.rows[site.kind].ends;
     const double p = krylov_direction(a, site, at);
     const double west = p - krylov_direction(a, site, at - 1);
@@ -145,7 +134,7 @@ POISSON_INLINE void krylov_turn_read(const struct krylov_turn_args *a, struct si
 
 POISSON_INLINE void krylov_turn_write(const struct krylov_turn_args *a, struct site site,
                                       const struct outcome *outcome) {
-    array_set(cycle_array(site, a->direction),
+    array_set(site_array(site, a->direction),
               poisson_offset(&a->matrix.layout, site.x, site.y, site.z), outcome->values[0]);
 }
 
@@ -177,7 +166,7 @@ POISSON_INLINE poisson_precision field_precision(struct site site) {
 /* Rounded as it will be stored, so that the residual is that of the stored iterate. */
 POISSON_INLINE double krylov_iterate(const struct krylov_advance_args *a, struct site site,
                                      int64_t at) {
-    const double value = fma(site.factor, array_get(cycle_array(site, a->direction), at),
+    const double value = fma(site.factor, array_get(site_array(site, a->direction), at),
                              krylov_value(a->old_iterate, field_precision(site), at));
     return site.variant & VARIANT_NARROW_FIELD ? (double)(float)value : value;
 }
@@ -197,14 +186,14 @@ POISSON_INLINE void krylov_advance_read(const struct krylov_advance_args *a, str
     const poisson_star_f64 weights = krylov_weights(&a->matrix, site, field_precision(site), at);
     const double source = krylov_value(a->source, field_precision(site), at);
     const bool fixed =
-        (site.variant & VARIANT_VARIABLE) && array_get(cycle_array(site, a->step), at) == 0;
+        (site.variant & VARIANT_VARIABLE) && array_get(site_array(site, a->step), at) == 0;
     const double scale = fixed ? 0 : a->scale;
     const double defect = poisson_update_variable_f64(weights, dimensions, 1, u, source).defect;
     const double measured = scale * defect * a->matrix.rows[site.kind].to_residual;
     outcome->values[0] = u.centre;
     outcome->values[1] = scale * (defect - a->bias);
     outcome->terms[0] = measured * measured;
-    outcome->terms[1] = outcome->values[1] * array_get(cycle_array(site, a->direction), at);
+    outcome->terms[1] = outcome->values[1] * array_get(site_array(site, a->direction), at);
 }
 
 POISSON_INLINE void krylov_advance_write(const struct krylov_advance_args *a, struct site site,
@@ -212,7 +201,7 @@ POISSON_INLINE void krylov_advance_write(const struct krylov_advance_args *a, st
     const int64_t at = poisson_offset(&a->matrix.layout, site.x, site.y, site.z);
     const struct array iterate = {a->iterate, field_precision(site)};
     array_set(iterate, at, outcome->values[0]);
-    array_set(cycle_array(site, a->residual), at, outcome->values[1]);
+    array_set(site_array(site, a->residual), at, outcome->values[1]);
 }
 
 STREAM(krylov_advance, 16, 2, 4)

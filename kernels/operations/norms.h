@@ -41,31 +41,14 @@ POISSON_INLINE double per_volume(const struct matrix *matrix, double value, int 
     return value / matrix_volume(matrix, x, y, z);
 }
 
-/* Constant coefficients: what an inner point of value `centre` gains along one axis. */
-POISSON_INLINE double inner_gain(const struct norm_operands *of, int axis, int64_t at,
-                                 double centre) {
-    const int64_t stride = of->matrix.layout.stride[axis];
-    return of->matrix.axis[axis].inner *
-           ((array_get(of->u, at - stride) - centre) + (array_get(of->u, at + stride) - centre));
-}
-
 NORM_ARGUMENTS(residual_norm);
 
 POISSON_INLINE void residual_norm_point(const struct residual_norm_args *a, int x, int y, int z,
                                         double *terms) {
     const struct matrix *matrix = &a->of.matrix;
-    const int64_t at = poisson_offset(&matrix->layout, x, y, z);
-    double residual = array_get(a->of.other, at);
-    if (matrix_is_variable(matrix) || !touches_no_side(&matrix->layout, x, y, z)) {
-        residual = per_volume(matrix, matrix_residual(matrix, a->of.u, residual, x, y, z), x, y, z);
-    } else {
-        const double centre = array_get(a->of.u, at);
-        residual += inner_gain(&a->of, 0, at, centre) + inner_gain(&a->of, 1, at, centre) -
-                    matrix->shift_per_volume * centre;
-        if (matrix->layout.dimensions == 3)
-            residual += inner_gain(&a->of, 2, at, centre);
-    }
-    terms[0] = scaled_square(&a->of, residual);
+    const double source = array_get(a->of.other, poisson_offset(&matrix->layout, x, y, z));
+    const double residual = matrix_residual(matrix, a->of.u, source, x, y, z);
+    terms[0] = scaled_square(&a->of, per_volume(matrix, residual, x, y, z));
 }
 SUM_OVER_POINTS(residual_norm, 1)
 
@@ -80,6 +63,13 @@ POISSON_INLINE double faces_to_fixed(const struct matrix *matrix, int axis, int 
            (high ? matrix_face(matrix, axis, 1, x, y, z) : 0.0);
 }
 
+/* A u at a point, with every unknown at 1. */
+POISSON_INLINE double row_sum(const struct matrix *matrix, int x, int y, int z) {
+    return matrix_shift(matrix, x, y, z) + faces_to_fixed(matrix, 0, x, x, y, z) +
+           faces_to_fixed(matrix, 1, y, x, y, z) +
+           (matrix->layout.dimensions == 3 ? faces_to_fixed(matrix, 2, z, x, y, z) : 0.0);
+}
+
 /* The residual with every unknown at `reference`; the source, whose rounding it inherits; and the
  * number of points at which that residual is more than nothing. */
 NORM_ARGUMENTS(level_field_norm);
@@ -90,13 +80,8 @@ POISSON_INLINE void level_field_norm_point(const struct level_field_norm_args *a
     const int64_t at = poisson_offset(&matrix->layout, x, y, z);
     if (matrix_is_fixed(matrix, at))
         return;
-    double row_sum = matrix->shift_per_volume;
-    if (matrix_is_variable(matrix) || !touches_no_side(&matrix->layout, x, y, z))
-        row_sum = matrix_shift(matrix, x, y, z) + faces_to_fixed(matrix, 0, x, x, y, z) +
-                  faces_to_fixed(matrix, 1, y, x, y, z) +
-                  (matrix->layout.dimensions == 3 ? faces_to_fixed(matrix, 2, z, x, y, z) : 0.0);
     const double source = array_get(a->of.other, at);
-    const double residual = source - row_sum * a->of.reference;
+    const double residual = source - row_sum(matrix, x, y, z) * a->of.reference;
     terms[0] = scaled_square(&a->of, per_volume(matrix, residual, x, y, z));
     terms[1] = scaled_square(&a->of, per_volume(matrix, source, x, y, z));
     const double excess = fabs(residual) - a->of.rounding * fabs(source);

@@ -94,7 +94,7 @@ POISSON_INLINE void level_residual_read(const struct level_residual_args *a, str
 
 POISSON_INLINE void level_residual_write(const struct level_residual_args *a, struct site site,
                                          const struct outcome *outcome) {
-    array_set(cycle_array(site, a->pass.out),
+    array_set(site_array(site, a->pass.out),
               poisson_offset(&a->pass.stencil.layout, site.x, site.y, site.z), outcome->values[0]);
 }
 
@@ -121,7 +121,7 @@ POISSON_INLINE void restriction_read(const struct restriction_args *a, struct si
 
 POISSON_INLINE void restriction_write(const struct restriction_args *a, struct site site,
                                       const struct outcome *outcome) {
-    array_set(cycle_array(site, a->map.coarse),
+    array_set(site_array(site, a->map.coarse),
               strided(a->map.coarse_stride, site.x, site.y, site.z), outcome->values[0]);
 }
 
@@ -156,7 +156,7 @@ POISSON_INLINE void prolongation_write(const struct prolongation_args *a, struct
     UNROLLED
     for (int corner = 0; corner < 8; corner++)
         if (cell_has_corner(&a->map, site, corner))
-            array_set(cycle_array(site, a->map.fine),
+            array_set(site_array(site, a->map.fine),
                       corner_offset(&a->map, site, corner, a->map.fine_stride, 0),
                       outcome->values[corner]);
 }

@@ -3,6 +3,7 @@
 #include <float.h>
 
 #include "operations/norms.h"
+#include "operations/uniform_norms.h"
 
 enum { MOST_TERMS = 3 };
 
@@ -42,10 +43,56 @@ enum reduction {
     EMPHASIS_RANGE
 };
 
+/* Along one axis, the index of an unknown that has this kind of row, if there is one. */
+static int index_of(const poisson_layout *layout, int axis, int kind) {
+    const int first = layout->first[axis], last = layout->last[axis];
+    const int place = place_in_kind(kind, axis);
+    if (last == POISSON_ENDLESS)
+        return 0;
+    return place == 0 ? first : place == 1 && first < last ? first + 1 : last;
+}
+
+static struct uniform_operands tabulated(const struct norm_operands *of) {
+    const struct matrix *matrix = &of->matrix;
+    struct uniform_operands table = {.layout = matrix->layout,
+                                     .u = of->u.origin,
+                                     .source = of->other.origin,
+                                     .rounding = of->rounding};
+    for (int kind = 0; kind < POISSON_ROW_KINDS; kind++) {
+        const int x = index_of(&table.layout, 0, kind), y = index_of(&table.layout, 1, kind),
+                  z = index_of(&table.layout, 2, kind);
+        table.rows[kind] =
+            (struct uniform_row){.weights = matrix_star(matrix, x, y, z),
+                                 .to_residual = of->scale / matrix_volume(matrix, x, y, z),
+                                 .level_flow = row_sum(matrix, x, y, z) * of->reference,
+                                 .negligible = of->negligible * matrix_diagonal(matrix, x, y, z)};
+    }
+    return table;
+}
+
+static void enqueue_uniform(const struct gauge *gauge, enum reduction reduction, poisson_box box,
+                            const struct norm_operands *of) {
+    struct backend *backend = gauge->partition->backend;
+    const struct places places = places_of(&of->matrix.layout);
+    const bool reads_planes = reduction == RESIDUAL && of->matrix.layout.dimensions == 3;
+    const int variant = variant_of(of->other.precision, reads_planes, false);
+    if (reduction == RESIDUAL) {
+        const struct uniform_residual_norm_args args = {places, variant, tabulated(of)};
+        run_uniform_residual_norm(backend, box, &args, gauge->results);
+    } else {
+        const struct uniform_level_norm_args args = {places, variant, tabulated(of)};
+        run_uniform_level_norm(backend, box, &args, gauge->results);
+    }
+}
+
 static void enqueue(const struct gauge *gauge, enum reduction reduction, poisson_box box,
                     const struct norm_operands *of) {
     struct backend *backend = gauge->partition->backend;
     double *results = gauge->results;
+    if ((reduction == RESIDUAL || reduction == LEVEL_FIELD) && !matrix_is_variable(&of->matrix)) {
+        enqueue_uniform(gauge, reduction, box, of);
+        return;
+    }
     switch (reduction) {
     case RESIDUAL:
         run_residual_norm(backend, box, &(struct residual_norm_args){*of}, results);
@@ -205,14 +252,6 @@ bool gauge_floor(const struct gauge *gauge, enum solver_norm norm, struct array 
     return true;
 }
 
-/* An index of the first unknown (`place` 0), the one after it (1), or the last (2). */
-static int index_of(const poisson_layout *layout, int axis, int place) {
-    const int first = layout->first[axis], last = layout->last[axis];
-    if (last == POISSON_ENDLESS)
-        return 0;
-    return place == 0 ? first : place == 1 && first < last ? first + 1 : last;
-}
-
 /* Constant coefficients have a few kinds of row and no arrays, so the host can look at each. */
 static void range_over_rows(const struct norm_operands *of, double range[MOST_TERMS]) {
     const struct emphasis_range_args args = {*of};
@@ -220,9 +259,8 @@ static void range_over_rows(const struct norm_operands *of, double range[MOST_TE
     range[0] = range[1] = -HUGE_VAL;
     for (int kind = 0; kind < POISSON_ROW_KINDS; kind++) {
         double terms[MOST_TERMS] = {-HUGE_VAL, -HUGE_VAL};
-        emphasis_range_point(&args, index_of(layout, 0, kind % 3),
-                             index_of(layout, 1, kind / 3 % 3), index_of(layout, 2, kind / 9),
-                             terms);
+        emphasis_range_point(&args, index_of(layout, 0, kind), index_of(layout, 1, kind),
+                             index_of(layout, 2, kind), terms);
         range[0] = fmax(range[0], terms[0]);
         range[1] = fmax(range[1], terms[1]);
     }

@@ -1,7 +1,8 @@
 /* Norms of a system A u = b, taken in float64 whatever its arrays hold.
  *
  * Their squares neither underflow nor overflow. Each function that takes a norm is collective,
- * waits for the back end, and has agreed on its failure. The halo of u must be filled.
+ * waits for the back end, and has agreed on its failure. The halo of u must be filled, and u and b
+ * must have one precision.
  */
 #ifndef METHODS_GAUGE_H
 #define METHODS_GAUGE_H

@@ -146,6 +146,47 @@ double direct_solve(const struct direct *direct, double *u) {
     return mean;
 }
 
+static double residual_norm(const struct direct *direct, double mean, const double *u) {
+    double squares = 0;
+    for (int i = 0; i < direct->problem->points; i++) {
+        double gain = direct->load[i];
+        for (int j = 0; j < direct->problem->points; j++)
+            gain -= direct->matrix[i][j] * u[j];
+        squares += direct->fixed[i] ? 0 : pow(gain / direct->volume[i] - mean, 2);
+    }
+    return sqrt(squares);
+}
+
+/* Midway between the least and the greatest fixed or ambient value. */
+static double level_of(const struct direct *direct) {
+    const struct random_problem *problem = direct->problem;
+    double least = INFINITY, greatest = -INFINITY;
+    for (int i = 0; i < problem->points; i++)
+        for (int side = 0; side < 2 * problem->dimensions; side++) {
+            const enum side_kind kind = problem->sides[side].kind;
+            const bool exchanges = is_on(problem, side, i) && !direct->region[i] &&
+                                   (kind == ROBIN || (kind == DIRICHLET && problem->cells));
+            const double ambient = exchanges ? problem->sides[side].data.at[i] : NAN;
+            const double fixed = direct->fixed[i] ? direct->value[i] : NAN;
+            least = fmin(least, fmin(ambient, fixed));
+            greatest = fmax(greatest, fmax(ambient, fixed));
+        }
+    return least > greatest ? 0 : (least + greatest) / 2;
+}
+
+double direct_relative_residual(const struct direct *direct, double mean, const double *u) {
+    const double level = level_of(direct), rounding = 1e-10;
+    double field[MAX_POINTS];
+    for (int i = 0; i < direct->problem->points; i++)
+        field[i] = direct->fixed[i] ? direct->value[i] : level;
+    double divisor = residual_norm(direct, mean, field);
+    if (divisor < rounding) {
+        direct_initial(direct, field);
+        divisor = residual_norm(direct, mean, field);
+    }
+    return divisor < rounding ? 0 : residual_norm(direct, mean, u) / divisor;
+}
+
 void direct_initial(const struct direct *direct, double *u) {
     for (int i = 0; i < direct->problem->points; i++)
         u[i] = direct->fixed[i] ? direct->value[i] : direct->problem->initial.at[i];

@@ -24,6 +24,9 @@ struct direct *direct_assemble(const struct random_problem *problem);
 /* The steady state; of zero mean if it is singular. Returns the mean taken off the source. */
 double direct_solve(const struct direct *direct, double *u);
 
+/* The residual of u over the divisor that doc/numerics.md defines, with `mean` off the source. */
+double direct_relative_residual(const struct direct *direct, double mean, const double *u);
+
 void direct_initial(const struct direct *direct, double *u);
 /* One step: `theta` is 0 for explicit, 1/2 for Crank-Nicolson and 1 for backward Euler. */
 void direct_step(const struct direct *direct, double theta, double step, double *u);

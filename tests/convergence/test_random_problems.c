@@ -93,6 +93,26 @@ static void steady_states_match_in_single_precision(void **state) {
     for_seeds(1000, 40, single_precision_trial);
 }
 
+static void residual_trial(poisson_simulation *simulation, const struct direct *direct,
+                           uint64_t seed) {
+    const bool narrow = seed / 2 % 2;
+    set_key(simulation, "solver",
+            "{ method = \"%s\"; precision = \"%s\"; tolerance = 0; max_iterations = 1; }",
+            seed / 4 % 2 ? "multigrid" : "jacobi", narrow ? "float32" : "float64");
+    const double reported = solve(simulation)->residual;
+    size_t count;
+    double *u = field_of(simulation, &count), steady[MAX_POINTS];
+    const double mean = direct_solve(direct, steady);
+    expect(seed, "the residual", reported, direct_relative_residual(direct, mean, u),
+           narrow ? 1e-5 : 1e-12);
+    free(u);
+}
+
+static void reported_residuals_match(void **state) {
+    (void)state;
+    for_seeds(5000, 400, residual_trial);
+}
+
 static bool has_coupling_to_itself(const struct random_problem *problem) {
     for (int axis = 0; axis < problem->dimensions; axis++)
         if (problem->size[axis] == 1 && problem->sides[2 * axis].kind == PERIODIC)
@@ -181,6 +201,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(steady_states_match),
         cmocka_unit_test(steady_states_match_in_single_precision),
+        cmocka_unit_test(reported_residuals_match),
         cmocka_unit_test(time_steps_match),
         cmocka_unit_test(strategies_give_the_same_bits),
         cmocka_unit_test(back_ends_give_the_same_bits),

@@ -1,0 +1,3 @@
+#include "cpu/streaming.h"
+
+#include "operations/uniform_norms.h"

@@ -1,0 +1,3 @@
+#include "cuda/streaming.cuh"
+
+#include "operations/uniform_norms.h"
