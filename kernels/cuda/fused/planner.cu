@@ -13,7 +13,9 @@ constexpr double STEP_ISSUES = 225; /* A warp's loads and stores in a step of a 
 constexpr double CACHE_BYTES_PER_CYCLE = 24, MEMORY_BYTES_PER_CYCLE = 16;
 constexpr double OVERLAP_MISSED = 0.7; /* The share of 2D tiles' overlap that the cache misses. */
 constexpr double DRIFT_STEPS = 300;    /* By then 3D tiles miss all that neighbours cached. */
-constexpr double RIM_SLOWDOWN = 1.5;   /* Of a tile with lines beyond a side. */
+/* A tile with lines beyond a side looks its rows up. In 2D that costs more the fuller the registers
+ * are: as much as the sweep itself, with a patch of this size. */
+constexpr double RIM_PATCH_BYTES = 256, RIM_SLOWDOWN_3D = 1.5;
 constexpr int MOST_WAVES_3D = 48, SHORTEST_ROUND = 4;
 constexpr size_t SHARED_KEPT_BY_DRIVER = 1024;
 
@@ -57,6 +59,11 @@ struct Crowd {
     }
 };
 
+double rim_slowdown(const Work &work, const TileShape &shape) {
+    const double bytes = double(precision_bytes(work.precision)) * shape.columns * shape.rows;
+    return work.layout.dimensions == 3 ? RIM_SLOWDOWN_3D : 1 + bytes / RIM_PATCH_BYTES;
+}
+
 /* A block's share of one sweep of so many: the arithmetic, and the shuffles and edges. */
 double sweep_cycles(const Planner &planner, const Work &work, const TileShape &shape, int warps,
                     int blocks) {
@@ -66,7 +73,7 @@ double sweep_cycles(const Planner &planner, const Work &work, const TileShape &s
         double(precision_bytes(work.precision)) / 4 * (2 * shape.rows + 4 * shape.columns);
     const bool overhangs =
         warps * shape.rows > work.layout.last[1] - int64_t(work.layout.first[1]) + 1;
-    return (overhangs ? RIM_SLOWDOWN : 1) *
+    return (overhangs ? rim_slowdown(work, shape) : 1) *
            overlapped(1.25 * arithmetic, 0.6 * warps * words, 0.15);
 }
 

@@ -9,6 +9,7 @@ constexpr double CAREFUL_SLOWDOWN = 2.9, RIM_SLOWDOWN = 1.5, CUT_PACK_SLOWDOWN =
 constexpr double SIDE_SLOWDOWN = 3.2, RIM_SIDE_SLOWDOWN = 4.2;
 
 constexpr double STREAM_BYTES_PER_CYCLE = 11; /* A multiprocessor's share of the memory's speed. */
+constexpr double PASS_CYCLES = 25000;         /* What a pass costs beyond its rows. */
 
 /* What a piece costs beyond its own rows, in rows: always, and at the low and the high side. */
 struct Surcharge {
@@ -68,12 +69,14 @@ double outer_slowdown(const Work &work, const PipelineKernel &pipeline) {
 }
 
 /* The copy engine works while the stages sweep, so the slower of the two sets the pace. When
- * they are level, they delay each other by a fifth. */
-double row_cycles(const Planner &planner, const PipelineKernel &pipeline, const Work &work) {
+ * they are level, they delay each other by a fifth. Only the share `fresh` of the rows goes through
+ * memory: the cache serves halos, and nothing moves while the stages drain. */
+double row_cycles(const Planner &planner, const PipelineKernel &pipeline, const Work &work,
+                  double fresh) {
     const double sweeping = double(pipeline.width) / WARP * pipeline.depth / SCHEDULERS *
-                            (update_cycles(planner, work) + 1) * 1.25;
+                            (update_cycles(planner, work) + 1) * 1.17;
     const double bytes = double(precision_bytes(work.precision)) * (arrays_read(work) + 1);
-    const double moving = bytes * pipeline.width / STREAM_BYTES_PER_CYCLE;
+    const double moving = fresh * bytes * pipeline.width / STREAM_BYTES_PER_CYCLE;
     return std::sqrt(std::hypot(sweeping * sweeping, moving * moving));
 }
 
@@ -95,7 +98,8 @@ Way way_through(const Planner &planner, const PipelineKernel &pipeline, const Wo
         std::max(inner * share_out(strips, work, surcharge_of(work, pipeline, inner), blocks),
                  strips.slow ? outer * (strips.slow_pieces.stride + slow.lag) : 0);
     way.blocks = strips.blocks();
-    way.cycles = LAUNCH_CYCLES + START_CYCLES + rows * row_cycles(planner, pipeline, work);
+    const double own_rows = inner * strips.x.count * extent(work.box, 1) / processors;
+    way.cycles = PASS_CYCLES + rows * row_cycles(planner, pipeline, work, own_rows / rows);
     return way;
 }
 
