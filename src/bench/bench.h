@@ -5,9 +5,9 @@
 #ifndef BENCH_BENCH_H
 #define BENCH_BENCH_H
 
+#include "api/processor.h"
+#include "api/simulation.h"
 #include "bench/drawing.h"
-#include "simulation/processor.h"
-#include "simulation/simulation.h"
 
 enum { MOST_REPEATS = 1000, SOURCE_SEED = 1, FIELD_SEED = 2, STALE_SEED = 3 };
 

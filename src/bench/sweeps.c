@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "bench/bench.h"
-#include "grid/halo.h"
+#include "mesh/halo.h"
 #include "operations/bench.h"
 
 enum { MOST_CHECKED_SWEEPS = POISSON_MAX_DEPTH + 1 };

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/limits.h"
 #include "settings/cursor.h"
-#include "settings/limits.h"
 #include "settings/store.h"
 #include "settings/unknown.h"
 

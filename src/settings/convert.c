@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "settings/limits.h"
+#include "base/limits.h"
 #include "settings/source.h"
 
 static bool counts(const struct setting *setting) {

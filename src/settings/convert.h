@@ -2,9 +2,9 @@
 #ifndef SETTINGS_CONVERT_H
 #define SETTINGS_CONVERT_H
 
+#include "base/text.h"
 #include "settings/document.h"
 #include "settings/table.h"
-#include "settings/text.h"
 
 /* The key that is being given a value. */
 struct conversion {

@@ -2,10 +2,10 @@
 #ifndef SETTINGS_CURSOR_H
 #define SETTINGS_CURSOR_H
 
+#include "base/limits.h"
+#include "base/origin.h"
+#include "base/text.h"
 #include "settings/document.h"
-#include "settings/limits.h"
-#include "settings/origin.h"
-#include "settings/text.h"
 
 struct cursor {
     const char *at;

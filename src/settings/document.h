@@ -4,7 +4,7 @@
 
 #include <libconfig.h>
 
-#include "settings/names.h"
+#include "base/names.h"
 
 /* Numbers in a file stay text until a key asks for them. Only setters make the last two kinds. */
 enum value_kind { VALUE_TEXT, VALUE_LIST, VALUE_GROUP, VALUE_NUMBER, VALUE_ARRAY };

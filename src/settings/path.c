@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "settings/limits.h"
-#include "settings/text.h"
+#include "base/limits.h"
+#include "base/text.h"
 #include "settings/unknown.h"
 
 struct search {

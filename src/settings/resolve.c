@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "settings/limits.h"
+#include "base/limits.h"
+#include "base/text.h"
 #include "settings/table.h"
-#include "settings/text.h"
 
 /* Volumes and squared spacings must be far inside the range of a double. */
 #define LEAST_SPACING 1e-60

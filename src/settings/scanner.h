@@ -4,8 +4,8 @@
 #ifndef SETTINGS_SCANNER_H
 #define SETTINGS_SCANNER_H
 
+#include "base/origin.h"
 #include "settings/document.h"
-#include "settings/origin.h"
 
 struct scan {
     char *text;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "settings/limits.h"
+#include "base/limits.h"
 #include "settings/path.h"
 #include "settings/source.h"
 #include "settings/store.h"

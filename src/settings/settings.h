@@ -9,9 +9,9 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "settings/formula.h"
-#include "settings/names.h"
-#include "settings/origin.h"
+#include "base/names.h"
+#include "base/origin.h"
+#include "formula/formula.h"
 
 enum field_kind {
     FIELD_NUMBER,  /* Also a formula without variables. */

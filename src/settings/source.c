@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "settings/limits.h"
-#include "settings/text.h"
+#include "base/limits.h"
+#include "base/text.h"
 
 enum encoding { UTF_8, UTF_16_LITTLE, UTF_16_BIG, WINDOWS_1252 };
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "settings/limits.h"
+#include "base/limits.h"
 
 static bool store_number(const struct target *target, const struct conversion *conversion,
                          const struct value *value) {

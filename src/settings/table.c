@@ -3,9 +3,9 @@
 #include <limits.h>
 #include <math.h>
 
+#include "base/limits.h"
+#include "base/text.h"
 #include "poisson_strategy.h"
-#include "settings/limits.h"
-#include "settings/text.h"
 
 #define IN_SETTINGS(member, key)                                                                   \
     offsetof(struct settings, member), offsetof(struct settings, origins[key])

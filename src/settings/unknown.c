@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "settings/text.h"
+#include "base/text.h"
 
 /* Names that other programs and textbooks use, which spelling alone would not lead to ours. */
 static const char *const customary[][2] = {{"nx", "size"},

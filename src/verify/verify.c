@@ -1,6 +1,6 @@
 #include "poisson_verify.h"
 
-#include "simulation/simulation.h"
+#include "api/simulation.h"
 #include "verify/answers.h"
 #include "verify/conformance.h"
 

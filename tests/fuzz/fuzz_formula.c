@@ -2,9 +2,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/text.h"
+#include "formula/formula.h"
 #include "fuzz/fuzz.h"
-#include "settings/formula.h"
-#include "settings/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct error error;

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "fuzz/fuzz.h"
 #include "settings/settings.h"
-#include "settings/text.h"
 
 /* An input must not make the target read the machine's files. UTF-16 hides the word, not the @. */
 static inline bool may_include(const uint8_t *data, size_t size) {

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
+#include "api/simulation.h"
 #include "cpu/team.h"
-#include "simulation/simulation.h"
 
 enum { THREADS = 2 };
 

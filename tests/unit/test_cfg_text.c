@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "settings/limits.h"
+#include "base/limits.h"
 #include "unit/settings_support.h"
 
 #define GRID "grid = { size = [9, 9]; };\n"

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "settings/limits.h"
+#include "base/limits.h"
 #include "unit/settings_support.h"
 
 static struct formula *compile(const char *text) {

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "grid/halo.h"
-#include "grid/level.h"
 #include "matrix.h"
+#include "mesh/halo.h"
+#include "mesh/level.h"
 #include "poisson_ranks.h"
 
 static struct comm world;

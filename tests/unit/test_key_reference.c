@@ -2,9 +2,9 @@
  * `test_key_reference --write` brings the page up to date. */
 #include <stdio.h>
 
+#include "base/limits.h"
+#include "formula/syntax.h"
 #include "settings/convert.h"
-#include "settings/formula_syntax.h"
-#include "settings/limits.h"
 #include "settings/source.h"
 #include "unit/settings_support.h"
 

@@ -1,0 +1,107 @@
+/* The calls that set and read settings. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/simulation.h"
+#include "base/clock.h"
+
+/* These two bracket each change of the settings. */
+static void begin_change(poisson_simulation *simulation) {
+    take_float_mode(simulation);
+    simulation->timing.since = clock_seconds();
+}
+
+static poisson_code end_change(poisson_simulation *simulation, bool ok) {
+    simulation->answers.has_diagnostics = false; /* Probes and `exact` may be new. */
+    book_time(simulation, &simulation->timing.reading);
+    restore_float_mode(simulation);
+    return call_code(simulation, ok);
+}
+
+poisson_code poisson_read_file(poisson_simulation *simulation, const char *path) {
+    if (!call_needs(simulation, path, "path"))
+        return call_code(simulation, false);
+    begin_change(simulation);
+    return end_change(simulation,
+                      settings_read_file(simulation->settings, path, &simulation->error));
+}
+
+poisson_code poisson_read_text(poisson_simulation *simulation, const char *text) {
+    if (!call_needs(simulation, text, "text"))
+        return call_code(simulation, false);
+    begin_change(simulation);
+    return end_change(simulation, settings_read_text(simulation->settings, "<text>", text,
+                                                     strlen(text), &simulation->error));
+}
+
+poisson_code poisson_set_from(poisson_simulation *simulation, const char *place, const char *key,
+                              const char *value) {
+    if (!call_needs(simulation, key, "key"))
+        return call_code(simulation, false);
+    begin_change(simulation);
+    return end_change(simulation,
+                      settings_set(simulation->settings, place, key, value, &simulation->error));
+}
+
+poisson_code poisson_set(poisson_simulation *simulation, const char *key, const char *value) {
+    return poisson_set_from(simulation, NULL, key, value);
+}
+
+poisson_code poisson_set_numbers(poisson_simulation *simulation, const char *key,
+                                 const double *values, int count) {
+    if (!call_needs(simulation, key, "key") || !call_needs(simulation, values, "values"))
+        return call_code(simulation, false);
+    struct error *error = &simulation->error;
+    if (count < 1)
+        return call_code(simulation, FAIL_INPUT(error, "%s: give at least one number", key));
+    begin_change(simulation);
+    return end_change(
+        simulation, settings_set_numbers(simulation->settings, key, values, (size_t)count, error));
+}
+
+poisson_code poisson_set_number(poisson_simulation *simulation, const char *key, double value) {
+    return poisson_set_numbers(simulation, key, &value, 1);
+}
+
+poisson_code poisson_set_field(poisson_simulation *simulation, const char *key,
+                               const poisson_array *array) {
+    if (!call_needs(simulation, key, "key") || !call_needs(simulation, array, "array") ||
+        !call_needs(simulation, array->data, "array->data"))
+        return call_code(simulation, false);
+    begin_change(simulation);
+    return end_change(simulation,
+                      settings_set_array(simulation->settings, key, array, &simulation->error));
+}
+
+poisson_code poisson_get(poisson_simulation *simulation, const char *key, const char **value) {
+    if (!call_needs(simulation, key, "key") || !call_needs(simulation, value, "value"))
+        return call_code(simulation, false);
+    char *text = settings_get(simulation->settings, key, &simulation->error);
+    free(simulation->answers.value);
+    *value = simulation->answers.value = text;
+    return call_code(simulation, text != NULL);
+}
+
+poisson_code poisson_get_grid(poisson_simulation *simulation, const poisson_grid **grid) {
+    if (!call_needs(simulation, grid, "grid"))
+        return call_code(simulation, false);
+    *grid = NULL;
+    struct partition partition;
+    if (!settings_resolve(simulation->settings, NULL, &simulation->error) ||
+        !split_grid(&partition, simulation->settings, &simulation->comm, &simulation->error))
+        return call_code(simulation, false);
+    const struct geometry geometry = geometry_make(simulation->settings);
+    const poisson_box part = geometry_points_of(&geometry, partition.owned);
+    poisson_grid *answer = &simulation->answers.grid;
+    answer->dimensions = geometry.dimensions;
+    answer->precision = simulation->settings->solver.precision;
+    for (int axis = 0; axis < 3; axis++) {
+        answer->size[axis] = geometry.points[axis];
+        answer->origin[axis] = geometry.origin[axis];
+        answer->spacing[axis] = geometry.spacing[axis];
+        answer->part_start[axis] = part.lo[axis];
+        answer->part_size[axis] = part.hi[axis] - part.lo[axis];
+    }
+    *grid = answer;
+    return POISSON_OK;
+}

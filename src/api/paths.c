@@ -1,0 +1,75 @@
+/* Finds, before a run, the outputs that could not be written or would destroy an input. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/outputs.h"
+
+struct inputs {
+    const char **paths; /* NULL while they are only counted. */
+    int count;
+};
+
+static void add_input(struct inputs *inputs, const char *path) {
+    if (inputs->paths)
+        inputs->paths[inputs->count] = path;
+    inputs->count++;
+}
+
+static bool add_field(const struct field *field, void *context) {
+    if (field->kind == FIELD_FILE)
+        add_input(context, field->path);
+    return true;
+}
+
+static int list_inputs(const struct settings *settings, const char **paths) {
+    struct inputs inputs = {paths, 0};
+    for (int i = 0; i < settings->inputs.count; i++)
+        add_input(&inputs, settings->inputs.items[i]);
+    settings_each_field(settings, add_field, &inputs);
+    return inputs.count;
+}
+
+static enum key key_named(const char *name) {
+    if (strcmp(name, "output.history") == 0)
+        return KEY_OUTPUT_HISTORY;
+    return strcmp(name, "output.checkpoint") == 0 ? KEY_OUTPUT_CHECKPOINT : KEY_OUTPUT_FILES;
+}
+
+/* `*key` stays NULL unless a path is at fault. */
+static bool try_paths(poisson_simulation *simulation, struct output_plan plan, const char **key) {
+    const struct settings *settings = simulation->settings;
+    const char **inputs =
+        allocate((size_t)list_inputs(settings, NULL), sizeof *inputs, &simulation->error);
+    if (!inputs)
+        return false;
+    plan.inputs = inputs;
+    plan.input_count = list_inputs(settings, inputs);
+    plan.resumed = simulation->resumed;
+    plan.gradient = settings->output.gradient;
+    const bool ok = output_plan_check(&plan, key, &simulation->error);
+    free(inputs);
+    return ok;
+}
+
+bool check_outputs(poisson_simulation *simulation) {
+    const struct settings *settings = simulation->settings;
+    const struct output_plan plan = {.files = (const char *const *)settings->output.files.items,
+                                     .file_count = settings->output.files.count,
+                                     .frames = settings->output.every > 0,
+                                     .history = settings->output.history,
+                                     .checkpoint = settings->output.checkpoint};
+    if (!plan.file_count && !plan.history && !plan.checkpoint)
+        return true;
+    const char *key = NULL;
+    const bool ok = simulation->comm.rank > 0 || try_paths(simulation, plan, &key);
+    if (!ok && key)
+        origin_prefix(&simulation->error, &settings->origins[key_named(key)]);
+    return comm_agree(&simulation->comm, ok, &simulation->error);
+}
+
+bool check_output(poisson_simulation *simulation, const char *path) {
+    const struct output_plan plan = {.files = &path, .file_count = 1};
+    const char *key = NULL;
+    const bool ok = simulation->comm.rank > 0 || try_paths(simulation, plan, &key);
+    return comm_agree(&simulation->comm, ok, &simulation->error);
+}

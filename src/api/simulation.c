@@ -1,0 +1,183 @@
+/* A simulation's life, its errors, and what surrounds each call. */
+#include "api/simulation.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "poisson_ranks.h"
+
+poisson_simulation *poisson_create(void) {
+    poisson_simulation *simulation = calloc(1, sizeof *simulation);
+    if (!simulation)
+        return NULL;
+    simulation->comm = comm_alone;
+    simulation->settings = settings_create(&simulation->error);
+    if (simulation->settings)
+        return simulation;
+    free(simulation);
+    return NULL;
+}
+
+void simulation_reset(poisson_simulation *simulation) {
+    struct backend *backend = simulation->backend;
+    simulation->stage = STAGE_EMPTY;
+    simulation->answers.has_report = false;
+    drop_cargo(simulation);
+    if (!backend)
+        return;
+    /* Not the caller's stream, which may be gone by now. */
+    backend->type->enter(backend, NULL);
+    backend->type->finish(backend);
+    workspace_release(&simulation->work);
+    backend->type->leave(backend, NULL);
+    backend->type->close(backend);
+    simulation->backend = NULL;
+}
+
+void poisson_destroy(poisson_simulation *simulation) {
+    if (!simulation)
+        return;
+    simulation_reset(simulation);
+    registry_close(&simulation->registry);
+    comm_close(&simulation->comm);
+    settings_free(simulation->settings);
+    history_release(&simulation->history);
+    release_diagnostics(&simulation->answers);
+    free(simulation->answers.value);
+    free(simulation->answers.json);
+    free(simulation->answers.listing);
+    free(simulation->resumed);
+    free(simulation->identity);
+    free(simulation);
+}
+
+const char *poisson_message(const poisson_simulation *simulation) {
+    return simulation ? simulation->error.message
+                      : "there is no simulation: poisson_create() ran out of memory";
+}
+
+const char *poisson_version(void) {
+    return PACKAGE_VERSION;
+}
+
+const char *poisson_features(void) {
+    static const char words[] = ""
+#ifdef HAVE_CUDA
+                                " cuda"
+#endif
+#ifdef HAVE_MPI
+                                " mpi"
+#endif
+#ifdef HAVE_HDF5
+                                " hdf5"
+#endif
+#ifdef HAVE_PNG
+                                " png"
+#endif
+#ifdef HAVE_CAIRO
+                                " cairo"
+#endif
+        ;
+    return &words[words[0] == ' '];
+}
+
+poisson_code poisson_set_stream(poisson_simulation *simulation, void *stream) {
+    if (simulation)
+        simulation->stream = stream;
+    return call_code(simulation, true);
+}
+
+poisson_code poisson_on_progress(poisson_simulation *simulation, poisson_progress_callback callback,
+                                 void *context, double seconds) {
+    if (simulation)
+        simulation->watcher = (struct watcher){callback, context, seconds > 0 ? seconds : 0};
+    return call_code(simulation, true);
+}
+
+poisson_code poisson_on_note(poisson_simulation *simulation, poisson_note_callback callback,
+                             void *context) {
+    if (simulation)
+        simulation->notes = (struct notes){callback, context};
+    return call_code(simulation, true);
+}
+
+static void leave_ranks(poisson_simulation *simulation) {
+    simulation_reset(simulation);
+    comm_close(&simulation->comm);
+}
+
+poisson_code poisson_use_all_ranks(poisson_simulation *simulation) {
+    if (!simulation)
+        return POISSON_ERROR_MACHINE;
+    leave_ranks(simulation);
+    return call_code(simulation, comm_open_world(&simulation->comm, &simulation->error));
+}
+
+poisson_code poisson_use_fortran_communicator(poisson_simulation *simulation, int handle) {
+    if (!simulation)
+        return POISSON_ERROR_MACHINE;
+    leave_ranks(simulation);
+    return call_code(simulation, comm_open(&simulation->comm, handle, &simulation->error));
+}
+
+poisson_code call_code(const poisson_simulation *simulation, bool ok) {
+    if (!simulation)
+        return POISSON_ERROR_MACHINE;
+    return ok ? POISSON_OK : simulation->error.code;
+}
+
+bool call_needs(poisson_simulation *simulation, const void *argument, const char *name) {
+    return simulation &&
+           (argument || FAIL_INPUT(&simulation->error, "the argument `%s` must not be NULL", name));
+}
+
+void take_float_mode(poisson_simulation *simulation) {
+    fegetenv(&simulation->callers_mode);
+    fesetenv(FE_DFL_ENV);
+}
+
+void restore_float_mode(const poisson_simulation *simulation) {
+    fesetenv(&simulation->callers_mode);
+}
+
+void call_begin(poisson_simulation *simulation) {
+    take_float_mode(simulation);
+    simulation->timing.since = clock_seconds();
+    if (simulation->backend)
+        simulation->backend->type->enter(simulation->backend, simulation->stream);
+}
+
+static bool leave_backend(poisson_simulation *simulation, bool ok) {
+    struct backend *backend = simulation->backend;
+    if (!ok) /* Queued work may still be reading the caller's arrays. */
+        backend->type->finish(backend);
+    backend->type->leave(backend, simulation->stream);
+    if (backend->failure.code == POISSON_OK)
+        return ok;
+    /* A back end's failure sticks, so only a new one lets the simulation be used again. */
+    simulation->error = backend->failure;
+    simulation_reset(simulation);
+    return false;
+}
+
+poisson_code call_end(poisson_simulation *simulation, bool ok) {
+    if (simulation->backend)
+        ok = leave_backend(simulation, ok);
+    restore_float_mode(simulation);
+    return call_code(simulation, ok);
+}
+
+void book_time(poisson_simulation *simulation, double *account) {
+    const double now = clock_seconds();
+    *account += now - simulation->timing.since;
+    simulation->timing.since = now;
+}
+
+const struct registry *simulation_registry(const poisson_simulation *simulation) {
+    return &simulation->registry;
+}
+
+poisson_code simulation_fail(poisson_simulation *simulation, const struct error *error) {
+    simulation->error = *error;
+    return error->code;
+}

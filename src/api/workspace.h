@@ -1,0 +1,55 @@
+/* What set-up builds on a back end, and every later run reuses. */
+#ifndef API_WORKSPACE_H
+#define API_WORKSPACE_H
+
+#include "study/stepper.h"
+
+/* Changes of the settings that a workspace cannot follow. */
+enum { CHANGED_WORKSPACE = CHANGED_OPERATOR | CHANGED_METHOD | CHANGED_KERNEL | CHANGED_TIME };
+
+/* Bytes on the back end, for one rank. */
+struct demand {
+    size_t needed, available;
+};
+
+/* Its parts point at each other, so it must stay where it was built. */
+struct workspace {
+    bool ready;
+    bool transient;
+    struct partition partition;
+    struct problem problem;
+    struct solver solver;
+    struct stepper stepper; /* If transient. */
+    struct demand demand;   /* Known also after a build that failed for lack of memory. */
+
+    bool source_loaded; /* The source is that of the settings last used, at the run's time. */
+    bool warmed_up;
+    bool advised;
+};
+
+/* What a workspace is built from. All of it must outlive the workspace. */
+struct foundation {
+    const struct settings *settings;
+    const struct comm *comm;
+    struct backend *backend;
+    const struct registry *registry;
+    const struct notes *notes;
+};
+
+/* Cuts the grid of resolved settings into slabs. It allocates nothing and is not collective. */
+bool split_grid(struct partition *partition, const struct settings *settings,
+                const struct comm *comm, struct error *error);
+
+/* Checks that memory suffices before it allocates. Collective. After a failure nothing is held. */
+bool workspace_build(struct workspace *work, const struct foundation *foundation,
+                     struct error *error);
+/* Takes a workspace that is zeroed or built, and leaves it zeroed. */
+void workspace_release(struct workspace *work);
+
+bool workspace_is_implicit(const struct workspace *work);
+
+/* Where the unknowns and b are kept. */
+struct array workspace_field(const struct workspace *work);
+struct array workspace_source(const struct workspace *work);
+
+#endif

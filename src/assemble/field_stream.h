@@ -1,0 +1,50 @@
+/* Brings a field's values to the back end: in place where it can read them, and else in chunks, so
+ * that no field is ever held twice. Nothing here is collective. */
+#ifndef ASSEMBLE_FIELD_STREAM_H
+#define ASSEMBLE_FIELD_STREAM_H
+
+#include "assemble/data.h"
+
+struct sampling {
+    const struct field *field;
+    poisson_box box;
+    int side; /* A side's data are sampled on that side. */
+    double time;
+    const struct row_source *rows; /* If it is there, it takes the place of the field's values. */
+};
+
+/* All of this process's points. */
+static inline struct sampling sampling_of(const struct problem *problem, const struct field *field,
+                                          double time) {
+    return (struct sampling){field, problem->data->mine, NO_SIDE, time, NULL};
+}
+
+/* Whether the field is the same at all points, as a formula in t alone is. A value that could not
+ * be had is NaN. */
+bool sampling_is_uniform(const struct problem *problem, const struct sampling *sampling,
+                         double *value);
+
+struct chunk {
+    poisson_box box;
+    struct view samples;
+    bool lasting; /* The view is the only chunk, and stays valid. */
+};
+
+/* Enqueues operations that leave `sums` sums and then `maxima` maxima in `data->results`. */
+struct consumer {
+    void (*consume)(const struct problem *problem, const struct chunk *chunk, void *context);
+    void *context;
+    int sums, maxima;
+};
+
+/* `totals` takes the results, joined over the chunks. It has finished reading when it returns. */
+bool feed(const struct problem *problem, const struct sampling *sampling,
+          const struct consumer *consumer, double *totals, struct error *error);
+
+/* Gives each point its place in a file. */
+struct view point_numbering(const struct problem *problem);
+
+/* Where a point of a sampling lies. */
+double sampling_coordinate(const struct problem *problem, int side, int axis, int index);
+
+#endif

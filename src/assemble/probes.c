@@ -1,0 +1,73 @@
+/* Multilinear values between the points. */
+#include "assemble/data.h"
+
+/* Finds the points on either side of a coordinate, and returns the upper one's share. */
+static double bracket(const struct problem *problem, int axis, double coordinate,
+                      struct probe_cell *cell) {
+    const struct geometry *geometry = &problem->geometry;
+    const int points = geometry->points[axis], low_side = 2 * axis, high_side = low_side + 1;
+    const bool periodic = geometry->periodic[axis];
+    const int least = geometry->cell_centred ? -1 : 0;
+    const int most = points - (geometry->cell_centred || periodic ? 1 : 2);
+    const double along = floor((coordinate - geometry->origin[axis]) / geometry->spacing[axis]);
+    int low = (int)fmin(fmax(along, least), most), high = low + 1;
+    double from = geometry_coordinate(geometry, axis, low);
+    double to = geometry_coordinate(geometry, axis, high);
+    if (low < 0 && !periodic) {
+        from = geometry->lower[axis];
+        cell->walls |= 1U << low_side;
+    }
+    if (high == points && !periodic) {
+        to = geometry->upper[axis];
+        cell->walls |= 1U << high_side;
+    }
+    if (low < 0)
+        low = periodic ? points - 1 : 0;
+    if (high == points)
+        high = periodic ? 0 : points - 1;
+    cell->index[low_side] = low - problem->data->zero_at[axis];
+    cell->index[high_side] = high - problem->data->zero_at[axis];
+    return fmin(fmax((coordinate - from) / (to - from), 0), 1);
+}
+
+/* Exact at both ends, and between equal values. */
+static double between(double low, double high, double share) {
+    return share < 0.5 ? low + share * (high - low) : high - (1 - share) * (high - low);
+}
+
+static double interpolate(double corners[PROBE_CORNERS], const double share[3]) {
+    for (int axis = 2; axis >= 0; axis--)
+        for (int corner = 0; corner < 1 << axis; corner++)
+            corners[corner] = between(corners[corner], corners[corner + (1 << axis)], share[axis]);
+    return corners[0];
+}
+
+/* One rank owns each corner, so summing them before interpolating keeps one rank's bits. */
+static bool probe_batch(const struct problem *problem, const struct solution *solution,
+                        const struct probe *probes, int count, double *values,
+                        struct error *error) {
+    const struct problem_data *data = problem->data;
+    struct probe_corners_args args = {
+        .field = whole_field(problem, solution), .owned = data->mine, .values = data->results};
+    double shares[PROBE_BATCH][3] = {{0}};
+    for (int probe = 0; probe < count; probe++)
+        for (int axis = 0; axis < problem->geometry.dimensions; axis++)
+            shares[probe][axis] = bracket(problem, axis, probes[probe].at[axis], &args.cell[probe]);
+    run_probe_corners(data->backend, (poisson_box){{0, 0, 0}, {PROBE_CORNERS, count, 1}}, &args);
+    if (!data_sum(problem, count * PROBE_CORNERS, error))
+        return false;
+    for (int probe = 0; probe < count; probe++)
+        values[probe] = interpolate(data->fetched + probe * PROBE_CORNERS, shares[probe]);
+    return true;
+}
+
+bool problem_probe(struct problem *problem, const struct solution *solution, double *values,
+                   struct error *error) {
+    const int count = problem->settings->output.probe_count;
+    for (int first = 0; first < count; first += PROBE_BATCH)
+        if (!probe_batch(problem, solution, problem->settings->output.probes + first,
+                         count - first < PROBE_BATCH ? count - first : PROBE_BATCH, values + first,
+                         error))
+            return false;
+    return true;
+}

@@ -1,0 +1,3 @@
+library_sources += src/mesh/halo.c
+library_sources += src/mesh/level.c
+library_sources += src/mesh/partition.c

@@ -1,0 +1,69 @@
+#include "solve/multigrid/pool.h"
+
+#include <stdlib.h>
+
+struct pool_block {
+    struct pool_block *next;
+    void *memory;
+    bool pinned;
+};
+
+static void *take(struct pool *pool, size_t bytes, bool pinned) {
+    struct backend *backend = pool->backend;
+    if (pool->failure.code != POISSON_OK)
+        return NULL;
+    struct pool_block *block = allocate(1, sizeof *block, &pool->failure);
+    if (!block)
+        return NULL;
+    void *memory = pinned ? backend->type->allocate_pinned(backend, bytes)
+                          : backend_allocate(backend, bytes, &pool->failure);
+    if (!memory) {
+        if (pinned)
+            error_set(&pool->failure, POISSON_ERROR_MACHINE,
+                      "out of memory: multigrid needs %.3g GB of pinned host memory",
+                      1e-9 * (double)bytes);
+        free(block);
+        return NULL;
+    }
+    *block = (struct pool_block){pool->blocks, memory, pinned};
+    pool->blocks = block;
+    return memory;
+}
+
+void *pool_allocate(struct pool *pool, size_t bytes) {
+    return take(pool, bytes, false);
+}
+
+void *pool_pinned(struct pool *pool, size_t bytes) {
+    return take(pool, bytes, true);
+}
+
+void *pool_elements(struct pool *pool, const poisson_layout *layout, size_t element_bytes) {
+    char *start = pool_allocate(pool, layout_length(layout) * element_bytes);
+    return start ? start + layout_lead(layout) * element_bytes : NULL;
+}
+
+struct array pool_array(struct pool *pool, const poisson_layout *layout,
+                        poisson_precision precision) {
+    return (struct array){pool_elements(pool, layout, precision_bytes(precision)), precision};
+}
+
+bool pool_agree(const struct pool *pool, const struct comm *comm, struct error *error) {
+    const bool ok = pool->failure.code == POISSON_OK;
+    if (!ok)
+        *error = pool->failure;
+    return comm_agree(comm, ok, error) && ok;
+}
+
+void pool_release(struct pool *pool) {
+    struct backend *backend = pool->backend;
+    if (pool->blocks)
+        backend->type->finish(backend);
+    while (pool->blocks) {
+        struct pool_block *block = pool->blocks;
+        pool->blocks = block->next;
+        (block->pinned ? backend->type->release_pinned : backend->type->release)(backend,
+                                                                                 block->memory);
+        free(block);
+    }
+}

@@ -1,0 +1,62 @@
+/* Norms of a system A u = b, taken in float64 whatever its arrays hold.
+ *
+ * Their squares neither underflow nor overflow. Each function that takes a norm is collective,
+ * waits for the back end, and has agreed on its failure. The halo of u must be filled, and u and b
+ * must have one precision.
+ */
+#ifndef SOLVE_NORMS_H
+#define SOLVE_NORMS_H
+
+#include "matrix.h"
+#include "mesh/partition.h"
+#include "solve/method.h"
+
+/* A sum of squares below this may have lost terms to underflow. */
+#define SMALLEST_SOUND_SQUARE 0x1p-800
+
+/* Half a unit in the last place of 1. */
+double unit_roundoff(poisson_precision precision);
+
+struct norms {
+    const struct partition *partition;
+    const struct matrix *matrix;
+    double *results; /* In the back end's memory. */
+    double *fetched; /* Pinned. */
+};
+
+/* Partition and matrix must outlive the norms, and the matrix may change. */
+bool norms_open(struct norms *norms, const struct partition *partition, const struct matrix *matrix,
+                struct error *error);
+/* Takes a norms that is zeroed or half open. */
+void norms_close(struct norms *norms);
+
+/* Has the back end load the kernels that every run needs, by running them on one point. */
+bool norms_rehearse(const struct norms *norms, struct array u, struct error *error);
+
+/* The L2 norm of (b - A u) / volume over the unknowns. */
+bool norms_residual(const struct norms *norms, struct array u, struct array b, double *norm,
+                    struct error *error);
+
+/* What the residual is divided by: its value with every unknown at `reference`; or, if that is mere
+ * rounding, its value at the first guess `u`; or 0 if that is too, and the guess is level. */
+bool norms_divisor(const struct norms *norms, struct array u, struct array b, double reference,
+                   double *divisor, struct error *error);
+
+/* The residual over the divisor; 0 if the first guess was the answer and is still finite. */
+double relative_residual(double residual, double divisor);
+
+/* The `change` or `max_change` between two arrays. */
+bool norms_change(const struct norms *norms, enum solver_norm norm, struct array before,
+                  struct array after, double *change, struct error *error);
+
+/* The rounding floor: the norm (not divided) that an error of half a unit in the last place of each
+ * value of u could cause. A method that is stuck within a few times this has stagnated. */
+bool norms_floor(const struct norms *norms, enum solver_norm norm, struct array u, double *floor,
+                 struct error *error);
+
+/* Jacobi's sweeps never raise the norms that weight each point by the diagonal. This is the most
+ * that they can therefore raise `norm` by, as a factor: 1 if it falls steadily. */
+bool norms_wobble(const struct norms *norms, enum solver_norm norm, double *wobble,
+                  struct error *error);
+
+#endif
