@@ -11,58 +11,8 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "base/origin.h"
-#include "formula/formula.h"
+#include "model/model.h"
 
-enum field_kind {
-    FIELD_NUMBER,  /* Also a formula without variables. */
-    FIELD_FORMULA, /* Uses z only in 3D, and t only where and when that is allowed. */
-    FIELD_FILE,
-    FIELD_ARRAY /* Supplied by the calling program. */
-};
-
-struct field {
-    enum field_kind kind;
-    double number; /* Finite, and within the key's range. */
-    struct formula *formula;
-    char *path;    /* Ready to open: resolved against the file that named it. */
-    char *dataset; /* Or NULL. */
-    bool has_range;
-    double range[2];     /* What a picture's black and white stand for. */
-    poisson_array array; /* As given, unchecked. Its values are never read here. */
-    uint64_t revision;   /* Differs after each assignment; 0 for a default. */
-    struct origin origin;
-};
-
-enum side_type { SIDE_DIRICHLET, SIDE_NEUMANN, SIDE_ROBIN, SIDE_PERIODIC };
-
-/* Side 2 * axis is the lower end of an axis, and the next is its upper end. */
-enum { SIDE_COUNT = 6 };
-extern const char *const side_names[SIDE_COUNT + 1]; /* "x_min" to "z_max", then "all". */
-
-/* The fields that the type does not use are the number 0. */
-struct side {
-    enum side_type type;
-    struct field value;             /* Dirichlet. */
-    struct field flux;              /* Neumann. */
-    struct field transfer, ambient; /* Robin. The transfer never uses t. */
-    struct origin origin;
-    struct origin type_origin;
-};
-
-struct region {
-    char *name;         /* UTF-8, unique, and not a side's. */
-    struct field where; /* Never uses t. */
-    struct field value;
-    struct origin origin;
-};
-
-struct probe {
-    double at[3]; /* Inside the box; z is 0 in 2D. */
-    int dimensions;
-    struct origin origin;
-};
-
-enum centering { CENTERING_NODE, CENTERING_CELL };
 enum solver_method { METHOD_JACOBI, METHOD_MULTIGRID };
 enum solver_norm { NORM_RESIDUAL, NORM_CHANGE, NORM_MAX_CHANGE };
 enum backend_choice { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA };
@@ -236,10 +186,6 @@ static inline bool has_implicit_steps(const struct settings *settings) {
 
 static inline bool has_explicit_steps(const struct settings *settings) {
     return settings->time.transient && settings->time.scheme == SCHEME_EXPLICIT;
-}
-
-static inline bool field_uses_time(const struct field *field) {
-    return field->kind == FIELD_FORMULA && (formula_uses(field->formula) & FORMULA_T) != 0;
 }
 
 #endif
