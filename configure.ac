@@ -32,6 +32,7 @@ PKG_INSTALLDIR
 POISSON_REQUIRE([LIBCONFIG], [libconfig], [libconfig-dev])
 POISSON_REQUIRE([MUPARSER], [muparser], [libmuparser-dev])
 POISSON_REQUIRE([ZLIB], [zlib], [zlib1g-dev])
+POISSON_REQUIRE([JANSSON], [jansson], [libjansson-dev])
 POISSON_OPTIONAL([hdf5], [HDF5], [hdf5-serial hdf5], [.h5 files and checkpoints])
 POISSON_OPTIONAL([png], [PNG], [libpng], [.png pictures])
 POISSON_OPTIONAL([cairo], [CAIRO], [cairo], [axes and labels in pictures])
