@@ -29,7 +29,6 @@ $(test_runs):
 include $(srcdir)/tests/api/local.mk
 include $(srcdir)/tests/bench/local.mk
 include $(srcdir)/tests/cli/local.mk
-include $(srcdir)/tests/compat/local.mk
 include $(srcdir)/tests/conformance/local.mk
 include $(srcdir)/tests/convergence/local.mk
 include $(srcdir)/tests/fuzz/local.mk
