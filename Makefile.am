@@ -6,6 +6,9 @@ ACLOCAL_AMFLAGS = -I m4
 library_sources =
 cuda_sources =
 
+# The headers under kernels/operations that define operations.
+operations =
+
 # Tests that run once for each back end, and those that need none and run once. A C test is named
 # by its program, and built from the .c file of that name.
 c_tests =
@@ -48,8 +51,10 @@ noinst_LTLIBRARIES = libinternal.la
 libinternal_la_SOURCES = $(library_sources)
 libinternal_la_LIBADD = $(LIBCONFIG_LIBS) $(MUPARSER_LIBS) $(ZLIB_LIBS) $(JANSSON_LIBS) \
 	$(HDF5_LIBS) $(PNG_LIBS) $(CAIRO_LIBS) $(MPI_LIBS) $(CUDA_LIBS)
+libinternal_la_LIBADD += $(operations:.h=.cpu.lo)
 if HAVE_CUDA
 libinternal_la_SOURCES += $(cuda_sources)
+libinternal_la_LIBADD += $(operations:.h=.cuda.lo)
 endif
 
 lib_LTLIBRARIES = libpoisson.la
@@ -75,21 +80,30 @@ nvcc_verbose = $(nvcc_verbose_@AM_V@)
 nvcc_verbose_ = $(nvcc_verbose_@AM_DEFAULT_V@)
 nvcc_verbose_0 = @echo "  NVCC    " $@;
 nvcc_arguments = -I. $(project_cppflags) $(CPPFLAGS) $(AM_NVCCFLAGS) $(CUDA_ARCH_FLAGS) \
-	$(NVCCFLAGS) -MD -MP -MT $@ -MF $*.cu.d -c $< -o $@
+	$(NVCCFLAGS) -MD -MP -MT $@ -MF $@.d -c $< -o $@
+nvcc_libtool = $(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(srcdir)/build-aux/nvcc-libtool $(NVCC)
 
 .cu.lo:
-	$(nvcc_verbose)$(MKDIR_P) $(@D) && $(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile \
-		$(srcdir)/build-aux/nvcc-libtool $(NVCC) $(nvcc_arguments)
+	$(nvcc_verbose)$(MKDIR_P) $(@D) && $(nvcc_libtool) $(nvcc_arguments)
 
 .cu.o:
 	$(nvcc_verbose)$(MKDIR_P) $(@D) && $(NVCC) $(nvcc_arguments)
 
+# Each header of operations is compiled once for each back end.
+this_header = -DOPERATIONS='"operations/$*.h"'
+kernels/operations/%.cpu.lo: kernels/cpu/operations.c kernels/operations/%.h
+	$(AM_V_CC)$(MKDIR_P) $(@D) && $(LTCOMPILE) $(this_header) -MD -MP -MT $@ -MF $@.d -c $< -o $@
+kernels/operations/%.cuda.lo: kernels/cuda/operations.cu kernels/operations/%.h
+	$(nvcc_verbose)$(MKDIR_P) $(@D) && $(nvcc_libtool) $(this_header) $(nvcc_arguments)
+CLEANFILES += kernels/operations/*.lo kernels/operations/*.o kernels/operations/.libs/*.o
+
 # $(call below,DIRECTORIES,PATTERNS): the matching files, up to three levels down.
 below = $(wildcard $(foreach level,/ /*/ /*/*/ /*/*/*/,$(foreach p,$(2),$(addsuffix $(level)$(p),$(1)))))
 
-cuda_dependencies = $(call below,kernels examples tests,*.cu.d)
--include $(cuda_dependencies)
-CLEANFILES += $(cuda_dependencies)
+# Automake tracks the headers of its own rules; these files do so for the rules above.
+dependency_files = $(call below,kernels examples tests,*.lo.d *.o.d)
+-include $(dependency_files)
+CLEANFILES += $(dependency_files)
 
 # Headers, scripts and the tests' data are distributed without being listed.
 EXTRA_DIST += $(call below,$(addprefix $(srcdir)/,config doc examples kernels src tests), \
@@ -97,10 +111,21 @@ EXTRA_DIST += $(call below,$(addprefix $(srcdir)/,config doc examples kernels sr
 
 # `make tidy` lints every C file, and `make src/base/error.c.tidy` one.
 CLANG_TIDY = clang-tidy
-tidy: $(patsubst $(srcdir)/%,%.tidy,$(call below,$(addprefix $(srcdir)/,examples kernels src tests),*.c))
+# $(call sources,PATTERNS): the matching source files, named from the top of the tree.
+sources = $(patsubst $(srcdir)/%,%,$(call below,$(addprefix $(srcdir)/,examples kernels src tests),$(1)))
+tidy_flags = -I. $(AM_CPPFLAGS) -std=c11 $(OPENMP_CFLAGS) -isystem /usr/include/hypre
+tidy: $(addsuffix .tidy,$(filter-out kernels/cpu/operations.c,$(call sources,*.c)) $(operations))
 %.c.tidy: %.c $(BUILT_SOURCES)
-	$(AM_V_GEN)$(CLANG_TIDY) --quiet $< -- -I. $(AM_CPPFLAGS) -std=c11 $(OPENMP_CFLAGS) \
-		-isystem /usr/include/hypre
+	$(AM_V_GEN)$(CLANG_TIDY) --quiet $< -- $(tidy_flags)
+kernels/operations/%.h.tidy: kernels/cpu/operations.c
+	$(AM_V_GEN)$(CLANG_TIDY) --quiet $< -- $(tidy_flags) $(this_header)
+
+# `make tidy` also checks that each C header compiles on its own, and `make headers` only that.
+tidy: headers
+headers: $(addsuffix .alone,$(call sources,*.h))
+%.h.alone: %.h $(BUILT_SOURCES)
+	$(AM_V_GEN)$(COMPILE) -fsyntax-only -include $< -x c /dev/null
+.PHONY: headers
 .PHONY: tidy
 
 # For scripts: `make -s print-prefix`.

@@ -30,7 +30,7 @@ def build_library(target):
     if missing:
         raise SystemExit(f"building libpoisson needs {', '.join(missing)}: see doc/install.md")
     flags = shlex.split(os.environ.get("POISSON_CONFIGURE_FLAGS", ""))
-    built_files = shutil.ignore_patterns("*.o", "*.lo", "*.la", "*.cu.d", ".*")
+    built_files = shutil.ignore_patterns("*.o", "*.lo", "*.la", "*.d", ".*")
     with tempfile.TemporaryDirectory() as scratch:
         tree, build = Path(scratch), Path(scratch, "build")
         for name in DIRECTORIES:

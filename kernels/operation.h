@@ -10,8 +10,7 @@
  * `run_name(backend, box, &args, results)` leaves `count` results in the back end's memory. They
  * are the same from run to run, and a NaN survives. A box may be empty.
  *
- * One file under cpu/ includes "cpu/operation.h" and then that header, and one under cuda/ does
- * the same with "cuda/operation.cuh". That compiles the loops and the kernels.
+ * List the header under `operations` in local.mk. Make then compiles its loops and its kernels.
  */
 #ifndef KERNELS_OPERATION_H
 #define KERNELS_OPERATION_H
@@ -33,10 +32,18 @@ enum { MAX_REDUCTION_TERMS = 8 };
 #define ON_BACKEND(backend, name) cpu_##name
 #endif
 
-#ifndef DEFINE_FOR_EACH
-#define DEFINE_FOR_EACH(name)
-#define DEFINE_REDUCTION(name, count, largest)
+/* IF_COMPILED(macro) is `macro` in the header that OPERATIONS names, which is included at level 1,
+ * and SKIPPED elsewhere. So one such header may include another, and each operation is still
+ * defined once. */
+#ifdef OPERATIONS
+#define COMPILED_AT_1(macro) ~, macro
 #endif
+#define SKIPPED(...)
+#define SECOND_OF(first, second, ...) second
+#define SECOND_EXPANDED(...) SECOND_OF(__VA_ARGS__)
+#define IF_COMPILED_PASTED(level, macro) SECOND_EXPANDED(COMPILED_AT_##level(macro), SKIPPED, ~)
+#define IF_COMPILED_AT(level, macro) IF_COMPILED_PASTED(level, macro)
+#define IF_COMPILED(macro) IF_COMPILED_AT(__INCLUDE_LEVEL__, macro)
 
 #define FOR_EACH_SIGNATURE(function, name)                                                         \
     void function(struct backend *backend, poisson_box box, const struct name##_args *args)
@@ -51,15 +58,17 @@ enum { MAX_REDUCTION_TERMS = 8 };
     static inline FOR_EACH_SIGNATURE(run_##name, name) {                                           \
         ON_BACKEND(backend, name)(backend, box, args);                                             \
     }                                                                                              \
-    DEFINE_FOR_EACH(name)
+    IF_COMPILED(DEFINE_FOR_EACH)(name)
 
-#define REDUCE_OVER_POINTS(name, count, largest)                                                   \
+#define DECLARE_REDUCTION(name)                                                                    \
     OPERATION_LINKAGE REDUCTION_SIGNATURE(cpu_##name, name);                                       \
     OPERATION_LINKAGE REDUCTION_SIGNATURE(cuda_##name, name);                                      \
     static inline REDUCTION_SIGNATURE(run_##name, name) {                                          \
         ON_BACKEND(backend, name)(backend, box, args, results);                                    \
-    }                                                                                              \
-    DEFINE_REDUCTION(name, count, largest)
+    }
+
+#define REDUCE_OVER_POINTS(name, count, largest)                                                   \
+    DECLARE_REDUCTION(name) IF_COMPILED(DEFINE_REDUCTION)(name, count, largest)
 
 #define SUM_OVER_POINTS(name, count) REDUCE_OVER_POINTS(name, count, false)
 #define MAX_OVER_POINTS(name, count) REDUCE_OVER_POINTS(name, count, true)

@@ -14,14 +14,12 @@
  * and callers get `run_scale(backend, box, &args, results)`, as for a sum over points; `results`
  * is NULL if there are no terms. A GPU thread takes `rows` points. An operation that only sums
  * gives `scale_read` alone, and ends with STREAM_SUM.
- *
- * "cpu/streaming.h" and "cuda/streaming.cuh" compile the loops, when included before that header.
  */
 #ifndef KERNELS_STREAMING_H
 #define KERNELS_STREAMING_H
 
 #include "array.h"
-#include <operation.h>
+#include "operation.h"
 
 enum { STREAM_VALUES = 8, STREAM_TERMS = 3 };
 
@@ -104,17 +102,8 @@ POISSON_INLINE struct array site_array(struct site site, void *origin) {
     return array;
 }
 
-#ifndef DEFINE_STREAM
-#define DEFINE_STREAM(name, variants, terms, rows)
-#endif
-
 #define STREAM(name, variants, terms, rows)                                                        \
-    OPERATION_LINKAGE REDUCTION_SIGNATURE(cpu_##name, name);                                       \
-    OPERATION_LINKAGE REDUCTION_SIGNATURE(cuda_##name, name);                                      \
-    static inline REDUCTION_SIGNATURE(run_##name, name) {                                          \
-        ON_BACKEND(backend, name)(backend, box, args, results);                                    \
-    }                                                                                              \
-    DEFINE_STREAM(name, variants, terms, rows)
+    DECLARE_REDUCTION(name) IF_COMPILED(DEFINE_STREAM)(name, variants, terms, rows)
 
 #define STREAM_SUM(name, variants, terms, rows)                                                    \
     POISSON_INLINE double name##_factor(const struct name##_args *a) {                             \

@@ -1,4 +1,4 @@
-/* Compiles the CPU loops of the operations in the headers that are included after this one.
+/* Turns the body of an operation into CPU loops.
  *
  * Each loop works on its own copy of the arguments, which no store can alias. It vectorises if
  * the body has no branches but those on the arguments, and few of those.
@@ -6,6 +6,7 @@
 #ifndef KERNELS_CPU_OPERATION_H
 #define KERNELS_CPU_OPERATION_H
 
+#include "../operation.h"
 #include "cpu/team.h"
 
 /* A reduction keeps this many running results, so that it vectorises in one fixed order. */
@@ -63,9 +64,6 @@ void cpu_reduce(const struct backend *backend, poisson_box box, reduction_loop *
         cpu_reduce(backend, box, FASTEST_FORM(backend->device.capability, name), args, count,      \
                    largest, results);                                                              \
     }
-
-/* Not "operation.h", which would name this file. */
-#include <operation.h>
 
 POISSON_INLINE void terms_clear(double *terms, int count, bool largest) {
     for (int term = 0; term < count; term++)

@@ -1,7 +1,8 @@
-/* Compiles the CPU loops of the streaming operations in the headers included after this one. */
+/* Turns the body of a streaming operation into CPU loops. */
 #ifndef KERNELS_CPU_STREAMING_H
 #define KERNELS_CPU_STREAMING_H
 
+#include "../streaming.h"
 #include "cpu/operation.h"
 
 #define DEFINE_STREAM_LOOP(name, count)                                                            \
@@ -75,9 +76,6 @@
         cpu_reduce(backend, box, WIDEST_FORM(backend->device.capability, name), args, count,       \
                    false, results);                                                                \
     }
-
-/* Not "streaming.h", which would name this file. */
-#include <streaming.h>
 
 /* How many points from `x` on, and before `end`, have the same place in their row. */
 POISSON_INLINE int like_points(const struct places *places, int x, int end) {

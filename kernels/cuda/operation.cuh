@@ -1,6 +1,10 @@
-/* Turns the bodies of a header under operations/ into kernels. Include this file first. */
+/* Turns the body of an operation into a kernel. */
 #ifndef KERNELS_CUDA_OPERATION_CUH
 #define KERNELS_CUDA_OPERATION_CUH
+
+#include "cuda/backend.cuh"
+#include "cuda/launch.cuh"
+#include "operation.h"
 
 #define DEFINE_BODY(name, ...)                                                                     \
     struct name##_body {                                                                           \
@@ -22,9 +26,6 @@
     OPERATION_LINKAGE REDUCTION_SIGNATURE(cuda_##name, name) {                                     \
         launch_reduction<name##_body, count, largest>(backend, #name, box, *args, results);        \
     }
-
-#include "cuda/backend.cuh"
-#include "cuda/launch.cuh"
 
 constexpr int OPERATION_THREADS = 256;
 

@@ -1,10 +1,11 @@
-/* Compiles the kernels of the streaming operations in the headers included after this one. */
+/* Turns the body of a streaming operation into kernels. */
 #ifndef KERNELS_CUDA_STREAMING_CUH
 #define KERNELS_CUDA_STREAMING_CUH
 
 #include <utility>
 
 #include "cuda/operation.cuh"
+#include "streaming.h"
 
 #define DEFINE_STREAM(name, variant_count, term_count, row_count)                                  \
     struct name##_stream {                                                                         \
@@ -24,8 +25,6 @@
         launch_stream<name##_stream>(backend, #name, box, *args, results,                          \
                                      std::make_integer_sequence<int, variant_count>());            \
     }
-
-#include "../streaming.h"
 
 constexpr int STREAM_WIDTH = 64, STREAM_HEIGHT = 4, STREAM_THREADS = STREAM_WIDTH * STREAM_HEIGHT;
 

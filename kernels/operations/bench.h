@@ -2,7 +2,7 @@
 #ifndef KERNELS_OPERATIONS_BENCH_H
 #define KERNELS_OPERATIONS_BENCH_H
 
-#include <operation.h>
+#include "operation.h"
 #include <string.h>
 
 #include "array.h"

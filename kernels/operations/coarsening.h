@@ -9,7 +9,7 @@
 #define KERNELS_OPERATIONS_COARSENING_H
 
 #include "matrix.h"
-#include <operation.h>
+#include "operation.h"
 
 struct network {
     struct matrix matrix; /* Its shift is without the sinks. */

@@ -2,7 +2,7 @@
 #ifndef KERNELS_OPERATIONS_HALO_H
 #define KERNELS_OPERATIONS_HALO_H
 
-#include <operation.h>
+#include "operation.h"
 
 /* Along `axis` the box runs from `-depth` to `depth`, and its upper half stands for the points
  * beyond the period. Values come from owned points alone, so the axes can be filled in any order.

@@ -3,7 +3,7 @@
 #define KERNELS_OPERATIONS_INVERSE_H
 
 #include "array.h"
-#include <operation.h>
+#include "operation.h"
 
 /* Takes in 7 x 7 x 7. Inverting more would cost more than the launches that it saves. */
 enum { MOST_DENSE_UNKNOWNS = 360 };

@@ -7,7 +7,7 @@
 #define KERNELS_OPERATIONS_KRYLOV_H
 
 #include "matrix.h"
-#include <streaming.h>
+#include "streaming.h"
 
 /* An iteration's sums, in the back end's memory. */
 struct krylov_sums {

@@ -3,7 +3,7 @@
 #ifndef KERNELS_OPERATIONS_NORMS_H
 #define KERNELS_OPERATIONS_NORMS_H
 
-#include <operation.h>
+#include "operation.h"
 
 #include "matrix.h"
 

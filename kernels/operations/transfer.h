@@ -6,7 +6,7 @@
 #ifndef KERNELS_OPERATIONS_TRANSFER_H
 #define KERNELS_OPERATIONS_TRANSFER_H
 
-#include <streaming.h>
+#include "streaming.h"
 
 /* Without this bit x and y are halved, and z too if the variant is solid. */
 enum { VARIANT_SOME_AXES = VARIANT_OWN };

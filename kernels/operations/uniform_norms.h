@@ -5,7 +5,7 @@
 #ifndef KERNELS_OPERATIONS_UNIFORM_NORMS_H
 #define KERNELS_OPERATIONS_UNIFORM_NORMS_H
 
-#include <streaming.h>
+#include "streaming.h"
 
 struct uniform_row {
     poisson_star_f64 weights;

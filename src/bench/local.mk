@@ -1,5 +1,3 @@
-library_sources += kernels/cpu/bench.c
-cuda_sources += kernels/cuda/bench.cu
 library_sources += src/bench/bench.c
 library_sources += src/bench/cases.c
 library_sources += src/bench/drawing.c

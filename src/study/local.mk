@@ -1,5 +1,3 @@
-cuda_sources += kernels/cuda/increment.cu
-library_sources += kernels/cpu/increment.c
 library_sources += src/study/explicit.c
 library_sources += src/study/implicit.c
 library_sources += src/study/schedule.c

@@ -1,3 +1,0 @@
-#include "cpu/operation.h"
-
-#include "operations/bench.h"

@@ -1,4 +1,0 @@
-#include "cpu/operation.h"
-
-#include "operations/halo.h"
-#include "operations/norms.h"

@@ -1,4 +1,0 @@
-#include "cpu/operation.h"
-
-#include "operations/coarsening.h"
-#include "operations/hierarchy.h"

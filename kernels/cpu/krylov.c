@@ -1,3 +1,0 @@
-#include "cpu/streaming.h"
-
-#include "operations/krylov.h"

@@ -1,4 +1,0 @@
-#include "cuda/operation.cuh"
-
-#include "operations/halo.h"
-#include "operations/norms.h"

@@ -1,4 +1,0 @@
-#include "cuda/operation.cuh"
-
-#include "operations/coarsening.h"
-#include "operations/hierarchy.h"

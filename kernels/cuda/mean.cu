@@ -1,3 +1,0 @@
-#include "cuda/operation.cuh"
-
-#include "operations/mean.h"

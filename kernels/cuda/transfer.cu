@@ -1,3 +1,0 @@
-#include "cuda/streaming.cuh"
-
-#include "operations/transfer.h"
