@@ -11,28 +11,28 @@
 
 /* An iteration's sums, in the back end's memory. */
 struct krylov_sums {
-    double fit;       /* r.z */
+    double rz;        /* r.z */
     double curvature; /* p.Ap */
     double squares;   /* Of the new r over the volumes. */
-    double overlap;   /* The new r.p: 0 but for rounding. */
+    double rp;        /* The new r.p: 0 but for rounding. */
 };
 
 /* What turns those sums into the iteration's two coefficients. */
 struct krylov_recurrence {
     const struct krylov_sums *sums;
-    double old_fit, old_overlap; /* 0 at a restart. */
+    double old_rz, old_rp; /* 0 at a restart. */
 };
 
 /* How much of the old direction the new one keeps. */
-POISSON_INLINE double krylov_memory(const struct krylov_recurrence *recurrence) {
-    return recurrence->old_fit > 0 ? recurrence->sums->fit / recurrence->old_fit : 0;
+POISSON_INLINE double krylov_beta(const struct krylov_recurrence *recurrence) {
+    return recurrence->old_rz > 0 ? recurrence->sums->rz / recurrence->old_rz : 0;
 }
 
 /* The step to the least energy along p. It does not rely on r being orthogonal to the old
  * direction, so the iteration stays stable at the rounding floor. */
-POISSON_INLINE double krylov_length(const struct krylov_recurrence *recurrence) {
+POISSON_INLINE double krylov_alpha(const struct krylov_recurrence *recurrence) {
     const struct krylov_sums *sums = recurrence->sums;
-    const double slope = sums->fit + krylov_memory(recurrence) * recurrence->old_overlap;
+    const double slope = sums->rz + krylov_beta(recurrence) * recurrence->old_rp;
     return sums->curvature == 0 ? 0 : slope / sums->curvature;
 }
 
@@ -70,27 +70,27 @@ POISSON_INLINE poisson_star_f64 krylov_weights(const struct krylov_matrix *matri
     return weights;
 }
 
-/* ---- Sums `fit`. ---- */
+/* ---- Sums `rz`. ---- */
 
-struct krylov_fit_args {
+struct krylov_dot_args {
     struct places places;
     int variant;
     poisson_layout layout;
     void *residual, *correction;
 };
 
-POISSON_INLINE void krylov_fit_read(const struct krylov_fit_args *a, struct site site,
+POISSON_INLINE void krylov_dot_read(const struct krylov_dot_args *a, struct site site,
                                     struct outcome *outcome) {
     const int64_t at = poisson_offset(&a->layout, site.x, site.y, site.z);
     outcome->terms[0] = array_get(site_array(site, a->residual), at) *
                         array_get(site_array(site, a->correction), at);
 }
 
-STREAM_SUM(krylov_fit, 2, 1, 8)
+STREAM_SUM(krylov_dot, 2, 1, 8)
 
 /* ---- Writes the new direction, and sums `curvature` by faces, so that nothing cancels. ---- */
 
-struct krylov_turn_args {
+struct krylov_direction_args {
     struct places places;
     int variant;
     struct krylov_recurrence recurrence;
@@ -98,12 +98,12 @@ struct krylov_turn_args {
     struct krylov_matrix matrix; /* In the cycle's precision. */
 };
 
-POISSON_INLINE double krylov_turn_factor(const struct krylov_turn_args *a) {
-    return krylov_memory(&a->recurrence);
+POISSON_INLINE double krylov_direction_factor(const struct krylov_direction_args *a) {
+    return krylov_beta(&a->recurrence);
 }
 
-POISSON_INLINE double krylov_direction(const struct krylov_turn_args *a, struct site site,
-                                       int64_t at) {
+POISSON_INLINE double krylov_p(const struct krylov_direction_args *a, struct site site,
+                               int64_t at) {
     if (site.variant & VARIANT_WIDE)
         return fma(site.factor, ((const double *)a->old_direction)[at],
                    ((const double *)a->correction)[at]);
@@ -111,20 +111,20 @@ POISSON_INLINE double krylov_direction(const struct krylov_turn_args *a, struct 
                 ((const float *)a->correction)[at]);
 }
 
-POISSON_INLINE void krylov_turn_read(const struct krylov_turn_args *a, struct site site,
-                                     struct outcome *outcome) {
+POISSON_INLINE void krylov_direction_read(const struct krylov_direction_args *a, struct site site,
+                                          struct outcome *outcome) {
     const poisson_layout *layout = &a->matrix.layout;
     const int64_t at = poisson_offset(layout, site.x, site.y, site.z);
     const poisson_star_f64 w =
         krylov_weights(&a->matrix, site, site_array(site, NULL).precision, at);
     const double *ends = a->matrix.rows[site.kind].ends;
-    const double p = krylov_direction(a, site, at);
-    const double west = p - krylov_direction(a, site, at - 1);
-    const double south = p - krylov_direction(a, site, at - layout->stride[1]);
+    const double p = krylov_p(a, site, at);
+    const double west = p - krylov_p(a, site, at - 1);
+    const double south = p - krylov_p(a, site, at - layout->stride[1]);
     double sink = fma(w.north, ends[1], fma(w.east, ends[0], w.centre));
     double energy = fma(w.south * south, south, w.west * west * west);
     if (site_dimensions(site) == 3) {
-        const double down = p - krylov_direction(a, site, at - layout->stride[2]);
+        const double down = p - krylov_p(a, site, at - layout->stride[2]);
         sink = fma(w.up, ends[2], sink);
         energy = fma(w.down * down, down, energy);
     }
@@ -132,19 +132,19 @@ POISSON_INLINE void krylov_turn_read(const struct krylov_turn_args *a, struct si
     outcome->terms[0] = fma(sink * p, p, energy);
 }
 
-POISSON_INLINE void krylov_turn_write(const struct krylov_turn_args *a, struct site site,
-                                      const struct outcome *outcome) {
+POISSON_INLINE void krylov_direction_write(const struct krylov_direction_args *a, struct site site,
+                                           const struct outcome *outcome) {
     array_set(site_array(site, a->direction),
               poisson_offset(&a->matrix.layout, site.x, site.y, site.z), outcome->values[0]);
 }
 
-STREAM(krylov_turn, 8, 1, 4)
+STREAM(krylov_direction, 8, 1, 4)
 
-/* ---- Writes the next iterate and its residual, and sums `squares` and `overlap`. ---- */
+/* ---- Writes the next iterate and its residual, and sums `squares` and `rp`. ---- */
 
 enum { VARIANT_NARROW_FIELD = VARIANT_OWN }; /* Iterates, source and matrix are float32. */
 
-struct krylov_advance_args {
+struct krylov_step_args {
     struct places places;
     int variant;
     struct krylov_recurrence recurrence;
@@ -155,8 +155,8 @@ struct krylov_advance_args {
     struct krylov_matrix matrix;
 };
 
-POISSON_INLINE double krylov_advance_factor(const struct krylov_advance_args *a) {
-    return krylov_length(&a->recurrence) / a->scale;
+POISSON_INLINE double krylov_step_factor(const struct krylov_step_args *a) {
+    return krylov_alpha(&a->recurrence) / a->scale;
 }
 
 POISSON_INLINE poisson_precision field_precision(struct site site) {
@@ -164,15 +164,15 @@ POISSON_INLINE poisson_precision field_precision(struct site site) {
 }
 
 /* Rounded as it will be stored, so that the residual is that of the stored iterate. */
-POISSON_INLINE double krylov_iterate(const struct krylov_advance_args *a, struct site site,
+POISSON_INLINE double krylov_iterate(const struct krylov_step_args *a, struct site site,
                                      int64_t at) {
     const double value = fma(site.factor, array_get(site_array(site, a->direction), at),
                              krylov_value(a->old_iterate, field_precision(site), at));
     return site.variant & VARIANT_NARROW_FIELD ? (double)(float)value : value;
 }
 
-POISSON_INLINE void krylov_advance_read(const struct krylov_advance_args *a, struct site site,
-                                        struct outcome *outcome) {
+POISSON_INLINE void krylov_step_read(const struct krylov_step_args *a, struct site site,
+                                     struct outcome *outcome) {
     const int64_t *stride = a->matrix.layout.stride;
     const int64_t at = poisson_offset(&a->matrix.layout, site.x, site.y, site.z);
     const int dimensions = site_dimensions(site);
@@ -196,14 +196,14 @@ POISSON_INLINE void krylov_advance_read(const struct krylov_advance_args *a, str
     outcome->terms[1] = outcome->values[1] * array_get(site_array(site, a->direction), at);
 }
 
-POISSON_INLINE void krylov_advance_write(const struct krylov_advance_args *a, struct site site,
-                                         const struct outcome *outcome) {
+POISSON_INLINE void krylov_step_write(const struct krylov_step_args *a, struct site site,
+                                      const struct outcome *outcome) {
     const int64_t at = poisson_offset(&a->matrix.layout, site.x, site.y, site.z);
     const struct array iterate = {a->iterate, field_precision(site)};
     array_set(iterate, at, outcome->values[0]);
     array_set(site_array(site, a->residual), at, outcome->values[1]);
 }
 
-STREAM(krylov_advance, 16, 2, 4)
+STREAM(krylov_step, 16, 2, 4)
 
 #endif

@@ -1,25 +1,29 @@
-/* Builds the matrices of the tiers whose coefficients vary, on the back end. */
+/* Builds the matrices of the levels whose coefficients vary, on the back end.
+ *
+ * One axis is halved at a time, by the rules of operations/coarsening.h. They approximate the
+ * Galerkin product P^T A P by an operator with 5 or 7 points, which any strategy can sweep.
+ */
 #ifndef SOLVE_MULTIGRID_COARSE_OPERATOR_H
 #define SOLVE_MULTIGRID_COARSE_OPERATOR_H
 
 #include "operations/coarsening.h"
+#include "solve/memory_pool.h"
 #include "solve/multigrid/mg_level.h"
-#include "solve/multigrid/pool.h"
 
-/* It goes down the tiers. All its functions are collective. */
-struct builder {
-    struct pool *kept;
-    struct pool *scratch; /* Can be released after the coarsest tier. */
+/* It goes down the levels. All its functions are collective. */
+struct coarsening {
+    struct memory_pool *kept;
+    struct memory_pool *scratch; /* Can be released after the coarsest level. */
     poisson_precision precision;
-    struct network network; /* Of the latest tier. */
+    struct coarse_operator op; /* Of the latest level. */
 };
 
-/* Gives the finest tier the caller's matrix, in the cycle's precision. */
-bool build_finest(struct builder *builder, struct tier *tier, const struct matrix *matrix,
-                  struct error *error);
+/* Gives the finest level the caller's matrix, in the cycle's precision. */
+bool build_finest(struct coarsening *coarsening, struct mg_level *level,
+                  const struct matrix *matrix, struct error *error);
 
-/* Gives `coarse` its matrix, and `fine` the shares of its link. */
-bool build_coarser(struct builder *builder, struct tier *fine, struct tier *coarse,
+/* Gives `coarse` its matrix, and `fine` the shares of its transfer. */
+bool build_coarser(struct coarsening *coarsening, struct mg_level *fine, struct mg_level *coarse,
                    struct error *error);
 
 #endif

@@ -1,5 +1,6 @@
-/* Elimination works on ties and sinks, not on entries. It then never subtracts, so a pivot is
- * accurate however weakly the level is held, and is exactly 0 if it is not held at all. */
+/* Gaussian elimination on ties (the negated entries off the diagonal) and sinks (the row sums),
+ * after Grassmann, Taksar and Heyman (1985). It never subtracts, so a pivot is accurate however
+ * weakly the level is held, and is exactly 0 if it is not held at all. */
 #include "solve/multigrid/dense.h"
 
 #include <stdlib.h>

@@ -5,12 +5,12 @@
 
 #include "solve/multigrid/coarse_operator.h"
 #include "solve/multigrid/dense.h"
-#include "solve/multigrid/spectrum.h"
+#include "solve/multigrid/transfer.h"
 
 /* A level this small is sooner smoothed whole by every rank than its halos are exchanged. */
 enum { MOST_GATHERED_POINTS = 16384 };
 
-static struct shape next_shape(const struct shape *shape) {
+static struct mg_shape next_shape(const struct mg_shape *shape) {
     bool halved[3];
     shape_choose_axes(shape, halved);
     return shape_coarsen(shape, halved);
@@ -26,7 +26,7 @@ static bool leaves_a_rank_out(const struct partition *partition, int64_t apart) 
     return false;
 }
 
-size_t hierarchy_bytes(const struct partition *partition, struct shape shape,
+size_t hierarchy_bytes(const struct partition *partition, struct mg_shape shape,
                        poisson_precision precision) {
     const int axis = partition->axis;
     double values = (double)layout_length(&partition->layout); /* The zeros. */
@@ -40,7 +40,7 @@ size_t hierarchy_bytes(const struct partition *partition, struct shape shape,
         if (shape_is_coarsest(&shape, depth))
             return (size_t)values * precision_bytes(precision) +
                    (size_t)(points * points) * sizeof(double);
-        const struct shape next = next_shape(&shape);
+        const struct mg_shape next = next_shape(&shape);
         values += next.variable && !shape.variable ? 2 * values_per_point * (double)points : 0;
         apart *= next.unknowns[axis] < shape.unknowns[axis] ? 2 : 1;
         if (leaves_a_rank_out(partition, apart))
@@ -49,35 +49,27 @@ size_t hierarchy_bytes(const struct partition *partition, struct shape shape,
     }
 }
 
-void multigrid_request(poisson_request *request, bool variable) {
-    const int sweeps = smoothing_light_sweeps(request->dimensions);
-    request->precision = POISSON_FLOAT32;
-    request->form = variable ? POISSON_FORM_VARIABLE : POISSON_FORM_DAMPED;
-    if (request->max_sweeps > sweeps)
-        request->max_sweeps = sweeps;
-}
-
-static bool choose_plan(const struct hierarchy *hierarchy, struct tier *tier,
+static bool choose_plan(const struct hierarchy *hierarchy, struct mg_level *level,
                         const struct smoother *smoother, struct error *error) {
-    const struct partition *partition = tier->partition;
+    const struct partition *partition = level->partition;
     poisson_request request = partition_request(partition, &hierarchy->pool.backend->device);
-    multigrid_request(&request, tier->shape.variable);
+    smoothing_request(&request, level->shape.variable);
     request.precision = hierarchy->precision;
     request.depth = smoother->depth;
     memcpy(request.block, smoother->block, sizeof request.block);
     /* The finest level's halos are the caller's choice. */
-    if (tier == hierarchy->tiers && request.max_sweeps > partition->depth)
+    if (level == hierarchy->levels && request.max_sweeps > partition->depth)
         request.max_sweeps = partition->depth;
-    const bool chosen = plan_choose(&tier->plan, smoother->strategy, &request, NULL, error);
-    return comm_agree(hierarchy->tiers->partition->comm, chosen, error);
+    const bool chosen = plan_choose(&level->plan, smoother->strategy, &request, NULL, error);
+    return comm_agree(hierarchy->levels->partition->comm, chosen, error);
 }
 
 /* Each rank keeps the coarse slices that lie on its own, until the level is small or one has none.
  */
-static void cut_into_slabs(const struct tier *fine, struct tier *coarse) {
-    const struct shape *shape = &coarse->shape;
+static void cut_into_slabs(const struct mg_level *fine, struct mg_level *coarse) {
+    const struct mg_shape *shape = &coarse->shape;
     const struct comm *comm = fine->partition->comm;
-    const int axis = fine->partition->axis, ratio = fine->link.halved[axis] ? 2 : 1;
+    const int axis = fine->partition->axis, ratio = fine->transfer.halved[axis] ? 2 : 1;
     const int first = fine->partition->owned.lo[axis] / ratio;
     const int end = fine->partition->owned.hi[axis] / ratio;
     const bool whole = comm_any(comm, first == end) || shape_points(shape) <= MOST_GATHERED_POINTS;
@@ -86,69 +78,69 @@ static void cut_into_slabs(const struct tier *fine, struct tier *coarse) {
     coarse->partition = &coarse->own;
 }
 
-static bool add_tier(struct hierarchy *hierarchy, struct tier *fine,
-                     const struct smoother *smoother, struct error *error) {
-    struct tier *coarse = fine + 1;
-    shape_choose_axes(&fine->shape, fine->link.halved);
-    coarse->shape = shape_coarsen(&fine->shape, fine->link.halved);
+static bool add_level(struct hierarchy *hierarchy, struct mg_level *fine,
+                      const struct smoother *smoother, struct error *error) {
+    struct mg_level *coarse = fine + 1;
+    shape_choose_axes(&fine->shape, fine->transfer.halved);
+    coarse->shape = shape_coarsen(&fine->shape, fine->transfer.halved);
     cut_into_slabs(fine, coarse);
-    const bool smoothed = coarse < hierarchy->tiers + hierarchy->count - 1;
+    const bool smoothed = coarse < hierarchy->levels + hierarchy->count - 1;
     if ((smoothed && !choose_plan(hierarchy, coarse, smoother, error)) ||
         !partition_open(&coarse->own, hierarchy->pool.backend,
                         smoothed ? coarse->plan.offer.depth : 1, error))
         return false;
-    link_place(fine, coarse);
+    transfer_place(fine, coarse);
     if (coarse->own.comm->count < fine->partition->comm->count)
-        fine->link.gathering =
+        fine->transfer.gathering =
             pool_pinned(&hierarchy->pool, layout_length(&coarse->own.layout) * sizeof(double));
     return true;
 }
 
 static bool lay_out(struct hierarchy *hierarchy, const struct partition *partition,
-                    const struct shape *finest, const struct smoother *smoother,
+                    const struct mg_shape *finest, const struct smoother *smoother,
                     struct error *error) {
     int count = 1;
-    for (struct shape shape = *finest; !shape_is_coarsest(&shape, count - 1); count++)
+    for (struct mg_shape shape = *finest; !shape_is_coarsest(&shape, count - 1); count++)
         shape = next_shape(&shape);
-    struct tier *tiers = hierarchy->tiers = allocate((size_t)count, sizeof *tiers, error);
-    if (!comm_agree(partition->comm, tiers != NULL, error) || !tiers)
+    struct mg_level *levels = hierarchy->levels = allocate((size_t)count, sizeof *levels, error);
+    if (!comm_agree(partition->comm, levels != NULL, error) || !levels)
         return false;
     hierarchy->count = count;
-    tiers[0].shape = *finest;
-    tiers[0].partition = partition;
-    bool ok = choose_plan(hierarchy, tiers, smoother, error);
+    levels[0].shape = *finest;
+    levels[0].partition = partition;
+    bool ok = choose_plan(hierarchy, levels, smoother, error);
     for (int i = 0; ok && i + 1 < count; i++)
-        ok = add_tier(hierarchy, &tiers[i], smoother, error);
+        ok = add_level(hierarchy, &levels[i], smoother, error);
     return ok && pool_agree(&hierarchy->pool, partition->comm, error);
 }
 
 /* Its scratch is gone before the vectors come, so it adds nothing to the peak of memory. */
 static bool build_matrices(struct hierarchy *hierarchy, const struct matrix *matrix,
                            struct error *error) {
-    struct tier *tiers = hierarchy->tiers;
-    struct pool scratch = {.backend = hierarchy->pool.backend};
-    struct builder builder = {&hierarchy->pool, &scratch, .precision = hierarchy->precision};
-    bool ok = build_finest(&builder, tiers, matrix, error);
+    struct mg_level *levels = hierarchy->levels;
+    struct memory_pool scratch = {.backend = hierarchy->pool.backend};
+    struct coarsening coarsening = {&hierarchy->pool, &scratch, .precision = hierarchy->precision};
+    bool ok = build_finest(&coarsening, levels, matrix, error);
     for (int i = 0; ok && i + 1 < hierarchy->count; i++)
-        ok = build_coarser(&builder, &tiers[i], &tiers[i + 1], error);
+        ok = build_coarser(&coarsening, &levels[i], &levels[i + 1], error);
     pool_release(&scratch);
-    return comm_agree(tiers->partition->comm, ok, error);
+    return comm_agree(levels->partition->comm, ok, error);
 }
 
-static bool open_level(struct hierarchy *hierarchy, struct tier *tier, struct error *error) {
-    const poisson_layout *layout = &tier->partition->layout;
-    struct level *level = &tier->level;
-    if (tier < hierarchy->tiers + hierarchy->count - 1) {
-        if (!plan_create(&tier->plan, error) ||
-            !level_open(level, tier->partition, &tier->plan, error))
+static bool open_level(struct hierarchy *hierarchy, struct mg_level *level, struct error *error) {
+    const poisson_layout *layout = &level->partition->layout;
+    struct level *sweeper = &level->sweeper;
+    if (level < hierarchy->levels + hierarchy->count - 1) {
+        if (!plan_create(&level->plan, error) ||
+            !level_open(sweeper, level->partition, &level->plan, error))
             return false;
-        level->stencil = matrix_stencil(&tier->matrix, hierarchy->precision,
-                                        tier->plan.request.form, tier->step, 0);
-        level->source_inside = true;
-        level->spare = pool_array(&hierarchy->pool, layout, hierarchy->precision);
+        sweeper->stencil = matrix_stencil(&level->matrix, hierarchy->precision,
+                                          level->plan.request.form, level->step, 0);
+        sweeper->source_inside = true;
+        sweeper->spare = pool_array(&hierarchy->pool, layout, hierarchy->precision);
     }
-    level->current = pool_array(&hierarchy->pool, layout, hierarchy->precision);
-    level->source = pool_array(&hierarchy->pool, layout, hierarchy->precision);
+    sweeper->current = pool_array(&hierarchy->pool, layout, hierarchy->precision);
+    sweeper->source = pool_array(&hierarchy->pool, layout, hierarchy->precision);
     return true;
 }
 
@@ -156,24 +148,24 @@ static void share_zeros(struct hierarchy *hierarchy) {
     const size_t bytes = precision_bytes(hierarchy->precision);
     size_t longest = 0;
     for (int i = 0; i < hierarchy->count; i++) {
-        const size_t length = layout_length(&hierarchy->tiers[i].partition->layout);
+        const size_t length = layout_length(&hierarchy->levels[i].partition->layout);
         longest = length > longest ? length : longest;
     }
     char *zeros = pool_allocate(&hierarchy->pool, longest * bytes);
     for (int i = 0; zeros && i < hierarchy->count; i++) {
-        struct tier *tier = &hierarchy->tiers[i];
-        tier->zeros = (struct array){zeros + layout_lead(&tier->partition->layout) * bytes,
-                                     hierarchy->precision};
+        struct mg_level *level = &hierarchy->levels[i];
+        level->zeros = (struct array){zeros + layout_lead(&level->partition->layout) * bytes,
+                                      hierarchy->precision};
     }
 }
 
 static bool open_levels(struct hierarchy *hierarchy, struct error *error) {
-    const struct comm *comm = hierarchy->tiers->partition->comm;
-    const struct tier *coarsest = &hierarchy->tiers[hierarchy->count - 1];
+    const struct comm *comm = hierarchy->levels->partition->comm;
+    const struct mg_level *coarsest = &hierarchy->levels[hierarchy->count - 1];
     const size_t unknowns = (size_t)shape_points(&coarsest->shape);
     bool ok = true;
     for (int i = 0; ok && i < hierarchy->count; i++)
-        ok = open_level(hierarchy, &hierarchy->tiers[i], error);
+        ok = open_level(hierarchy, &hierarchy->levels[i], error);
     share_zeros(hierarchy);
     hierarchy->inverse = pool_allocate(&hierarchy->pool, unknowns * unknowns * sizeof(double));
     if (!comm_agree(comm, ok, error) || !pool_agree(&hierarchy->pool, comm, error))
@@ -184,42 +176,34 @@ static bool open_levels(struct hierarchy *hierarchy, struct error *error) {
 }
 
 bool hierarchy_build(struct hierarchy *hierarchy, const struct partition *partition,
-                     const struct matrix *matrix, const struct smoother *smoother,
-                     struct error *error) {
-    const struct shape shape = shape_of(partition, matrix);
-    struct survey survey;
-    *hierarchy = (struct hierarchy){.pool.backend = partition->backend};
-    if (!survey_matrix(&survey, partition, matrix, error))
-        return false;
-    hierarchy->precision = cycle_precision(&survey, &shape);
-    hierarchy->singular = survey.sinks == 0 && !matrix->region;
+                     const struct matrix *matrix, const struct spectrum *spectrum,
+                     const struct smoother *smoother, struct error *error) {
+    const struct mg_shape shape = shape_of(partition, matrix);
+    *hierarchy = (struct hierarchy){.pool.backend = partition->backend,
+                                    .precision = spectrum->precision,
+                                    .singular = spectrum->sinks == 0 && !matrix->region};
     if (!lay_out(hierarchy, partition, &shape, smoother, error))
         return false;
     hierarchy_set_effort(hierarchy, EFFORT_LIGHT);
     return build_matrices(hierarchy, matrix, error) && open_levels(hierarchy, error);
 }
 
-void hierarchy_set_effort(struct hierarchy *hierarchy, enum effort effort) {
-    const double finest = (double)shape_points(&hierarchy->tiers->shape);
-    hierarchy->effort = effort;
+void hierarchy_set_effort(struct hierarchy *hierarchy, enum smoothing_effort effort) {
+    const double finest = (double)shape_points(&hierarchy->levels->shape);
     for (int i = 0; i + 1 < hierarchy->count; i++) {
-        struct tier *tier = &hierarchy->tiers[i];
-        smoothing_choose(&tier->smoothing, effort, &tier->shape, tier->link.halved,
-                         (double)shape_points(&tier->shape) / finest);
+        struct mg_level *level = &hierarchy->levels[i];
+        smoothing_choose(&level->smoothing, effort, &level->shape, level->transfer.halved,
+                         (double)shape_points(&level->shape) / finest);
     }
 }
 
 void hierarchy_release(struct hierarchy *hierarchy) {
-    struct backend *backend = hierarchy->pool.backend;
     pool_release(&hierarchy->pool);
-    for (int effort = 0; effort < EFFORT_COUNT; effort++)
-        if (hierarchy->recordings[effort])
-            backend->type->forget(backend, hierarchy->recordings[effort]);
     for (int i = 0; i < hierarchy->count; i++) {
-        level_close(&hierarchy->tiers[i].level);
-        plan_destroy(&hierarchy->tiers[i].plan);
-        partition_close(&hierarchy->tiers[i].own);
+        level_close(&hierarchy->levels[i].sweeper);
+        plan_destroy(&hierarchy->levels[i].plan);
+        partition_close(&hierarchy->levels[i].own);
     }
-    free(hierarchy->tiers);
+    free(hierarchy->levels);
     *hierarchy = (struct hierarchy){0};
 }

@@ -2,8 +2,9 @@
 
 #include <stdlib.h>
 
-#include "solve/multigrid/krylov.h"
-#include "solve/multigrid/spectrum.h"
+#include "solve/conjugate_gradients.h"
+#include "solve/multigrid/smoothing.h"
+#include "solve/preconditioners.h"
 
 /* After this many cycles without progress, the residual is compared with its rounding floor. */
 enum { PATIENCE = 3 };
@@ -15,8 +16,8 @@ static const double slow_ratio = 0.3;
 
 struct multigrid {
     struct norms norms;
-    struct hierarchy hierarchy;
-    struct krylov krylov;
+    struct preconditioner *preconditioner;
+    struct conjugate_gradients cg;
 
     double change; /* Of the latest cycle, if that is the norm. */
     double rate;   /* By which the latest cycle multiplied the residual. */
@@ -25,9 +26,14 @@ struct multigrid {
     double idle_norm;            /* The largest since then. */
     int idle_cycles;
 
+    bool heavy;
     double lap_gain; /* At the end of the latest lap. */
     int lap_cycles;  /* Since then. */
 };
+
+void multigrid_request(poisson_request *request, bool variable) {
+    smoothing_request(request, variable);
+}
 
 size_t multigrid_bytes(const struct partition *partition, const double coupling[3], bool variable,
                        poisson_precision precision) {
@@ -36,23 +42,19 @@ size_t multigrid_bytes(const struct partition *partition, const double coupling[
         const double face = coupling[axis] / coupling[0];
         typical.axis[axis] = (struct matrix_axis){face, face, face, 1, 1};
     }
-    struct shape shape = shape_of(partition, &typical);
-    const struct survey survey = survey_constant(&shape);
-    const poisson_precision cycle = cycle_precision(&survey, &shape);
-    const size_t length = layout_length(&partition->layout);
-    shape.variable = variable;
-    return hierarchy_bytes(partition, shape, cycle) +
-           length * (2 * precision_bytes(cycle) + precision_bytes(precision));
+    const poisson_precision cycle = spectrum_constant(partition, &typical).precision;
+    return preconditioner_bytes(partition, &typical, variable, cycle) +
+           cg_bytes(&partition->layout, precision, cycle);
 }
 
 /* An iteration on zeros has the GPU load the kernels and record the cycle during set-up. */
 static bool rehearse(struct multigrid *multigrid, struct error *error) {
-    struct krylov *krylov = &multigrid->krylov;
-    struct array zeros = krylov->previous;
+    struct conjugate_gradients *cg = &multigrid->cg;
+    struct array zeros = cg->previous;
     if (multigrid->norms.partition->backend->device.backend == POISSON_CPU)
         return true;
     return norms_rehearse(&multigrid->norms, zeros, error) &&
-           krylov_start(krylov, &zeros, zeros, 1, error) && krylov_iterate_once(krylov, error);
+           cg_start(cg, &zeros, zeros, 1, error) && cg_iterate(cg, error);
 }
 
 struct multigrid *multigrid_create(const struct partition *partition, const struct matrix *matrix,
@@ -60,10 +62,10 @@ struct multigrid *multigrid_create(const struct partition *partition, const stru
                                    struct error *error) {
     struct multigrid *multigrid = allocate(1, sizeof *multigrid, error);
     const bool opened = multigrid && norms_open(&multigrid->norms, partition, matrix, error);
-    if (comm_agree(partition->comm, opened, error) && opened &&
-        hierarchy_build(&multigrid->hierarchy, partition, matrix, smoother, error) &&
-        krylov_open(&multigrid->krylov, &multigrid->hierarchy, &multigrid->norms, precision,
-                    error) &&
+    if (comm_agree(partition->comm, opened, error) && opened)
+        multigrid->preconditioner = preconditioner_create(partition, matrix, smoother, error);
+    if (opened && multigrid->preconditioner &&
+        cg_open(&multigrid->cg, multigrid->preconditioner, &multigrid->norms, precision, error) &&
         rehearse(multigrid, error))
         return multigrid;
     multigrid_destroy(multigrid);
@@ -73,14 +75,14 @@ struct multigrid *multigrid_create(const struct partition *partition, const stru
 void multigrid_destroy(struct multigrid *multigrid) {
     if (!multigrid)
         return;
-    hierarchy_release(&multigrid->hierarchy);
-    krylov_close(&multigrid->krylov);
+    cg_close(&multigrid->cg);
+    preconditioner_destroy(multigrid->preconditioner);
     norms_close(&multigrid->norms);
     free(multigrid);
 }
 
 const struct plan *multigrid_plan(const struct multigrid *multigrid) {
-    return &multigrid->hierarchy.tiers->plan;
+    return multigrid->preconditioner->plan;
 }
 
 static void forget_progress(struct multigrid *multigrid) {
@@ -88,28 +90,33 @@ static void forget_progress(struct multigrid *multigrid) {
     multigrid->idle_norm = multigrid->idle_cycles = 0;
 }
 
+static void set_heavy(struct multigrid *multigrid, bool heavy) {
+    multigrid->heavy = heavy;
+    multigrid->preconditioner->type->set_heavy(multigrid->preconditioner, heavy);
+}
+
 bool multigrid_start(struct multigrid *multigrid, struct run *run, struct array *solution,
                      struct array source, struct error *error) {
     run_reset(run);
-    hierarchy_set_effort(&multigrid->hierarchy, EFFORT_LIGHT);
+    set_heavy(multigrid, false);
     multigrid->lap_cycles = 0;
     multigrid->lap_gain = HUGE_VAL;
     multigrid->change = multigrid->rate = NAN;
     forget_progress(multigrid);
     return norms_divisor(&multigrid->norms, *solution, source, run->stopping.reference,
                          &run->divisor, error) &&
-           krylov_start(&multigrid->krylov, solution, source, run->divisor, error);
+           cg_start(&multigrid->cg, solution, source, run->divisor, error);
 }
 
 static void take_norms(const struct multigrid *multigrid, struct run *run) {
-    run->residual = relative_residual(multigrid->krylov.residual, run->divisor);
+    run->residual = relative_residual(multigrid->cg.residual, run->divisor);
     run->norm = run->stopping.norm == NORM_RESIDUAL ? run->residual : multigrid->change;
 }
 
 /* The residual can reach its floor while smooth errors are still being removed, in float32 above
  * all. So ever smaller steps count as progress too. */
 static void watch_progress(struct multigrid *multigrid, double norm) {
-    const double gain = multigrid->krylov.gain;
+    const double gain = multigrid->cg.step_energy;
     if (norm < progress_ratio * multigrid->best_norm ||
         gain < progress_ratio * multigrid->best_gain) {
         multigrid->best_norm = fmin(multigrid->best_norm, norm);
@@ -123,43 +130,42 @@ static void watch_progress(struct multigrid *multigrid, double norm) {
 
 static bool find_if_at_floor(struct multigrid *multigrid, bool *at_floor, struct error *error) {
     double floor = 0;
-    if (!norms_floor(&multigrid->norms, NORM_RESIDUAL, *multigrid->krylov.solution, &floor, error))
+    if (!norms_floor(&multigrid->norms, NORM_RESIDUAL, *multigrid->cg.solution, &floor, error))
         return false;
-    *at_floor = multigrid->krylov.residual <= near_floor * floor;
+    *at_floor = multigrid->cg.residual <= near_floor * floor;
     return true;
 }
 
 /* Only the iteration can tell whether coarsening has lost something that matters. */
 static bool adapt_effort(struct multigrid *multigrid, struct error *error) {
-    struct hierarchy *hierarchy = &multigrid->hierarchy;
-    if (!hierarchy->tiers->shape.variable || hierarchy->effort == EFFORT_HEAVY ||
+    if (!matrix_is_variable(multigrid->norms.matrix) || multigrid->heavy ||
         ++multigrid->lap_cycles < LAP)
         return true;
-    const bool slow = multigrid->krylov.gain > slow_ratio * multigrid->lap_gain;
-    multigrid->lap_gain = multigrid->krylov.gain;
+    const bool slow = multigrid->cg.step_energy > slow_ratio * multigrid->lap_gain;
+    multigrid->lap_gain = multigrid->cg.step_energy;
     multigrid->lap_cycles = 0;
     bool at_floor = false;
     if (slow && !find_if_at_floor(multigrid, &at_floor, error))
         return false;
     if (slow && !at_floor) {
-        hierarchy_set_effort(hierarchy, EFFORT_HEAVY);
-        krylov_forget_direction(&multigrid->krylov);
+        set_heavy(multigrid, true);
+        cg_forget_direction(&multigrid->cg);
         forget_progress(multigrid);
     }
     return true;
 }
 
 static bool iterate(struct multigrid *multigrid, struct run *run, struct error *error) {
-    struct krylov *krylov = &multigrid->krylov;
-    const double before = krylov->residual;
-    if (!krylov_iterate_once(krylov, error))
+    struct conjugate_gradients *cg = &multigrid->cg;
+    const double before = cg->residual;
+    if (!cg_iterate(cg, error))
         return false;
     if (run->stopping.norm != NORM_RESIDUAL &&
-        !norms_change(&multigrid->norms, run->stopping.norm, krylov->previous, *krylov->solution,
+        !norms_change(&multigrid->norms, run->stopping.norm, cg->previous, *cg->solution,
                       &multigrid->change, error))
         return false;
     run->iterations++;
-    multigrid->rate = krylov->residual / before;
+    multigrid->rate = cg->residual / before;
     take_norms(multigrid, run);
     watch_progress(multigrid, run->norm);
     return adapt_effort(multigrid, error);
@@ -180,7 +186,7 @@ static bool judge_stagnation(struct multigrid *multigrid, struct run *run, struc
 
 static bool judge(struct multigrid *multigrid, struct run *run, struct error *error) {
     take_norms(multigrid, run);
-    if (!isfinite(multigrid->krylov.residual)) {
+    if (!isfinite(multigrid->cg.residual)) {
         run_stop(run, POISSON_DIVERGED);
         return true;
     }

@@ -6,18 +6,10 @@
 #ifndef SOLVE_MULTIGRID_MULTIGRID_H
 #define SOLVE_MULTIGRID_MULTIGRID_H
 
-#include "matrix.h"
-#include "mesh/partition.h"
 #include "solve/method.h"
-#include "strategies.h"
+#include "solve/preconditioner.h"
 
 struct multigrid;
-
-/* How to smooth. */
-struct smoother {
-    const poisson_strategy *strategy; /* NULL to choose one for each level. */
-    int block[3], depth;              /* The user's wishes, as in a request. */
-};
 
 /* Makes `request`, from partition_request(), the one for the finest level. Choose a plan with it to
  * check the user's wishes, and open the partition to that plan's depth. It need not be created. */

@@ -6,10 +6,10 @@
  * is not 1/2, which round spacings hit exactly. */
 static const double strong_share = 0.45;
 
-struct shape shape_of(const struct partition *partition, const struct matrix *matrix) {
-    struct shape shape = {.dimensions = partition->dimensions,
-                          .variable = matrix_is_variable(matrix),
-                          .shift_per_volume = matrix->shift_per_volume};
+struct mg_shape shape_of(const struct partition *partition, const struct matrix *matrix) {
+    struct mg_shape shape = {.dimensions = partition->dimensions,
+                             .variable = matrix_is_variable(matrix),
+                             .shift_per_volume = matrix->shift_per_volume};
     for (int axis = 0; axis < 3; axis++) {
         shape.unknowns[axis] = partition->unknowns[axis];
         shape.periodic[axis] = axis < shape.dimensions && partition->periodic[axis];
@@ -18,16 +18,16 @@ struct shape shape_of(const struct partition *partition, const struct matrix *ma
     return shape;
 }
 
-int64_t shape_points(const struct shape *shape) {
+int64_t shape_points(const struct mg_shape *shape) {
     return (int64_t)shape->unknowns[0] * shape->unknowns[1] * shape->unknowns[2];
 }
 
 /* The finest level may be spread over ranks, so it is halved at least once if it can be. */
-bool shape_is_coarsest(const struct shape *shape, int depth) {
+bool shape_is_coarsest(const struct mg_shape *shape, int depth) {
     return shape_points(shape) <= (depth == 0 ? 1 : MOST_DENSE_UNKNOWNS);
 }
 
-void shape_choose_axes(const struct shape *shape, bool halved[3]) {
+void shape_choose_axes(const struct mg_shape *shape, bool halved[3]) {
     double strongest = 0;
     for (int axis = 0; axis < 3; axis++)
         if (shape->unknowns[axis] > 1)
@@ -37,7 +37,7 @@ void shape_choose_axes(const struct shape *shape, bool halved[3]) {
             shape->unknowns[axis] > 1 && !(shape->axis[axis].inner < strong_share * strongest);
 }
 
-bool shape_is_cut(const struct shape *shape, int axis) {
+bool shape_is_cut(const struct mg_shape *shape, int axis) {
     const int count = shape->unknowns[axis];
     return shape->periodic[axis] && (count % 2 == 1 || count == 2);
 }
@@ -50,7 +50,7 @@ static double share_beside(double inner, double side) {
     return inner > 0 ? inner / (inner + side) : 0;
 }
 
-struct end_shares shape_end_shares(const struct shape *shape, int axis) {
+struct end_shares shape_end_shares(const struct mg_shape *shape, int axis) {
     const struct matrix_axis *faces = &shape->axis[axis];
     if (shape->periodic[axis])
         return shape_is_cut(shape, axis) ? (struct end_shares){1, 1} : (struct end_shares){.5, .5};
@@ -59,7 +59,7 @@ struct end_shares shape_end_shares(const struct shape *shape, int axis) {
 }
 
 /* Faces in series, and each dropped point's width shared out as its value is. */
-static struct matrix_axis halve_faces(const struct shape *shape, int axis) {
+static struct matrix_axis halve_faces(const struct mg_shape *shape, int axis) {
     const int count = shape->unknowns[axis];
     const struct matrix_axis fine =
         shape->periodic[axis] ? insulated(shape->axis[axis].inner) : shape->axis[axis];
@@ -74,8 +74,8 @@ static struct matrix_axis halve_faces(const struct shape *shape, int axis) {
                                 .high_width = (0.5 + from_last_on) / 2};
 }
 
-struct shape shape_halve(const struct shape *fine, int halved) {
-    struct shape coarse = *fine;
+struct mg_shape shape_halve(const struct mg_shape *fine, int halved) {
+    struct mg_shape coarse = *fine;
     coarse.unknowns[halved] /= 2;
     coarse.variable |= shape_is_cut(fine, halved) && coarse.unknowns[halved] > 1;
     coarse.shift_per_volume *= 2;
@@ -96,8 +96,8 @@ struct shape shape_halve(const struct shape *fine, int halved) {
     return coarse;
 }
 
-struct shape shape_coarsen(const struct shape *fine, const bool halved[3]) {
-    struct shape coarse = *fine;
+struct mg_shape shape_coarsen(const struct mg_shape *fine, const bool halved[3]) {
+    struct mg_shape coarse = *fine;
     for (int axis = 0; axis < 3; axis++)
         if (halved[axis])
             coarse = shape_halve(&coarse, axis);

@@ -5,9 +5,18 @@ static const double reach = 1.6;
 
 enum { HEAVY_SWEEPS = 72 }; /* On the finest level. */
 
-/* Sweeps inside a fused pass cost little, and a pass in 2D holds more of them. */
-int smoothing_light_sweeps(int dimensions) {
+/* Sweeps inside a fused pass cost little, and a pass in 2D holds more of them. Each cycle that they
+ * save is also three passes of conjugate gradients. */
+static int light_sweeps(int dimensions) {
     return dimensions == 2 ? 6 : 4;
+}
+
+void smoothing_request(poisson_request *request, bool variable) {
+    const int sweeps = light_sweeps(request->dimensions);
+    request->precision = POISSON_FLOAT32;
+    request->form = variable ? POISSON_FORM_VARIABLE : POISSON_FORM_DAMPED;
+    if (request->max_sweeps > sweeps)
+        request->max_sweeps = sweeps;
 }
 
 static void swap(double *a, double *b) {
@@ -40,9 +49,9 @@ static void chebyshev_weights(struct smoothing *smoothing, double low, double hi
 /* The polynomial is over the eigenvalues of A over its diagonal, which never exceed 2. Its interval
  * starts below the roughest mode that the coarse level holds, because interpolation is poor near
  * that mode. */
-void smoothing_choose(struct smoothing *smoothing, enum effort effort, const struct shape *shape,
-                      const bool halved[3], double share) {
-    const int light = smoothing_light_sweeps(shape->dimensions);
+void smoothing_choose(struct smoothing *smoothing, enum smoothing_effort effort,
+                      const struct mg_shape *shape, const bool halved[3], double share) {
+    const int light = light_sweeps(shape->dimensions);
     double weakest = HUGE_VAL, total = 0, diagonal = shape->shift_per_volume;
     for (int axis = 0; axis < shape->dimensions; axis++) {
         const double inner = shape->axis[axis].inner;

@@ -1,4 +1,8 @@
-/* How many sweeps smooth a level, and with what weights. */
+/* Chebyshev smoothing (Adams, Brezina, Hu and Tuminaro, 2003).
+ *
+ * Jacobi sweeps with weights w_k multiply the error by the product of (1 - w_k D^-1 A). With the
+ * reciprocal roots of a Chebyshev polynomial as weights, that is least over a chosen interval.
+ */
 #ifndef SOLVE_MULTIGRID_SMOOTHING_H
 #define SOLVE_MULTIGRID_SMOOTHING_H
 
@@ -6,7 +10,7 @@
 
 /* Light smoothing damps only the modes that the next level cannot represent. Heavy smoothing also
  * reaches those of the islands, walls and layers that coarsening has lost. */
-enum effort { EFFORT_LIGHT, EFFORT_HEAVY, EFFORT_COUNT };
+enum smoothing_effort { EFFORT_LIGHT, EFFORT_HEAVY, EFFORT_COUNT };
 
 enum { MOST_SWEEPS = 192 };
 
@@ -16,10 +20,11 @@ struct smoothing {
     double weights[MOST_SWEEPS];
 };
 
-int smoothing_light_sweeps(int dimensions);
+/* Gives a request the form, the depth and the usual precision of smoothing. */
+void smoothing_request(poisson_request *request, bool variable);
 
 /* For a level that has `share` of the finest one's points, and is halved along these axes. */
-void smoothing_choose(struct smoothing *smoothing, enum effort effort, const struct shape *shape,
-                      const bool halved[3], double share);
+void smoothing_choose(struct smoothing *smoothing, enum smoothing_effort effort,
+                      const struct mg_shape *shape, const bool halved[3], double share);
 
 #endif

@@ -1,4 +1,4 @@
-#include "solve/multigrid/pool.h"
+#include "solve/memory_pool.h"
 
 #include <stdlib.h>
 
@@ -8,7 +8,7 @@ struct pool_block {
     bool pinned;
 };
 
-static void *take(struct pool *pool, size_t bytes, bool pinned) {
+static void *take(struct memory_pool *pool, size_t bytes, bool pinned) {
     struct backend *backend = pool->backend;
     if (pool->failure.code != POISSON_OK)
         return NULL;
@@ -30,32 +30,32 @@ static void *take(struct pool *pool, size_t bytes, bool pinned) {
     return memory;
 }
 
-void *pool_allocate(struct pool *pool, size_t bytes) {
+void *pool_allocate(struct memory_pool *pool, size_t bytes) {
     return take(pool, bytes, false);
 }
 
-void *pool_pinned(struct pool *pool, size_t bytes) {
+void *pool_pinned(struct memory_pool *pool, size_t bytes) {
     return take(pool, bytes, true);
 }
 
-void *pool_elements(struct pool *pool, const poisson_layout *layout, size_t element_bytes) {
+void *pool_elements(struct memory_pool *pool, const poisson_layout *layout, size_t element_bytes) {
     char *start = pool_allocate(pool, layout_length(layout) * element_bytes);
     return start ? start + layout_lead(layout) * element_bytes : NULL;
 }
 
-struct array pool_array(struct pool *pool, const poisson_layout *layout,
+struct array pool_array(struct memory_pool *pool, const poisson_layout *layout,
                         poisson_precision precision) {
     return (struct array){pool_elements(pool, layout, precision_bytes(precision)), precision};
 }
 
-bool pool_agree(const struct pool *pool, const struct comm *comm, struct error *error) {
+bool pool_agree(const struct memory_pool *pool, const struct comm *comm, struct error *error) {
     const bool ok = pool->failure.code == POISSON_OK;
     if (!ok)
         *error = pool->failure;
     return comm_agree(comm, ok, error) && ok;
 }
 
-void pool_release(struct pool *pool) {
+void pool_release(struct memory_pool *pool) {
     struct backend *backend = pool->backend;
     if (pool->blocks)
         backend->type->finish(backend);

@@ -1,30 +1,30 @@
 /* Memory of a back end that is released all at once. */
-#ifndef SOLVE_MULTIGRID_POOL_H
-#define SOLVE_MULTIGRID_POOL_H
+#ifndef SOLVE_MEMORY_POOL_H
+#define SOLVE_MEMORY_POOL_H
 
 #include "array.h"
 #include "parallel/comm.h"
 
 /* After a failure every request gives NULL, so a caller asks for all it needs and checks once. */
-struct pool {
+struct memory_pool {
     struct backend *backend;
     struct pool_block *blocks;
     struct error failure;
 };
 
 /* All zeros. */
-void *pool_allocate(struct pool *pool, size_t bytes);
+void *pool_allocate(struct memory_pool *pool, size_t bytes);
 /* The origin of such an array, with elements of any size. */
-void *pool_elements(struct pool *pool, const poisson_layout *layout, size_t element_bytes);
-struct array pool_array(struct pool *pool, const poisson_layout *layout,
+void *pool_elements(struct memory_pool *pool, const poisson_layout *layout, size_t element_bytes);
+struct array pool_array(struct memory_pool *pool, const poisson_layout *layout,
                         poisson_precision precision);
 /* Pinned host memory, not zeroed. */
-void *pool_pinned(struct pool *pool, size_t bytes);
+void *pool_pinned(struct memory_pool *pool, size_t bytes);
 
 /* Whether every rank has got all it asked for. Collective. */
-bool pool_agree(const struct pool *pool, const struct comm *comm, struct error *error);
+bool pool_agree(const struct memory_pool *pool, const struct comm *comm, struct error *error);
 
 /* Waits for the back end first. Takes a pool that is zeroed. */
-void pool_release(struct pool *pool);
+void pool_release(struct memory_pool *pool);
 
 #endif

@@ -1,0 +1,234 @@
+#include "solve/conjugate_gradients.h"
+
+#include <float.h>
+
+#include "mesh/halo.h"
+#include "operations/hierarchy.h"
+
+/* The scaled residual's norm is kept within these, so that float32 holds the whole cycle. */
+static const double least_scaled = 0x1p-40, most_scaled = 0x1p20;
+
+/* The share of a step that rounding may undo before its direction is dropped. */
+static const double most_undone = 0.1;
+
+static const struct partition *slabs(const struct conjugate_gradients *cg) {
+    return cg->norms->partition;
+}
+
+static struct krylov_row row_of_kind(const struct matrix *matrix, int kind) {
+    const poisson_layout *layout = &matrix->layout;
+    struct krylov_row row = {.to_residual = 0};
+    int at[3];
+    for (int axis = 0; axis < 3; axis++) {
+        const int place = place_in_kind(kind, axis);
+        const bool inner = place == 1 || layout->last[axis] == POISSON_ENDLESS;
+        at[axis] = inner ? POISSON_ENDLESS - 1 : (place ? layout->last : layout->first)[axis];
+        row.ends[axis] = at[axis] == layout->last[axis];
+    }
+    if (!matrix_is_variable(matrix))
+        row.weights = matrix_star(matrix, at[0], at[1], at[2]);
+    row.to_residual = 1 / matrix_volume(matrix, at[0], at[1], at[2]);
+    return row;
+}
+
+static void tabulate(struct krylov_matrix *table, const struct matrix *matrix) {
+    table->layout = matrix->layout;
+    table->shift = optional_array_of(matrix->shift, matrix->face[0]);
+    for (int axis = 0; axis < 3; axis++)
+        table->face[axis] = matrix->face[axis].origin;
+    for (int kind = 0; kind < POISSON_ROW_KINDS; kind++)
+        table->rows[kind] = row_of_kind(matrix, kind);
+}
+
+static void prepare_passes(struct conjugate_gradients *cg) {
+    const struct preconditioner *preconditioner = cg->preconditioner;
+    const struct matrix *matrix = cg->norms->matrix;
+    struct krylov_direction_args *direction = &cg->direction;
+    struct krylov_step_args *step = &cg->step;
+    direction->places = step->places = places_of(&matrix->layout);
+    direction->variant = step->variant =
+        variant_of(preconditioner->residual.precision, matrix->layout.dimensions == 3,
+                   matrix_is_variable(matrix));
+    if (cg->previous.precision == POISSON_FLOAT32)
+        step->variant |= VARIANT_NARROW_FIELD;
+    step->recurrence.sums = cg->sums;
+    step->residual = preconditioner->residual.origin;
+    step->step = preconditioner->step.origin;
+    tabulate(&direction->matrix, &preconditioner->matrix);
+    tabulate(&step->matrix, matrix);
+}
+
+size_t cg_bytes(const poisson_layout *layout, poisson_precision iterates,
+                poisson_precision preconditioner) {
+    return layout_length(layout) *
+           (2 * precision_bytes(preconditioner) + precision_bytes(iterates));
+}
+
+bool cg_open(struct conjugate_gradients *cg, struct preconditioner *preconditioner,
+             const struct norms *norms, poisson_precision precision, struct error *error) {
+    const struct partition *partition = norms->partition;
+    struct memory_pool *pool = &cg->pool;
+    *cg = (struct conjugate_gradients){
+        .preconditioner = preconditioner, .norms = norms, .pool.backend = partition->backend};
+    for (int i = 0; i < 2; i++)
+        cg->directions[i] =
+            pool_array(pool, &partition->layout, preconditioner->residual.precision);
+    cg->sums = pool_allocate(pool, sizeof *cg->sums);
+    cg->fetched = pool_pinned(pool, sizeof *cg->fetched);
+    if (!pool_agree(pool, partition->comm, error))
+        return false;
+    /* Not from the pool, because the caller may end up with it. */
+    const bool ok =
+        array_allocate(&cg->previous, pool->backend, &partition->layout, precision, error);
+    prepare_passes(cg);
+    return comm_agree(partition->comm, ok, error);
+}
+
+void cg_close(struct conjugate_gradients *cg) {
+    pool_release(&cg->pool);
+    if (cg->previous.origin)
+        array_release(&cg->previous, slabs(cg)->backend, &slabs(cg)->layout);
+}
+
+static void fetch_sums(const struct conjugate_gradients *cg) {
+    struct backend *backend = slabs(cg)->backend;
+    backend->type->copy(backend, cg->fetched, cg->sums, sizeof *cg->sums);
+}
+
+/* Replaces this rank's part of one of the sums by the whole. One rank needs no trip to the host. */
+static void sum_over_ranks(const struct conjugate_gradients *cg, double *on_backend,
+                           double *fetched) {
+    struct backend *backend = slabs(cg)->backend;
+    if (slabs(cg)->comm->count == 1)
+        return;
+    fetch_sums(cg);
+    backend->type->finish(backend);
+    comm_sum(slabs(cg)->comm, fetched, 1);
+    backend->type->copy(backend, on_backend, fetched, sizeof *fetched);
+}
+
+/* Steps along `direction` from the solution into `previous`, and waits for that one's residual. */
+static bool step_along(struct conjugate_gradients *cg, struct array direction,
+                       struct error *error) {
+    const struct partition *partition = slabs(cg);
+    struct krylov_step_args *step = &cg->step;
+    struct krylov_sums *fetched = cg->fetched;
+    cg->preconditioned = false;
+    step->old_iterate = cg->solution->origin;
+    step->iterate = cg->previous.origin;
+    step->direction = direction.origin;
+    run_krylov_step(partition->backend, layout_box(&partition->layout), step, &cg->sums->squares);
+    fetch_sums(cg);
+    if (!partition_wait(partition, error))
+        return false;
+    double parts[2] = {fetched->squares, fetched->rp};
+    comm_sum(partition->comm, parts, 2);
+    cg->residual = sqrt(parts[0]) / step->scale;
+    step->recurrence.old_rp = parts[1];
+    return true;
+}
+
+/* Writes the solution's residual at the scale that suits this norm, and forgets the direction. */
+static bool restart(struct conjugate_gradients *cg, double norm, struct error *error) {
+    struct backend *backend = slabs(cg)->backend;
+    cg->out_of_range = false;
+    const bool usable = norm > 0 && isfinite(norm);
+    cg->step.scale = usable ? ldexp(1, -ilogb(fmax(norm, DBL_MIN))) : 1;
+    cg->step.recurrence.old_rz = cg->step.recurrence.old_rp = 0;
+    backend->type->zero(backend, cg->sums, sizeof *cg->sums);
+    return step_along(cg, cg->preconditioner->zeros, error);
+}
+
+static bool check_range(struct conjugate_gradients *cg, struct error *error) {
+    const double scaled = cg->residual * cg->step.scale;
+    if (scaled >= least_scaled && scaled <= most_scaled)
+        return true;
+    /* A restart overwrites `previous`, so it waits until the caller has judged this iterate. */
+    cg->out_of_range = true;
+    return norms_residual(cg->norms, *cg->solution, cg->source, &cg->residual, error);
+}
+
+/* Rounding leaves a singular problem's source a net sum, which no iterate can remove. */
+static bool find_bias(struct conjugate_gradients *cg, struct error *error) {
+    const struct partition *partition = slabs(cg);
+    const struct net_source_args args = {partition->layout, cg->source};
+    run_net_source(partition->backend, layout_box(&partition->layout), &args, &cg->sums->rz);
+    fetch_sums(cg);
+    if (!partition_wait(partition, error))
+        return false;
+    comm_sum(partition->comm, &cg->fetched->rz, 1);
+    const int *unknowns = partition->unknowns;
+    cg->step.bias = cg->fetched->rz / ((double)unknowns[0] * unknowns[1] * unknowns[2]);
+    return true;
+}
+
+bool cg_start(struct conjugate_gradients *cg, struct array *solution, struct array source,
+              double expected, struct error *error) {
+    cg->solution = solution;
+    cg->source = source;
+    cg->step.source = source.origin;
+    return (!cg->preconditioner->singular || find_bias(cg, error)) &&
+           restart(cg, expected, error) && check_range(cg, error);
+}
+
+static void swap_arrays(struct array *a, struct array *b) {
+    const struct array kept = *a;
+    *a = *b;
+    *b = kept;
+}
+
+bool cg_precondition(struct conjugate_gradients *cg, struct array *z, double *factor,
+                     struct error *error) {
+    if (cg->out_of_range && !restart(cg, cg->residual, error))
+        return false;
+    if (!cg->preconditioned) {
+        cg->preconditioner->type->apply(cg->preconditioner, &cg->sums->rz);
+        sum_over_ranks(cg, &cg->sums->rz, &cg->fetched->rz);
+    }
+    cg->preconditioned = true;
+    *z = cg->preconditioner->correction;
+    *factor = 1 / cg->step.scale;
+    return true;
+}
+
+static void find_direction(struct conjugate_gradients *cg, struct array z) {
+    const struct partition *partition = slabs(cg);
+    struct krylov_direction_args *direction = &cg->direction;
+    swap_arrays(&cg->directions[0], &cg->directions[1]);
+    direction->recurrence = cg->step.recurrence;
+    direction->correction = z.origin;
+    /* After a restart the old one may hold anything, NaN included. */
+    direction->old_direction =
+        (direction->recurrence.old_rz > 0 ? cg->directions[1] : cg->preconditioner->zeros).origin;
+    direction->direction = cg->directions[0].origin;
+    run_krylov_direction(partition->backend, layout_box(&partition->layout), direction,
+                         &cg->sums->curvature);
+    halo_fill(partition, cg->directions[0]);
+    sum_over_ranks(cg, &cg->sums->curvature, &cg->fetched->curvature);
+}
+
+bool cg_iterate(struct conjugate_gradients *cg, struct error *error) {
+    struct array z;
+    double factor;
+    if (!cg_precondition(cg, &z, &factor, error))
+        return false;
+    find_direction(cg, z);
+    if (!step_along(cg, cg->directions[0], error))
+        return false;
+    swap_arrays(cg->solution, &cg->previous);
+    halo_fill(slabs(cg), *cg->solution);
+
+    struct krylov_recurrence taken = cg->direction.recurrence;
+    taken.sums = cg->fetched;
+    cg->step_energy = fabs(krylov_alpha(&taken)) * sqrt(cg->fetched->curvature) / cg->step.scale;
+    /* If rounding has undone much of the step, keeping its direction would only pile up noise. */
+    struct krylov_recurrence *next = &cg->step.recurrence;
+    const double rz = cg->fetched->rz;
+    next->old_rz = fabs(next->old_rp) < most_undone * rz ? rz : 0;
+    return check_range(cg, error);
+}
+
+void cg_forget_direction(struct conjugate_gradients *cg) {
+    cg->step.recurrence.old_rz = 0;
+    cg->preconditioned = false;
+}

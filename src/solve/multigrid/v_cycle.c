@@ -1,0 +1,184 @@
+/* The V-cycle (Trottenberg, Oosterlee and Schueller, Multigrid, 2001). On each level, from z = 0:
+ *
+ *     smooth A z = r;   z += P cycle(P^T (r - A z));   smooth again.
+ *
+ * The coarsest level is solved exactly. The same sweeps on both sides make the cycle symmetric and
+ * positive, as conjugate gradients need.
+ */
+#include "solve/multigrid/v_cycle.h"
+
+#include <stdlib.h>
+
+#include "mesh/halo.h"
+#include "operations/inverse.h"
+#include "operations/krylov.h"
+#include "solve/multigrid/hierarchy.h"
+#include "solve/multigrid/transfer.h"
+
+struct v_cycle {
+    struct preconditioner base;
+    struct hierarchy hierarchy;
+    double *rz;
+    enum smoothing_effort effort;
+    struct recording *recordings[EFFORT_COUNT];
+};
+
+/* The first pass reads the shared zeros, so nothing has to be cleared. */
+static void smooth_from_zero(struct mg_level *level) {
+    struct level *sweeper = &level->sweeper;
+    const struct array stale = sweeper->current;
+    const int sweeps = level->smoothing.sweeps,
+              first = sweeper->depth < sweeps ? sweeper->depth : sweeps;
+    sweeper->current = level->zeros;
+    level_relax(sweeper, first, level->smoothing.weights);
+    sweeper->spare = stale;
+    if (first < sweeps)
+        level_relax(sweeper, sweeps - first, level->smoothing.weights + first);
+}
+
+static void write_residual(void *context, poisson_box box) {
+    const struct mg_level *level = context;
+    const struct level *sweeper = &level->sweeper;
+    const struct level_residual_args args = {
+        places_of(&level->partition->layout),
+        variant_of(sweeper->source.precision, level->shape.dimensions == 3, level->shape.variable),
+        level_pass(sweeper, 1, NULL),
+        optional_array_of(level->matrix.shift, level->matrix.face[0])};
+    run_level_residual(level->partition->backend, box, &args, NULL);
+}
+
+static void descend(struct mg_level *fine, const struct mg_level *coarse) {
+    if (!transfer_is_fused(fine, coarse)) {
+        smooth_from_zero(fine);
+        halo_overlap(fine->partition, fine->sweeper.spare, write_residual, fine);
+        transfer_restrict(fine, coarse);
+        return;
+    }
+    const poisson_strategy *strategy = fine->plan.strategy;
+    const poisson_pass pass =
+        level_pass(&fine->sweeper, fine->smoothing.sweeps, fine->smoothing.weights);
+    const poisson_transfer transfer = transfer_for_strategy(fine, coarse, coarse->sweeper.source);
+    backend_check(fine->partition->backend, strategy->name,
+                  strategy->descend(fine->plan.state, &pass, &transfer));
+    level_swap(&fine->sweeper);
+}
+
+/* Returns whether it has also summed source times correction into `rz`, which may be NULL. */
+static bool ascend(struct mg_level *fine, const struct mg_level *coarse, double *rz) {
+    if (!transfer_is_fused(fine, coarse)) {
+        transfer_prolong(fine, coarse);
+        level_relax(&fine->sweeper, fine->smoothing.sweeps, fine->smoothing.weights);
+        return false;
+    }
+    struct backend *backend = fine->partition->backend;
+    const poisson_strategy *strategy = fine->plan.strategy;
+    const poisson_transfer transfer = transfer_for_strategy(fine, coarse, coarse->sweeper.current);
+    poisson_pass pass = level_pass(&fine->sweeper, fine->smoothing.sweeps, fine->smoothing.weights);
+    pass.partials = rz ? fine->sweeper.partials : NULL;
+    int64_t parts = 0;
+    backend_check(backend, strategy->name,
+                  strategy->ascend(fine->plan.state, &pass, &transfer, &parts));
+    level_swap(&fine->sweeper);
+    if (rz)
+        backend->type->add_up(backend, pass.partials, parts, rz);
+    return rz != NULL;
+}
+
+static void solve_coarsest(const struct mg_level *level, const double *inverse) {
+    const struct apply_inverse_args args = {level->partition->layout,
+                                            (int)shape_points(&level->shape), inverse,
+                                            level->sweeper.source, level->sweeper.current};
+    run_apply_inverse(level->partition->backend, &args);
+    halo_fill(level->partition, level->sweeper.current);
+}
+
+static void sum_rz(const struct mg_level *level, double *rz) {
+    const poisson_layout *layout = &level->partition->layout;
+    const struct krylov_dot_args args = {
+        places_of(layout), variant_of(level->sweeper.source.precision, false, false), *layout,
+        level->sweeper.source.origin, level->sweeper.current.origin};
+    run_krylov_dot(level->partition->backend, layout_box(layout), &args, rz);
+}
+
+static void enqueue_cycle(void *context) {
+    const struct v_cycle *cycle = context;
+    const struct hierarchy *hierarchy = &cycle->hierarchy;
+    struct mg_level *levels = hierarchy->levels;
+    const int coarsest = hierarchy->count - 1;
+    halo_fill(levels->partition, levels->sweeper.source);
+    for (int i = 0; i < coarsest; i++)
+        descend(&levels[i], &levels[i + 1]);
+    solve_coarsest(&levels[coarsest], hierarchy->inverse);
+    bool summed = false;
+    for (int i = coarsest - 1; i >= 0; i--)
+        summed = ascend(&levels[i], &levels[i + 1], i == 0 ? cycle->rz : NULL);
+    if (!summed)
+        sum_rz(levels, cycle->rz);
+}
+
+static void apply(struct preconditioner *base, double *rz) {
+    struct v_cycle *cycle = (struct v_cycle *)base;
+    const struct partition *partition = cycle->hierarchy.levels->partition;
+    struct backend *backend = partition->backend;
+    cycle->rz = rz;
+    /* Exchanges between ranks wait, so they cannot be recorded. */
+    if (partition->comm->count > 1)
+        enqueue_cycle(cycle);
+    else
+        backend->type->replay(backend, &cycle->recordings[cycle->effort], enqueue_cycle, cycle);
+    base->correction = cycle->hierarchy.levels->sweeper.current;
+}
+
+static void set_heavy(struct preconditioner *base, bool heavy) {
+    struct v_cycle *cycle = (struct v_cycle *)base;
+    cycle->effort = heavy ? EFFORT_HEAVY : EFFORT_LIGHT;
+    hierarchy_set_effort(&cycle->hierarchy, cycle->effort);
+}
+
+static size_t bytes(const struct partition *partition, const struct matrix *matrix, bool variable,
+                    poisson_precision precision) {
+    struct mg_shape shape = shape_of(partition, matrix);
+    shape.variable = variable;
+    return hierarchy_bytes(partition, shape, precision);
+}
+
+static void destroy(struct preconditioner *base) {
+    struct v_cycle *cycle = (struct v_cycle *)base;
+    struct backend *backend = cycle->hierarchy.pool.backend;
+    hierarchy_release(&cycle->hierarchy);
+    for (int effort = 0; effort < EFFORT_COUNT; effort++)
+        backend->type->forget(backend, cycle->recordings[effort]);
+    free(cycle);
+}
+
+static struct preconditioner *create(const struct partition *partition, const struct matrix *matrix,
+                                     const struct spectrum *spectrum,
+                                     const struct smoother *smoother, struct error *error) {
+    struct v_cycle *cycle = allocate(1, sizeof *cycle, error);
+    if (!comm_agree(partition->comm, cycle != NULL, error)) {
+        free(cycle);
+        return NULL;
+    }
+    if (!hierarchy_build(&cycle->hierarchy, partition, matrix, spectrum, smoother, error)) {
+        destroy(&cycle->base);
+        return NULL;
+    }
+    const struct mg_level *finest = cycle->hierarchy.levels;
+    cycle->base = (struct preconditioner){.type = &geometric_v_cycle,
+                                          .plan = &finest->plan,
+                                          .matrix = finest->matrix,
+                                          .step = finest->step,
+                                          .zeros = finest->zeros,
+                                          .residual = finest->sweeper.source,
+                                          .singular = cycle->hierarchy.singular};
+    return &cycle->base;
+}
+
+const struct preconditioner_type geometric_v_cycle = {
+    .name = "geometric",
+    .bytes = bytes,
+    .create = create,
+    .destroy = destroy,
+    .apply = apply,
+    .set_heavy = set_heavy,
+};
