@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "api/simulation.h"
+#include "base/number.h"
 #include "base/text.h"
 
 struct json {

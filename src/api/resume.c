@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "api/outputs.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "io/checkpoint.h"
 

@@ -1,11 +1,11 @@
 /* The text by which a checkpoint knows its problem. Released files hold it, so it must not change.
  */
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "assemble/field_stream.h"
+#include "base/c_locale.h"
 #include "operations/sampling.h"
 
 struct writer {
@@ -41,12 +41,8 @@ static bool write_hash(const struct writer *writer, const struct field *field, i
 /* Whatever decimal point the calling program's locale has. */
 static void write_number(FILE *text, double number) {
     char digits[64];
-    snprintf(digits, sizeof digits, "%.17g", number + 0.0);
-    for (const char *c = digits; *c; c++)
-        if (isdigit((unsigned char)*c) || *c == '-' || *c == '+' || *c == 'e')
-            fputc(*c, text);
-        else if (isdigit((unsigned char)c[1]))
-            fputc('.', text);
+    c_snprintf(digits, sizeof digits, "%.17g", number + 0.0);
+    fputs(digits, text);
 }
 
 /* A formula stands for itself, because its values may differ in the last bit between machines. */

@@ -5,10 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/c_locale.h"
+
 void error_set(struct error *error, poisson_code code, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
+    c_vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
     error->code = code;
 }
@@ -17,7 +19,7 @@ void error_prefix(struct error *error, const char *format, ...) {
     const struct error cause = *error;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
+    c_vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
     const size_t used = strlen(error->message);
     const int room = (int)(sizeof error->message - used - 1);
@@ -39,7 +41,7 @@ void note(const struct notes *notes, const char *format, ...) {
     char text[1024];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    c_vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     notes->receive(notes->context, text);
 }

@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/c_locale.h"
+
 void origin_prefix(struct error *error, const struct origin *origin) {
     if (origin->key[0])
         error_prefix(error, "%s: ", origin->key);
@@ -14,7 +16,7 @@ void origin_prefix(struct error *error, const struct origin *origin) {
 
 __attribute__((format(printf, 3, 0))) static void
 compose(struct error *error, const struct origin *origin, const char *format, va_list arguments) {
-    vsnprintf(error->message, sizeof error->message, format, arguments);
+    c_vsnprintf(error->message, sizeof error->message, format, arguments);
     error->code = POISSON_ERROR_INPUT;
     origin_prefix(error, origin);
 }

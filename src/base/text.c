@@ -1,12 +1,9 @@
 #include "base/text.h"
 
-#include <errno.h>
-#include <locale.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_NUMBER = 400, LONGEST_GUESS = 40, EXCERPT_BYTES = 60 };
+enum { LONGEST_GUESS = 40, EXCERPT_BYTES = 60 };
 
 bool same_word(const char *text, size_t length, const char *word) {
     for (size_t i = 0; i < length; i++)
@@ -71,29 +68,6 @@ bool has_control_character(const char *text) {
     return *text != '\0';
 }
 
-/* The host program may have chosen a decimal comma. Asking for "C" allocates nothing. */
-static locale_t enter_c_locale(void) {
-    return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
-}
-
-static void leave_c_locale(locale_t previous) {
-    const locale_t ours = uselocale(previous);
-    if (ours != previous)
-        freelocale(ours);
-}
-
-struct phrase number_phrase(double number) {
-    struct phrase phrase;
-    const locale_t previous = enter_c_locale();
-    for (int digits = 15; digits <= 17; digits++) {
-        snprintf(phrase.text, sizeof phrase.text, "%.*g", digits, number);
-        if (strtod(phrase.text, NULL) == number)
-            break;
-    }
-    leave_c_locale(previous);
-    return phrase;
-}
-
 struct phrase excerpt(const char *text, size_t length) {
     struct phrase phrase = {{0}};
     size_t used = 0;
@@ -110,35 +84,6 @@ struct phrase excerpt(const char *text, size_t length) {
     if (used < length && text[used])
         memcpy(phrase.text + used, "...", 4);
     return phrase;
-}
-
-static size_t digits_length(const char *text) {
-    return strspn(text, "0123456789");
-}
-
-size_t number_length(const char *text) {
-    size_t length = digits_length(text);
-    if (text[length] == '.' && (length || is_digit(text[1])))
-        length += 1 + digits_length(text + length + 1);
-    if (length == 0 || (fold(text[length]) != 'e' && fold(text[length]) != 'd'))
-        return length;
-    const size_t exponent = length + 1 + (text[length + 1] == '+' || text[length + 1] == '-');
-    return is_digit(text[exponent]) ? exponent + digits_length(text + exponent) : length;
-}
-
-double number_value(const char *text, size_t length) {
-    char digits[LONGEST_NUMBER];
-    if (length >= sizeof digits)
-        return NAN;
-    for (size_t i = 0; i < length; i++)
-        digits[i] = (char)(fold(text[i]) == 'd' ? 'e' : text[i]);
-    digits[length] = '\0';
-    const locale_t previous = enter_c_locale();
-    errno = 0;
-    const double number = strtod(digits, NULL);
-    const bool lost = errno == ERANGE && (number == 0 || isinf(number));
-    leave_c_locale(previous);
-    return lost ? NAN : number;
 }
 
 static size_t least(size_t a, size_t b) {

@@ -1,4 +1,4 @@
-/* Characters, words and numbers as people type them. Nothing here depends on the locale. */
+/* Characters and words as people type them. Nothing here depends on the locale. */
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
@@ -45,17 +45,8 @@ struct phrase {
     char text[96];
 };
 
-/* The fewest digits that read back as the same number. */
-struct phrase number_phrase(double number);
-
 /* The start of a user's text, fit to print: one line of whole characters. */
 struct phrase excerpt(const char *text, size_t length);
-
-/* The length of the unsigned decimal number at `text`, such as 1.5e3 or 1d-6; or 0. */
-size_t number_length(const char *text);
-
-/* Its value; NaN if it is too large for a double, or so small that it would become 0. */
-double number_value(const char *text, size_t length);
 
 /* Finds, among the words offered, the one that a mistyped word most likely stands for. */
 struct guess {

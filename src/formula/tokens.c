@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "base/text.h"
 #include "formula/formula.h"
 #include "formula/syntax.h"

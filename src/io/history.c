@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "io/format.h"
 #include "io/plot/chart.h"
 #include "io/text/buffer.h"
-#include "io/text/number.h"
 
 enum { FLUSH_BYTES = 1 << 20, MAX_CHARTED_PROBES = 8 };
 
@@ -39,7 +39,7 @@ static bool append_record(struct buffer *text, const double *record, int columns
         return false;
     char *end = text->bytes + text->length;
     for (int column = 0; column < columns; column++) {
-        end = number_put(end, record[column]);
+        end = stpcpy(end, number_phrase(record[column]).text);
         *end++ = column + 1 < columns ? ',' : '\n';
     }
     text->length = (size_t)(end - text->bytes);

@@ -15,8 +15,6 @@ library_sources += \
 	src/io/text/cells.c \
 	src/io/text/dialect.c \
 	src/io/text/lines.c \
-	src/io/text/number_parse.c \
-	src/io/text/number_put.c \
 	src/io/text/points_read.c \
 	src/io/text/records.c \
 	src/io/text/table_read.c \

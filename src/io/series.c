@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "io/format.h"
 #include "io/text/buffer.h"
-#include "io/text/number.h"
 
 #define ENTRY_START "    <DataSet timestep=\""
 
@@ -81,7 +81,7 @@ static bool add_entry(struct buffer *entries, const char *frame, double timestep
     const char *slash = strrchr(frame, '/');
     const size_t before = entries->length;
     if (buffer_append_text(entries, ENTRY_START, error) &&
-        buffer_append_text(entries, number_text(timestep).text, error) &&
+        buffer_append_text(entries, number_phrase(timestep).text, error) &&
         buffer_append_text(entries, "\" file=\"", error) &&
         append_escaped(entries, slash ? slash + 1 : frame, error) &&
         buffer_append_text(entries, "\"/>\n", error))

@@ -2,10 +2,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/number.h"
 #include "io/chunks.h"
 #include "io/format.h"
 #include "io/gradient.h"
-#include "io/text/number.h"
 
 static bool write_geometry(struct staged_file *file, const struct snapshot *snapshot,
                            struct error *error) {
@@ -24,14 +24,14 @@ static bool write_geometry(struct staged_file *file, const struct snapshot *snap
     return staged_print(file, error,
                         "  <ImageData WholeExtent=\"%s\" Origin=\"%s %s %s\" "
                         "Spacing=\"%s %s %s\">\n",
-                        extent, number_text(origin[0]).text, number_text(origin[1]).text,
-                        number_text(origin[2]).text, number_text(spacing[0]).text,
-                        number_text(spacing[1]).text, number_text(spacing[2]).text) &&
+                        extent, number_phrase(origin[0]).text, number_phrase(origin[1]).text,
+                        number_phrase(origin[2]).text, number_phrase(spacing[0]).text,
+                        number_phrase(spacing[1]).text, number_phrase(spacing[2]).text) &&
            (!snapshot->transient ||
             staged_print(file, error,
                          "    <FieldData>\n      <DataArray type=\"Float64\" Name=\"TimeValue\" "
                          "NumberOfTuples=\"1\" format=\"ascii\">%s</DataArray>\n    </FieldData>\n",
-                         number_text(snapshot->time).text)) &&
+                         number_phrase(snapshot->time).text)) &&
            staged_print(file, error, "    <Piece Extent=\"%s\">\n", extent);
 }
 

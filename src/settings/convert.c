@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/limits.h"
+#include "base/number.h"
 #include "settings/source.h"
 
 static bool counts(const struct setting *setting) {

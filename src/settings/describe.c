@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/number.h"
 #include "settings/cursor.h"
 #include "settings/path.h"
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/limits.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "settings/table.h"
 

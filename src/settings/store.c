@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/limits.h"
+#include "base/number.h"
 
 static bool store_number(const struct target *target, const struct conversion *conversion,
                          const struct value *value) {

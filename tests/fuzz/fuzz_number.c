@@ -2,15 +2,15 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "fuzz/fuzz.h"
-#include "io/text/number.h"
 
 static bool is_same(double a, double b) {
     return (a == b && signbit(a) == signbit(b)) || (isnan(a) && isnan(b));
 }
 
 static void check_round_trip(double value) {
-    const struct number_text written = number_text(value);
+    const struct phrase written = number_phrase(value);
     double parsed = 0;
     REQUIRE(is_same(strtod(written.text, NULL), value));
     REQUIRE(number_parse(written.text, strlen(written.text), &parsed) && is_same(parsed, value));
@@ -23,7 +23,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         check_round_trip(value);
     }
     const bool is_number = number_parse((const char *)data, size, &value);
-    REQUIRE(is_number == number_parse((const char *)data, size, NULL));
     if (!is_number)
         return 0;
     check_round_trip(value);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/text/number.h"
+#include "base/number.h"
 #include "support/support.h"
 
 #ifdef HAVE_CAIRO
@@ -17,7 +17,7 @@ static void numbers_have_their_usual_spelling(void **state) {
         "0",     "-0",    "1",     "0.1",    "0.30000000000000004", "-123.456", "1000000", "0.0001",
         "1e-05", "1e+16", "1e+23", "1e-300", "9007199254740992",    "inf",      "-inf",    "nan"};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
-        const struct number_text written = number_text(strtod(texts[i], NULL));
+        const struct phrase written = number_phrase(strtod(texts[i], NULL));
         assert_string_equal(written.text, texts[i]);
     }
 }
@@ -36,7 +36,7 @@ static int significant_digits(const char *text) {
 }
 
 static void check_exact_and_short(double value) {
-    const struct number_text written = number_text(value);
+    const struct phrase written = number_phrase(value);
     double parsed = 0;
     assert_true(strtod(written.text, NULL) == value);
     assert_true(number_parse(written.text, strlen(written.text), &parsed) && parsed == value);

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/number.h"
 #include "io/format.h"
 #include "io/hdf5/checkpoint_format.h"
 #include "io/hdf5/input.h"
-#include "io/text/number.h"
 
 /* A dataset other than the field, read whole. */
 struct part {

@@ -1,9 +1,9 @@
 #include <stdlib.h>
 
+#include "base/number.h"
 #include "io/hdf5/checkpoint_format.h"
 #include "io/hdf5/items.h"
 #include "io/text/buffer.h"
-#include "io/text/number.h"
 
 /* A row source that takes the checksum of each row that passes through it. */
 struct summing_source {
@@ -33,7 +33,7 @@ static bool describe_state(struct buffer *text, const struct checkpoint *checkpo
     for (int i = 0; ok && i < checkpoint->state_count; i++)
         ok = buffer_append_text(text, checkpoint->state[i].name, error) &&
              buffer_append_text(text, " = ", error) &&
-             buffer_append_text(text, number_text(checkpoint->state[i].value).text, error) &&
+             buffer_append_text(text, number_phrase(checkpoint->state[i].value).text, error) &&
              buffer_append_text(text, "\n", error);
     return ok;
 }

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "io/text/cells.h"
-#include "io/text/number.h"
 #include "io/text/records.h"
 
 enum { MAX_TITLE_LINES = 10000, LINE_ALLOWANCE = 1 << 20, CELL_ALLOWANCE = 64 };
@@ -25,7 +25,8 @@ static struct census take_census(const char *line, char separator) {
             continue;
         }
         census.cells = column;
-        if (number_parse(cells.text, cells.length, NULL))
+        double value = 0;
+        if (number_parse(cells.text, cells.length, &value))
             census.numbers++;
         else
             census.words++;

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "io/text/cells.h"
-#include "io/text/number.h"
 
 enum { SHOWN_LENGTH = 30 };
 
@@ -64,9 +64,8 @@ static bool fail_not_a_number(const struct cells *cell, struct error *error) {
 
 static bool read_cell(struct records *records, const struct cells *cell, double *value,
                       struct error *error) {
-    /* Only a NaN or an infinity ends in a letter, and it is refused even where unwanted. */
     double unwanted = 0;
-    if (!value && cell->text[cell->length - 1] > '9')
+    if (!value)
         value = &unwanted;
     if (!number_parse(cell->text, cell->length, value))
         return fail_not_a_number(cell, error);

@@ -1,9 +1,10 @@
 /* Fields as text: tables, and `i j value` lines. Threads format pieces, written in order. */
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/number.h"
 #include "io/chunks.h"
 #include "io/format.h"
-#include "io/text/number.h"
 
 enum {
     PIECES = 64,
@@ -24,17 +25,17 @@ static char *put_cell(char *text, const struct shape *shape, const int64_t at[3]
     const bool starts_slice = at[0] == 0 && at[1] == 0 && at[2] > 0;
     if (starts_slice)
         *text++ = '\n';
-    text = number_put(text, value);
+    text = stpcpy(text, number_phrase(value).text);
     *text++ = (char)(at[0] + 1 < shape->size[0] ? separator : '\n');
     return text;
 }
 
 static char *put_line(char *text, const struct shape *shape, const int64_t at[3], double value) {
     for (int axis = 0; axis < (shape->dimensions == 3 ? 3 : 2); axis++) {
-        text = number_put_count(text, (uint64_t)at[axis]);
+        text = stpcpy(text, number_phrase((double)at[axis]).text);
         *text++ = ' ';
     }
-    text = number_put(text, value);
+    text = stpcpy(text, number_phrase(value).text);
     *text++ = '\n';
     return text;
 }
