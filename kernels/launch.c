@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/c_locale.h"
+
 static poisson_box request_box(const poisson_request *request) {
     return (poisson_box){{0, 0, 0}, {request->points[0], request->points[1], request->points[2]}};
 }
@@ -11,10 +13,10 @@ static bool fits_thread_limit(const poisson_device *device, const int block[3],
     const double threads = (double)block[0] * block[1] * block[2];
     if (threads <= device->max_threads)
         return true;
-    snprintf(offer->reason, sizeof offer->reason,
-             "a block of %.0f threads cannot be launched: the limit is %d; use a smaller one, "
-             "such as [32, 8]",
-             threads, device->max_threads);
+    c_snprintf(offer->reason, sizeof offer->reason,
+               "a block of %.0f threads cannot be launched: the limit is %d; use a smaller one, "
+               "such as [32, 8]",
+               threads, device->max_threads);
     return false;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/simulation.h"
+#include "base/c_locale.h"
 
 /* Round figures, only to tell seconds from minutes. */
 static const double GPU_UPDATES_PER_SECOND = 3e11, CORE_UPDATES_PER_SECOND = 1e9;
@@ -58,8 +59,8 @@ void make_advice(poisson_simulation *simulation) {
     /* A change has the units of u, so the grid alone does not tell when it meets the tolerance. */
     char count[64] = "";
     if (simulation->settings->solver.norm == NORM_RESIDUAL)
-        snprintf(count, sizeof count, ", about %.1e sweeps%s", sweeps,
-                 work->transient ? " for each step" : "");
+        c_snprintf(count, sizeof count, ", about %.1e sweeps%s", sweeps,
+                   work->transient ? " for each step" : "");
     snprintf(advice, sizeof simulation->answers.advice,
              "Jacobi's method may take long here%s; solver.method = \"multigrid\" needs about "
              "ten cycles",

@@ -45,6 +45,7 @@ static bool try_paths(poisson_simulation *simulation, struct output_plan plan, c
     plan.inputs = inputs;
     plan.input_count = list_inputs(settings, inputs);
     plan.resumed = simulation->resumed;
+    plan.own = &simulation->own_checkpoints;
     plan.gradient = settings->output.gradient;
     const bool ok = output_plan_check(&plan, key, &simulation->error);
     free(inputs);

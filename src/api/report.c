@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/simulation.h"
+#include "base/c_locale.h"
 
 const char *poisson_status_name(poisson_status status) {
     static const char *const names[] = {"converged", "completed", "max_iterations",
@@ -55,22 +56,22 @@ static void explain_solve(const poisson_simulation *simulation, const struct run
         snprintf(text, size,
                  "there is no %s before the first iteration; raise solver.max_iterations", norm);
     else if (run->status == POISSON_MAX_ITERATIONS)
-        snprintf(text, size, "the %s is %.3g after %lld iterations, and the tolerance is %g; %s",
-                 norm, run->norm, (long long)run->iterations, run->stopping.tolerance,
-                 remedy_for_limit(simulation));
+        c_snprintf(text, size, "the %s is %.3g after %lld iterations, and the tolerance is %g; %s",
+                   norm, run->norm, (long long)run->iterations, run->stopping.tolerance,
+                   remedy_for_limit(simulation));
     else if (run->status == POISSON_STAGNATED && run->stopping.norm == NORM_RESIDUAL &&
              run->reachable >= 1)
-        snprintf(text, size,
-                 "the residual has stopped falling at %.3g, as %s cannot resolve how little the "
-                 "field varies; state u from a level near its own%s",
-                 run->norm, settings_word(settings, KEY_SOLVER_PRECISION),
-                 single ? ", or set solver.precision to \"float64\"" : "");
+        c_snprintf(text, size,
+                   "the residual has stopped falling at %.3g, as %s cannot resolve how little the "
+                   "field varies; state u from a level near its own%s",
+                   run->norm, settings_word(settings, KEY_SOLVER_PRECISION),
+                   single ? ", or set solver.precision to \"float64\"" : "");
     else if (run->status == POISSON_STAGNATED)
-        snprintf(text, size,
-                 "the %s has stopped falling at %.3g, near the rounding floor of %s; set "
-                 "solver.tolerance to %.3g, which is reachable%s",
-                 norm, run->norm, settings_word(settings, KEY_SOLVER_PRECISION), run->reachable,
-                 or_double);
+        c_snprintf(text, size,
+                   "the %s has stopped falling at %.3g, near the rounding floor of %s; set "
+                   "solver.tolerance to %.3g, which is reachable%s",
+                   norm, run->norm, settings_word(settings, KEY_SOLVER_PRECISION), run->reachable,
+                   or_double);
     else
         snprintf(text, size,
                  "the norm is not finite after %lld iterations: values have overflowed; set the "
@@ -86,8 +87,8 @@ static void explain(const poisson_simulation *simulation, char *text, size_t siz
         run->status == POISSON_INTERRUPTED)
         return;
     if (workspace_is_implicit(work)) {
-        snprintf(text, size, "in the step from t = %g to %g, ", run_time(simulation),
-                 schedule_time(&work->stepper.schedule, run->iterations + 1));
+        c_snprintf(text, size, "in the step from t = %g to %g, ", run_time(simulation),
+                   schedule_time(&work->stepper.schedule, run->iterations + 1));
         run = &work->stepper.increment;
     }
     explain_solve(simulation, run, text + strlen(text), size - strlen(text));

@@ -45,7 +45,7 @@ static bool find_identity(poisson_simulation *simulation) {
 }
 
 static bool save(void *context, const struct snapshot *snapshot, struct error *error) {
-    const poisson_simulation *simulation = context;
+    poisson_simulation *simulation = context;
     const struct run *run = &simulation->run;
     const struct stepper *stepper = &simulation->work.stepper;
     const struct state_value state[] = {
@@ -57,8 +57,9 @@ static bool save(void *context, const struct snapshot *snapshot, struct error *e
         {"inner_iterations", (double)stepper->inner_iterations},
         {"schedule_first", (double)stepper->schedule.first},
         {"schedule_start", stepper->schedule.start}};
-    const struct checkpoint checkpoint = {simulation->identity, state, sizeof state / sizeof *state,
-                                          &simulation->history};
+    const struct checkpoint checkpoint = {simulation->identity,         state,
+                                          sizeof state / sizeof *state, &simulation->history,
+                                          &simulation->own_checkpoints, &simulation->notes};
     return checkpoint_write(simulation->settings->output.checkpoint, snapshot, &checkpoint, error);
 }
 
@@ -137,7 +138,9 @@ static bool resume(poisson_simulation *simulation, const char *path) {
     const struct shape shape = grid_shape(simulation);
     struct checkpoint_reader *reader = checkpoint_open(path, simulation->identity, &shape, error);
     const bool ok = comm_agree(&simulation->comm, reader != NULL, error) &&
-                    restore_arrays(simulation, reader) && restore_run(simulation, reader);
+                    restore_arrays(simulation, reader) && restore_run(simulation, reader) &&
+                    comm_agree(&simulation->comm,
+                               own_files_add(&simulation->own_checkpoints, path, error), error);
     checkpoint_close(reader);
     return ok && drive(simulation, 0);
 }

@@ -47,6 +47,7 @@ void poisson_destroy(poisson_simulation *simulation) {
     free(simulation->answers.json);
     free(simulation->answers.listing);
     free(simulation->resumed);
+    free(simulation->own_checkpoints.files);
     free(simulation->identity);
     free(simulation);
 }

@@ -9,6 +9,7 @@
 #include <fenv.h>
 
 #include "api/workspace.h"
+#include "io/backup.h"
 #include "io/history.h"
 
 enum stage {
@@ -90,8 +91,9 @@ struct poisson_simulation {
     struct run run;
     struct timing timing;
     struct history history;
-    char *resumed;  /* The checkpoint that the run came from; or NULL. */
-    char *identity; /* For checkpoints; NULL until one is needed. */
+    struct own_files own_checkpoints; /* Written or resumed from, in any run so far. */
+    char *resumed;                    /* The checkpoint that the run came from; or NULL. */
+    char *identity;                   /* For checkpoints; NULL until one is needed. */
 
     struct answers answers;
 };

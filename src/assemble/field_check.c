@@ -3,6 +3,7 @@
 #include <float.h>
 #include <stdio.h>
 
+#include "base/c_locale.h"
 #include "operations/sampling.h"
 
 static struct extremes allowed(const struct problem *problem, enum demand demand) {
@@ -45,14 +46,14 @@ static struct place_text spell_place(const struct problem *problem, const struct
     const int *index = in_file.lo;
     char time[40] = "";
     if (field_uses_time(one->field))
-        snprintf(time, sizeof time, " at t = %g", one->time);
+        c_snprintf(time, sizeof time, " at t = %g", one->time);
     struct place_text place;
     if (problem->geometry.dimensions == 3)
-        snprintf(place.text, sizeof place.text, "x = %g, y = %g, z = %g (index %d, %d, %d)%s",
-                 at[0], at[1], at[2], index[0], index[1], index[2], time);
+        c_snprintf(place.text, sizeof place.text, "x = %g, y = %g, z = %g (index %d, %d, %d)%s",
+                   at[0], at[1], at[2], index[0], index[1], index[2], time);
     else
-        snprintf(place.text, sizeof place.text, "x = %g, y = %g (index %d, %d)%s", at[0], at[1],
-                 index[0], index[1], time);
+        c_snprintf(place.text, sizeof place.text, "x = %g, y = %g (index %d, %d)%s", at[0], at[1],
+                   index[0], index[1], time);
     return place;
 }
 

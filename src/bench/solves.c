@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/c_locale.h"
 #include "base/clock.h"
 #include "bench/bench.h"
 
@@ -69,8 +70,8 @@ static bool time_variant(const struct contest *contest, const struct variant *va
     if (isnan(*first_residual))
         *first_residual = run->residual;
     if (!is_right(contest, run, *first_residual)) {
-        snprintf(why.message, sizeof why.message, "the solve ends as %s, with a residual of %.3g",
-                 poisson_status_name(run->status), run->residual);
+        c_snprintf(why.message, sizeof why.message, "the solve ends as %s, with a residual of %.3g",
+                   poisson_status_name(run->status), run->residual);
         timing.failure = why.message;
     }
     return bench_publish(bench, &timing);

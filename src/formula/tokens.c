@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "base/c_locale.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "formula/formula.h"
@@ -151,7 +152,7 @@ static const struct spelling symbols[] = {{"(", "(", TOKEN_OPEN, 0},
 bool formula_fault(struct error *error, const char *text, const char *at, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
+    c_vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
     error->code = POISSON_ERROR_INPUT;
     int column = 1;

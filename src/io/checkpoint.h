@@ -19,6 +19,8 @@ struct checkpoint {
     const struct state_value *state;
     int state_count;
     const struct history *history; /* Or NULL. */
+    struct own_files *own;         /* Any other file at the path gets a backup. */
+    const struct notes *notes;
 };
 
 /* Has reached the disk when it returns. Ignores the snapshot's `gradient`. */

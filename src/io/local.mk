@@ -1,4 +1,5 @@
 library_sources += \
+	src/io/backup.c \
 	src/io/chunks.c \
 	src/io/field_reader.c \
 	src/io/format.c \

@@ -5,6 +5,8 @@
 
 #include "io/rows.h"
 
+#include "io/backup.h"
+
 /* A field at one moment, and what files say about it. */
 struct snapshot {
     struct shape shape;
@@ -32,7 +34,8 @@ struct output_plan {
     const char *checkpoint; /* Or NULL. */
     const char *const *inputs;
     int input_count;
-    const char *resumed; /* An input that only `checkpoint` may replace; or NULL. */
+    const char *resumed;         /* An input that only `checkpoint` may replace; or NULL. */
+    const struct own_files *own; /* Needed with a `checkpoint`. */
 };
 
 /* Finds before the solve what would fail after it: an unknown extension, a format that was not

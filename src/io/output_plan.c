@@ -133,6 +133,8 @@ static bool can_write_all(const struct output_plan *plan, struct planned output,
     char index[PATH_MAX];
     if (!can_write(output.path, error))
         return false;
+    if (output.role == CHECKPOINT && !(plan->resumed && is_same_file(output.path, plan->resumed)))
+        return backup_is_possible(plan->own, output.path, error);
     if (output.role == FIELD && plan->frames && series_has_index(output.path))
         return series_index_path(index, output.path, error) && can_write(index, error);
     return true;

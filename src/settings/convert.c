@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/c_locale.h"
 #include "base/limits.h"
 #include "base/number.h"
 #include "settings/source.h"
@@ -17,12 +18,12 @@ static struct phrase range_phrase(const struct setting *setting) {
     struct phrase range = {""};
     const bool above = setting->flags & ABOVE_LEAST;
     if (setting->most >= INT32_MAX)
-        snprintf(range.text, sizeof range.text, above ? " above %.0f" : " of at least %.0f",
-                 setting->least);
+        c_snprintf(range.text, sizeof range.text, above ? " above %.0f" : " of at least %.0f",
+                   setting->least);
     else if (setting->most > 0)
-        snprintf(range.text, sizeof range.text,
-                 above ? " above %.0f and at most %.0f" : " from %.0f to %.0f", setting->least,
-                 setting->most);
+        c_snprintf(range.text, sizeof range.text,
+                   above ? " above %.0f and at most %.0f" : " from %.0f to %.0f", setting->least,
+                   setting->most);
     return range;
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/c_locale.h"
 #include "settings/source.h"
 
 /* Word processors curl quotes, and not always both of a pair. */
@@ -37,7 +38,7 @@ bool cursor_fault(const struct cursor *cursor, struct location location, const c
     char cause[sizeof cursor->error->message];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
+    c_vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     struct origin origin = {.place = location.place, .line = location.line};
     memcpy(origin.key, cursor->key, sizeof origin.key);

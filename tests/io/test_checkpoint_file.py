@@ -81,3 +81,46 @@ def test_a_resumed_index_lists_each_frame_once(solve, problem, kept, tmp_path):
     solve(problem, *frames, "--resume", kept)
     entries = ElementTree.parse(tmp_path / "u.pvd").findall("Collection/DataSet")
     assert [entry.get("file") for entry in entries] == [f"u_0000{n}0.vti" for n in range(1, 6)]
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_a_file_of_another_run_is_moved_aside_once(run, problem, kept, tmp_path, linked):
+    before = kept.read_bytes()
+    if linked:
+        (tmp_path / "link.h5").symlink_to("kept.h5")
+    name = "link.h5" if linked else "kept.h5"
+    saving = ["--set", f"output.checkpoint={name}", "--set", "output.checkpoint_seconds=0"]
+    run("check", problem, *saving)
+    assert kept.read_bytes() == before
+    assert "kept.backup01.h5" in run(problem, *saving).stderr
+    assert [path.read_bytes() for path in tmp_path.glob("*backup*")] == [before]
+    run(problem, *saving, "--resume", kept, "--set", "time.steps=60")
+    assert len(list(tmp_path.glob("*backup*"))) == 1
+    assert "kept.backup02.h5" in run(problem, *saving).stderr
+    assert (tmp_path / name).is_symlink() == linked
+
+
+def test_the_hundredth_backup_is_refused_before_the_solve(run, problem, kept, tmp_path):
+    for number in range(1, 100):
+        (tmp_path / f"kept.backup{number:02}.h5").write_text("old")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    saving = ["--set", "output.checkpoint=kept.h5"]
+    assert "99 backups" in run(problem, *saving, "--output", "u.npy", status=2).stderr
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    run(problem, *saving, "--resume", kept)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_simulation_owns_what_it_wrote_over_repeated_solves(h5py, backend, tmp_path):
+    poisson = pytest.importorskip("poisson")
+    first, second = tmp_path / "a.h5", tmp_path / "b.h5"
+    with poisson.Simulation(size=(9, 9), source=1, backend=backend) as plate:
+        for path in (first, first, second, first):
+            plate.solve(checkpoint=path)
+        assert sorted(tmp_path.iterdir()) == [first, second]
+        second.unlink()
+        second.write_text("not ours")
+        with pytest.raises(poisson.InputError):
+            plate.resume(second)
+        plate.solve(checkpoint=second)
+    assert (tmp_path / "b.backup01.h5").read_text() == "not ours"

@@ -64,8 +64,12 @@ static bool write_history(const char *path, struct error *error) {
 
 static bool write_checkpoint(const char *path, struct error *error) {
     const struct state_value state[] = {{"norm_kind", 2}, {"norm", 0.1}};
-    return checkpoint_write(path, &snapshot, &(struct checkpoint){identity, state, 2, &history},
-                            error);
+    struct own_files own = {0};
+    assert_true(own_files_add(&own, path, error));
+    const struct checkpoint checkpoint = {identity, state, 2, &history, &own, NULL};
+    const bool ok = checkpoint_write(path, &snapshot, &checkpoint, error);
+    free(own.files);
+    return ok;
 }
 
 static bool read_field(const char *path, struct error *error) {

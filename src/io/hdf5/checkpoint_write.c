@@ -83,7 +83,9 @@ bool checkpoint_write(const char *path, const struct snapshot *snapshot,
             .history = checkpoint->history ? *checkpoint->history : (struct history){0},
             .row_checksums = summing.checksums,
             .rows = rows};
-        ok = staged_close(&file, write_contents(&file, &summed, &contents, error), error);
+        ok = write_contents(&file, &summed, &contents, error) &&
+             backup_make(checkpoint->own, path, checkpoint->notes, error);
+        ok = staged_close(&file, ok, error) && own_files_add(checkpoint->own, path, error);
     }
     free(state.bytes);
     free(summing.checksums);

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/c_locale.h"
+
 #define MINUS "\xE2\x88\x92"
 
 /* Differences of values within this cannot overflow. */
@@ -26,7 +28,7 @@ double axis_fraction(const struct axis *axis, double value) {
 
 void format_label(char label[LABEL_BYTES], double value, int digits) {
     char plain[LABEL_BYTES / 2 + 8];
-    snprintf(plain, sizeof plain, "%.*g", digits < 15 ? digits : 15, value + 0.0);
+    c_snprintf(plain, sizeof plain, "%.*g", digits < 15 ? digits : 15, value + 0.0);
     char *end = label;
     for (const char *at = plain; *at; at++) {
         const bool pads_exponent = *at == '0' && at - plain > 1 && at[-2] == 'e';
