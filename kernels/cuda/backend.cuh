@@ -11,6 +11,7 @@ constexpr int MAX_REDUCTION_BLOCKS = 2048;
 /* Device memory that all reductions share: they run one after another. */
 struct Scratch {
     double parts[MAX_REDUCTION_TERMS][MAX_REDUCTION_BLOCKS];
+    unsigned long long fingerprint;
     unsigned blocks_done;
     int never;
 };

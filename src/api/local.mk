@@ -1,3 +1,4 @@
+library_sources += src/api/borrowed.c
 library_sources += src/api/catalogue.c
 library_sources += src/api/check.c
 library_sources += src/api/drive.c

@@ -1,6 +1,7 @@
 /* Starts or continues a run, and redoes only what the changes since the last one call for. */
 #include <stdlib.h>
 
+#include "api/borrowed.h"
 #include "api/outputs.h"
 #include "api/simulation.h"
 
@@ -26,6 +27,14 @@ static bool resolve(poisson_simulation *simulation) {
     return comm_agree(&simulation->comm,
                       settings_resolve(simulation->settings, notes, &simulation->error),
                       &simulation->error);
+}
+
+static void notice_changes_in_place(poisson_simulation *simulation) {
+    if (needs_set_up(simulation))
+        return;
+    const uint64_t now = operator_fingerprint(simulation->settings, simulation->backend);
+    if (comm_any(&simulation->comm, now != simulation->work.fingerprint))
+        simulation->settings->changed |= CHANGED_OPERATOR;
 }
 
 static bool can_continue(poisson_simulation *simulation) {
@@ -138,8 +147,11 @@ static bool follow_changes(poisson_simulation *simulation, enum start start) {
     const struct position position =
         start == START_CONTINUE ? present_position(simulation) : (struct position){0};
     const bool keeps_field = start == START_LAST || start == START_CONTINUE;
-    if (needs_set_up(simulation) && !set_up(simulation, keeps_field))
-        return false;
+    if (needs_set_up(simulation)) {
+        if (!set_up(simulation, keeps_field))
+            return false;
+        work->fingerprint = operator_fingerprint(settings, simulation->backend);
+    }
     const bool reloads = !work->source_loaded || (settings->changed & CHANGED_DATA) ||
                          data_are_borrowed(settings) ||
                          (start != START_CONTINUE && problem_depends_on_time(&work->problem));
@@ -155,6 +167,7 @@ bool start_run(poisson_simulation *simulation, enum start start) {
     simulation->answers.has_report = simulation->answers.has_diagnostics = false;
     if (!resolve(simulation))
         return false;
+    notice_changes_in_place(simulation);
     if (start == START_LAST && !can_carry(simulation))
         start = START_INITIAL;
     if (start != START_CONTINUE)

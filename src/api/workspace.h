@@ -22,7 +22,8 @@ struct workspace {
     struct stepper stepper; /* If transient. */
     struct demand demand;   /* Known also after a build that failed for lack of memory. */
 
-    bool source_loaded; /* The source is that of the settings last used, at the run's time. */
+    uint64_t fingerprint; /* Of the caller's arrays that the operator was built from. */
+    bool source_loaded;   /* The source is that of the settings last used, at the run's time. */
     bool warmed_up;
     bool advised;
 };

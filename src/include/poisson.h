@@ -102,7 +102,8 @@ typedef struct poisson_array {
  *
  * - The source and the data of sides and regions are read by every call that starts or continues a
  *   run, and the first guess by every call that starts from it. Change them in place and solve.
- * - Coefficients and the shapes of regions are read at set-up. Set the key again after a change.
+ * - Coefficients, transfers and the shapes of regions may change in place too. Those same calls
+ *   take their fingerprint, in one pass at the speed of memory, and set up anew if it differs.
  * - Diagnostics and outputs may read any field, so ask for them before you change an array.
  *
  * On `cuda`, device arrays never pass through the host. */

@@ -37,10 +37,12 @@ static void solve_again(poisson_simulation *plate, bool has_sides, int round) {
 static void solving_again_allocates_nothing(void **state) {
     (void)state;
     for (int i = 0; i < PROBLEMS; i++) {
-        struct plane source = random_plane(1);
-        const poisson_array array = plane_array(&source);
+        struct plane source = random_plane(1), reaction = {{{0}, {0, 1}}};
+        const poisson_array array = plane_array(&source), coefficient = plane_array(&reaction);
         poisson_simulation *plate = open_plate(problems[i]);
         assert_ok(plate, poisson_set_field(plate, "equation.source", &array));
+        if (i == 1)
+            assert_ok(plate, poisson_set_field(plate, "equation.reaction", &coefficient));
         allocations_watch(0);
         assert_ok(plate, poisson_solve(plate));
         assert_true(allocations_unwatch() > 0);

@@ -235,6 +235,37 @@ static void test_ranks_give_their_own_arrays(void **state) {
     poisson_destroy(simulation);
 }
 
+/* With insulated sides and a reaction equal to the source, u is 1. */
+static void test_a_change_in_place_on_one_rank_reaches_all(void **state) {
+    (void)state;
+    const struct text text = {"grid = { size = [4, 13]; }; solver = { tolerance = 1e-13; };"
+                              "boundary = { all = { type = \"neumann\"; flux = 0; }; };"
+                              "equation = { source = 500; exact = 1; };"};
+    poisson_simulation *simulation = poisson_create();
+    const poisson_grid *grid = NULL;
+    const poisson_diagnostics *diagnostics = NULL;
+    check(simulation, poisson_use_communicator(simulation, MPI_COMM_WORLD), &text);
+    check(simulation, poisson_read_text(simulation, text.characters), &text);
+    check(simulation, poisson_set(simulation, "kernel.backend", test_backend_name()), &text);
+    check(simulation, poisson_get_grid(simulation, &grid), &text);
+    double reaction[4 * 13];
+    for (int i = 0; i < 4 * 13; i++)
+        reaction[i] = 500;
+    const poisson_array array = {.data = reaction, .size = {4, grid->part_size[1]}};
+    check(simulation, poisson_set_field(simulation, "equation.reaction", &array), &text);
+
+    reaction[1] = rank == ranks - 1 ? 100 : 500;
+    check(simulation, poisson_solve(simulation), &text);
+    check(simulation, poisson_get_diagnostics(simulation, &diagnostics), &text);
+    assert_true(diagnostics->error_max > 0.1);
+
+    reaction[1] = 500;
+    check(simulation, poisson_solve(simulation), &text);
+    check(simulation, poisson_get_diagnostics(simulation, &diagnostics), &text);
+    assert_near(diagnostics->error_max, 0, 1e-11);
+    poisson_destroy(simulation);
+}
+
 static void test_a_null_communicator_is_refused(void **state) {
     (void)state;
     poisson_simulation *simulation = poisson_create();
@@ -250,6 +281,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(test_multigrid_needs_at_most_one_more_cycle),
         cmocka_unit_test(test_implicit_steps_agree),
         cmocka_unit_test(test_ranks_give_their_own_arrays),
+        cmocka_unit_test(test_a_change_in_place_on_one_rank_reaches_all),
         cmocka_unit_test(test_a_null_communicator_is_refused),
     };
     select_backend(argc, argv);
