@@ -173,12 +173,3 @@ void book_time(poisson_simulation *simulation, double *account) {
     *account += now - simulation->timing.since;
     simulation->timing.since = now;
 }
-
-const struct registry *simulation_registry(const poisson_simulation *simulation) {
-    return &simulation->registry;
-}
-
-poisson_code simulation_fail(poisson_simulation *simulation, const struct error *error) {
-    simulation->error = *error;
-    return error->code;
-}

@@ -119,9 +119,6 @@ void book_time(poisson_simulation *simulation, double *account);
 /* Drops the run, the set-up and the back end, which must not be entered. */
 void simulation_reset(poisson_simulation *simulation);
 
-const struct registry *simulation_registry(const poisson_simulation *simulation);
-poisson_code simulation_fail(poisson_simulation *simulation, const struct error *error);
-
 /* ---- setup.c ---- */
 
 /* Sets up for the resolved settings. With `carry`, the old field moves into the new arrays, and

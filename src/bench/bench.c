@@ -1,9 +1,12 @@
-/* poisson_bench(): its options, the order of its work, and where the results go. */
-#include "bench/bench.h"
-
-#include <string.h>
+/* poisson_bench(): its options, its problems, and the order in which they are timed. */
+#include <fenv.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #include "base/clock.h"
+#include "bench/solves.h"
+#include "bench/sweeps.h"
+#include "bench/triads.h"
 
 enum {
     BUILT_IN_CASES = POISSON_BENCH_TRIAD | POISSON_BENCH_JACOBI | POISSON_BENCH_DIFFUSION |
@@ -14,52 +17,23 @@ enum {
     LONGEST_LIST = 256
 };
 
-poisson_timing bench_timing(const struct bench *bench, poisson_bench_case kind,
-                            poisson_precision precision) {
-    return (poisson_timing){.kind = kind,
-                            .name = kind == POISSON_BENCH_JACOBI      ? "jacobi"
-                                    : kind == POISSON_BENCH_DIFFUSION ? "diffusion"
-                                    : kind == POISSON_BENCH_MULTIGRID ? "multigrid"
-                                                                      : "problem",
-                            .backend = bench->device.backend,
-                            .device = bench->device.name,
-                            .threads = bench->processor.threads,
-                            .precision = precision,
-                            .residual = NAN,
-                            .seconds = NAN,
-                            .spread = NAN,
-                            .glups = NAN,
-                            .gigabytes_per_second = NAN,
-                            .triad_ratio = NAN};
-}
+/* By their points, so that each tells how long the next will take. */
+static const int64_t usual_grids[][3] = {{256, 256},    {64, 64, 64},    {1024, 1024},
+                                         {4096, 4096},  {256, 256, 256}, {512, 512, 512},
+                                         {16384, 16384}};
+enum { CPU_GRIDS = 5, GPU_GRIDS = sizeof usual_grids / sizeof *usual_grids };
 
-bool bench_publish(struct bench *bench, poisson_timing *timing) {
-    if (bench->cancelled)
-        return true;
-    timing->triad_ratio = timing->gigabytes_per_second / bench->triad[timing->precision];
-    bench->timed += !timing->skipped && timing->kind != POISSON_BENCH_TRIAD;
-    if (timing->failure && bench->wrong.code == POISSON_OK)
-        error_set(&bench->wrong, POISSON_ERROR_MACHINE, "%s is wrong on %s: %s",
-                  timing->strategy ? timing->strategy : timing->name, timing->device,
-                  timing->failure);
-    bench->cancelled = bench->callback && bench->callback(bench->context, timing) != 0;
-    return drawing_add(&bench->drawing, timing, bench->error);
-}
-
-bool bench_skip(struct bench *bench, poisson_timing timing, const struct error *why) {
-    if (bench->skip.code == POISSON_OK)
-        bench->skip = *why;
-    timing.skipped = why->message;
-    return bench_publish(bench, &timing);
-}
-
-bool bench_is_late(const struct bench *bench, double seconds, struct error *why) {
-    if (!bench->cancelled && clock_seconds() + seconds < bench->deadline)
-        return false;
-    error_set(why, POISSON_ERROR_MACHINE,
-              "it does not fit in the limit of %g s; allow more seconds", bench->options.seconds);
-    return true;
-}
+/* A source of 1 makes room for the random one. Sides held at 1 keep a field from decaying to 0. */
+static const struct built_in {
+    poisson_bench_case kind;
+    const char *name, *text;
+} built_ins[] = {{POISSON_BENCH_JACOBI, "jacobi",
+                  "equation = { source = 1; }; solver = { method = \"jacobi\"; };"},
+                 {POISSON_BENCH_DIFFUSION, "diffusion",
+                  "equation = { capacity = \"1 + x*y\"; }; boundary = { all = 1; };"
+                  "time = { steps = 1; };"},
+                 {POISSON_BENCH_MULTIGRID, "multigrid",
+                  "equation = { source = 1; }; solver = { method = \"multigrid\"; };"}};
 
 static bool check_list(const void *items, int count, const char *name, struct error *error) {
     return (count >= 0 && count <= LONGEST_LIST && (items || count == 0)) ||
@@ -86,10 +60,12 @@ static bool check_wishes(const poisson_bench_options *options, struct error *err
 
 static bool take_options(poisson_bench_options *options, const poisson_bench_options *given,
                          struct error *error) {
-    if (given && given->size < offsetof(poisson_bench_options, chart) + sizeof given->chart)
-        return FAIL_INPUT(error, "the options must start with `.size = sizeof options`");
+    if (given && given->size != sizeof *given)
+        return FAIL_INPUT(error,
+                          "the options must start with `.size = sizeof options`; if they do, the "
+                          "program was built for another release, so rebuild it");
     if (given)
-        memcpy(options, given, given->size < sizeof *options ? given->size : sizeof *options);
+        *options = *given;
     if (options->cases & ~(unsigned)(BUILT_IN_CASES | POISSON_BENCH_PROBLEM) ||
         options->precisions & ~(unsigned)BOTH_PRECISIONS)
         return FAIL_INPUT(error, "the options name a case or a precision that this release lacks");
@@ -107,36 +83,110 @@ static bool take_options(poisson_bench_options *options, const poisson_bench_opt
            check_wishes(options, error);
 }
 
-/* All that can be refused is refused before the first timing. */
-static bool prepare(struct bench *bench) {
-    poisson_simulation *owner = bench->owner;
+/* Takes over the failure of a public call. */
+static bool succeeds(struct bench *bench, const poisson_simulation *simulation, poisson_code code) {
+    if (code != POISSON_OK)
+        error_set(&bench->error, code, "%s", poisson_message(simulation));
+    return code == POISSON_OK;
+}
+
+static bool time_variants(void *context) {
+    struct comparison *comparison = context;
+    const bool ok = list_variants(comparison) &&
+                    (comparison->run.sweeps ? time_sweeps : time_solves)(comparison);
+    free(comparison->variants);
+    return ok;
+}
+
+/* A built-in case that memory cannot hold is skipped. */
+static bool time_problem(struct bench *bench, poisson_simulation *simulation,
+                         poisson_timing blank) {
+    struct comparison comparison = {bench, .run.simulation = simulation, .blank = blank};
+    if (simulation_borrow(&comparison.run, blank.backend, time_variants, &comparison,
+                          &bench->error))
+        return true;
+    return blank.kind != POISSON_BENCH_PROBLEM && comparison.run.lacks_memory &&
+           bench_skip(bench, blank, &bench->error);
+}
+
+/* Cells are square, whatever the grid's shape. */
+static poisson_code describe_case(const struct bench *bench, poisson_simulation *simulation,
+                                  const char *text, const poisson_timing *blank) {
+    static const char *const axes[] = {"grid.x", "grid.y", "grid.z"};
+    const double size[] = {(double)blank->size[0], (double)blank->size[1], (double)blank->size[2]};
+    const double longest = fmax(size[0], fmax(size[1], size[2]));
+    const bool single = blank->precision == POISSON_FLOAT32;
+    char keys[256];
+    snprintf(keys, sizeof keys, "kernel = {%s }; solver = { precision = \"%s\"; tolerance = %s; };",
+             bench->device_keys, single ? "float32" : "float64", single ? "1e-3" : "1e-8");
+    poisson_code code = poisson_read_text(simulation, text);
+    code = code ? code : poisson_read_text(simulation, keys);
+    code = code ? code : poisson_set_numbers(simulation, "grid.size", size, blank->dimensions);
+    for (int axis = 0; !code && axis < blank->dimensions; axis++)
+        code = poisson_set_numbers(simulation, axes[axis],
+                                   (const double[]){0, (size[axis] - 1) / (longest - 1)}, 2);
+    const poisson_strategy *table;
+    for (int index = 0; !code && (table = registry_at(simulation_registry(bench->owner), index));
+         index++)
+        if (!registry_at(NULL, index))
+            code = poisson_register_strategy(simulation, table);
+    return code;
+}
+
+/* `pace` is the seconds that this case took for each point of its last grid. */
+static bool time_case(struct bench *bench, const struct built_in *built_in,
+                      poisson_precision precision, const int64_t grid[3], double *pace) {
+    const poisson_timing blank =
+        bench_timing(bench, built_in->kind, built_in->name, precision, grid[2] ? 3 : 2, grid);
+    const double points = (double)blank.size[0] * (double)blank.size[1] * (double)blank.size[2];
+    struct error why;
+    if (bench_is_late(bench, *pace * points, &why))
+        return bench_skip(bench, blank, &why);
+    const double start = clock_seconds() - bench->padding;
+    poisson_simulation *simulation = poisson_create();
+    const bool ok =
+        succeeds(bench, simulation, describe_case(bench, simulation, built_in->text, &blank)) &&
+        time_problem(bench, simulation, blank);
+    poisson_destroy(simulation);
+    *pace = (clock_seconds() - bench->padding - start) / points;
+    return ok;
+}
+
+static bool time_built_in_cases(struct bench *bench) {
+    enum { CASES = sizeof built_ins / sizeof *built_ins };
     const poisson_bench_options *options = &bench->options;
-    if (owner->comm.count > 1)
-        return FAIL_INPUT(bench->error,
-                          "bench times one processor, but runs as %d ranks; start it without the "
-                          "launcher, or time ranks by solving with --json",
-                          owner->comm.count);
-    if ((options->cases & POISSON_BENCH_PROBLEM &&
-         !settings_resolve(owner->settings, NULL, bench->error)) ||
-        !processor_choose(&bench->processor, owner->settings, &owner->registry, &owner->comm,
-                          &owner->notes, bench->error))
-        return false;
+    const int64_t(*grids)[3] = options->grid_count ? options->grids : usual_grids;
+    const int usual_count = bench->device.backend == POISSON_CUDA ? GPU_GRIDS : CPU_GRIDS;
+    double paces[CASES] = {0};
+    for (int grid = 0; grid < (options->grid_count ? options->grid_count : usual_count); grid++)
+        for (poisson_precision precision = 0; precision <= POISSON_FLOAT32; precision++)
+            for (int i = 0; i < CASES; i++)
+                if (options->cases & built_ins[i].kind && options->precisions >> precision & 1 &&
+                    !time_case(bench, &built_ins[i], precision, grids[grid], &paces[i]))
+                    return false;
+    return true;
+}
+
+/* All that can be refused is refused before the first timing. */
+static bool check_names(struct bench *bench) {
+    const poisson_bench_options *options = &bench->options;
     const poisson_strategy *found;
     for (int i = 0; i < options->strategy_count; i++)
-        if (!registry_find(&owner->registry, options->strategies[i] ? options->strategies[i] : "",
-                           bench->processor.backend, &found, bench->error))
+        if (!registry_find(simulation_registry(bench->owner),
+                           options->strategies[i] ? options->strategies[i] : "",
+                           bench->device.backend, &found, &bench->error))
             return false;
-    return !options->chart || drawing_check(options->chart, bench->error);
+    return !options->chart || drawing_check(options->chart, &bench->error);
 }
 
 static bool time_machine(struct bench *bench) {
-    struct backend *backend =
-        processor_open(&bench->processor, bench->owner->settings, bench->error);
+    struct backend *backend = simulation_open_backend(bench->owner, bench->device_keys,
+                                                      sizeof bench->device_keys, &bench->error);
     if (!backend)
         return false;
     bench->device = backend->device;
     backend->type->enter(backend, NULL);
-    bool ok = true;
+    bool ok = check_names(bench);
     for (poisson_precision precision = 0; ok && precision <= POISSON_FLOAT32; precision++)
         if (bench->options.cases & POISSON_BENCH_TRIAD &&
             bench->options.precisions >> precision & 1)
@@ -149,21 +199,28 @@ static bool time_machine(struct bench *bench) {
 static bool conclude(struct bench *bench) {
     const poisson_bench_options *options = &bench->options;
     if (bench->timed == 0 && bench->skip.code != POISSON_OK && !bench->cancelled) {
-        error_set(bench->error, bench->skip.code, "nothing could be timed: %s",
+        error_set(&bench->error, bench->skip.code, "nothing could be timed: %s",
                   bench->skip.message);
         return false;
     }
     const bool drawn =
-        !options->chart || drawing_write(&bench->drawing, options->chart, bench->error);
+        !options->chart || drawing_write(&bench->drawing, options->chart, &bench->error);
     if (bench->wrong.code != POISSON_OK)
-        *bench->error = bench->wrong;
+        bench->error = bench->wrong;
     return drawn && bench->wrong.code == POISSON_OK;
 }
 
 static bool run_bench(struct bench *bench) {
+    const poisson_grid *grid = NULL;
     bench->deadline = clock_seconds() + bench->options.seconds;
-    return prepare(bench) && time_machine(bench) &&
-           (!(bench->options.cases & POISSON_BENCH_PROBLEM) || time_own_problem(bench)) &&
+    if (bench->options.cases & POISSON_BENCH_PROBLEM &&
+        !succeeds(bench, bench->owner, poisson_get_grid(bench->owner, &grid)))
+        return false;
+    return time_machine(bench) &&
+           (!grid || bench->cancelled ||
+            time_problem(bench, bench->owner,
+                         bench_timing(bench, POISSON_BENCH_PROBLEM, "problem", grid->precision,
+                                      grid->dimensions, grid->size))) &&
            time_built_in_cases(bench) && conclude(bench);
 }
 
@@ -171,18 +228,13 @@ poisson_code poisson_bench(poisson_simulation *simulation, const poisson_bench_o
                            poisson_timing_callback callback, void *context) {
     if (!simulation)
         return POISSON_ERROR_MACHINE;
-    struct error error = {0};
-    struct bench bench = {.owner = simulation,
-                          .callback = callback,
-                          .context = context,
-                          .error = &error,
-                          .backend_given = simulation->settings->kernel.backend != BACKEND_AUTO,
-                          .triad = {NAN, NAN}};
+    struct bench bench = {
+        .owner = simulation, .callback = callback, .context = context, .triad = {NAN, NAN}};
     fenv_t callers_mode;
     fegetenv(&callers_mode);
     fesetenv(FE_DFL_ENV);
-    const bool ok = take_options(&bench.options, options, &error) && run_bench(&bench);
+    const bool ok = take_options(&bench.options, options, &bench.error) && run_bench(&bench);
     drawing_release(&bench.drawing);
     fesetenv(&callers_mode);
-    return ok ? POISSON_OK : simulation_fail(simulation, &error);
+    return ok ? POISSON_OK : simulation_fail(simulation, &bench.error);
 }

@@ -1,8 +1,8 @@
-/* The speed of memory, and where arithmetic starts to cost. */
+#include "bench/triads.h"
+
 #include <float.h>
 
 #include "base/clock.h"
-#include "bench/bench.h"
 #include "operations/bench.h"
 
 enum { A, B, C, ARRAYS, CACHES_PER_ARRAY = 4, LEAST_BYTES = 1 << 26, MOST_BYTES = 1 << 30 };
@@ -47,7 +47,7 @@ static bool check_triad(struct bench *bench, const struct triad_job *job, poisso
                                           job->arrays[C], FACTOR,         job->power};
     double error;
     run_triad_error(job->backend, layout_box(&job->layout), &args, job->error);
-    if (!backend_fetch(job->backend, &error, job->error, sizeof error, bench->error))
+    if (!backend_fetch(job->backend, &error, job->error, sizeof error, &bench->error))
         return false;
     if (!(error < 16 * (job->precision == POISSON_FLOAT32 ? FLT_EPSILON : DBL_EPSILON)))
         timing->failure = "its values differ from the formula's by more than rounding";
@@ -73,21 +73,17 @@ static bool shorten_if_slow(struct triad_job *job, struct error *error) {
 static bool time_triad(struct bench *bench, struct triad_job *job,
                        const struct formula_of_triad *formula) {
     job->power = formula->power;
-    if (formula->power > 1 && !shorten_if_slow(job, bench->error))
+    if (formula->power > 1 && !shorten_if_slow(job, &bench->error))
         return false;
-    const int64_t values = box_points(layout_box(&job->layout));
-    poisson_timing timing = bench_timing(bench, POISSON_BENCH_TRIAD, job->precision);
-    timing.name = formula->name;
-    timing.dimensions = 1;
-    timing.size[0] = values;
-    timing.size[1] = timing.size[2] = 1;
+    poisson_timing timing =
+        bench_timing(bench, POISSON_BENCH_TRIAD, formula->name, job->precision, 1,
+                     (const int64_t[3]){box_points(layout_box(&job->layout)), 1});
     struct error why;
     if (bench_is_late(bench, 0, &why))
         return bench_skip(bench, timing, &why);
-    if (!sample_queue(bench, job->backend, enqueue_triads, job, &timing) ||
+    if (!bench_sample(bench, job->backend, enqueue_triads, job, 1, &timing) ||
         !check_triad(bench, job, &timing))
         return false;
-    timing.glups = 1e-9 * (double)values / timing.seconds;
     timing.gigabytes_per_second = timing.glups * ARRAYS * (double)precision_bytes(job->precision);
     if (formula->power == 1)
         bench->triad[job->precision] = timing.gigabytes_per_second;
@@ -127,7 +123,7 @@ bool time_triads(struct bench *bench, struct backend *backend, poisson_precision
         .backend = backend,
         .precision = precision,
         .layout = {.dimensions = 2, .size = {width, count_rows(backend), 1}, .stride = {1, width}}};
-    bool ok = make_arrays(&job, bench->error);
+    bool ok = make_arrays(&job, &bench->error);
     for (size_t i = 0; ok && i < sizeof formulas / sizeof *formulas; i++)
         ok = time_triad(bench, &job, &formulas[i]);
     backend->type->finish(backend);

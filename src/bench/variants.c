@@ -1,8 +1,10 @@
-/* The strategies, blocks and depths to try on one problem. */
+#include "bench/variants.h"
+
 #include <stdio.h>
 #include <string.h>
 
-#include "bench/bench.h"
+#include "mesh/halo.h"
+#include "operations/bench.h"
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
 
@@ -19,14 +21,14 @@ struct wish_lists {
     int block_count, depth_count;
 };
 
-static struct wish_lists wish_lists_of(const struct contest *contest) {
-    const poisson_bench_options *options = &contest->bench->options;
+static struct wish_lists wish_lists_of(const struct comparison *comparison) {
+    const poisson_bench_options *options = &comparison->bench->options;
     struct wish_lists lists = {options->blocks, options->depths, options->block_count,
                                options->depth_count};
-    if (contest->blank.kind != POISSON_BENCH_PROBLEM)
+    if (comparison->blank.kind != POISSON_BENCH_PROBLEM)
         return lists;
     if (lists.block_count == 0) {
-        lists.blocks = contest->blank.dimensions == 3 ? solid_blocks : flat_blocks;
+        lists.blocks = comparison->blank.dimensions == 3 ? solid_blocks : flat_blocks;
         lists.block_count = COUNT_OF(flat_blocks);
     }
     if (lists.depth_count == 0) {
@@ -39,8 +41,7 @@ static struct wish_lists wish_lists_of(const struct contest *contest) {
 #define APPEND(text, ...) snprintf((text) + strlen(text), sizeof(text) - strlen(text), __VA_ARGS__)
 
 /* The line replaces the user's `kernel` group, so it keeps their choice of processor. */
-static void write_kernel_line(const struct contest *contest, struct variant *variant) {
-    const struct settings *settings = contest->bench->owner->settings;
+static void write_kernel_line(const struct comparison *comparison, struct variant *variant) {
     const int *block = variant->block;
     APPEND(variant->kernel, "kernel = { strategy = \"%s\";",
            variant->named ? variant->named->name : "auto");
@@ -49,18 +50,11 @@ static void write_kernel_line(const struct contest *contest, struct variant *var
                block[0], block[1], block[2]);
     if (variant->depth)
         APPEND(variant->kernel, " depth = %d;", variant->depth);
-    if (contest->bench->backend_given)
-        APPEND(variant->kernel, " backend = \"%s\";",
-               contest->blank.backend == POISSON_CUDA ? "cuda" : "cpu");
-    if (settings_given(settings, KEY_KERNEL_DEVICE))
-        APPEND(variant->kernel, " device = %d;", settings->kernel.device);
-    if (settings->kernel.threads)
-        APPEND(variant->kernel, " threads = %d;", settings->kernel.threads);
-    APPEND(variant->kernel, " };");
+    APPEND(variant->kernel, "%s };", comparison->bench->device_keys);
 }
 
-poisson_timing variant_timing(const struct contest *contest, const struct variant *variant) {
-    poisson_timing timing = contest->blank;
+poisson_timing variant_timing(const struct comparison *comparison, const struct variant *variant) {
+    poisson_timing timing = comparison->blank;
     timing.strategy = variant->plan.strategy->name;
     memcpy(timing.block, variant->plan.offer.block, sizeof timing.block);
     timing.depth = variant->plan.offer.depth;
@@ -69,9 +63,9 @@ poisson_timing variant_timing(const struct contest *contest, const struct varian
     return timing;
 }
 
-static bool is_listed(const struct contest *contest, const struct plan *plan) {
-    for (int i = 0; i < contest->count; i++) {
-        const struct plan *other = &contest->variants[i].plan;
+static bool is_listed(const struct comparison *comparison, const struct plan *plan) {
+    for (int i = 0; i < comparison->count; i++) {
+        const struct plan *other = &comparison->variants[i].plan;
         if (other->strategy == plan->strategy && other->offer.depth == plan->offer.depth &&
             memcmp(other->offer.block, plan->offer.block, sizeof plan->offer.block) == 0)
             return true;
@@ -79,64 +73,62 @@ static bool is_listed(const struct contest *contest, const struct plan *plan) {
     return false;
 }
 
-static bool add_variant(struct contest *contest, const poisson_strategy *named, const int *block,
-                        int depth) {
-    const struct solver *solver = &contest->simulation->work.solver;
+static bool add_variant(struct comparison *comparison, const poisson_strategy *named,
+                        const int *block, int depth) {
     struct variant variant = {.named = named, .depth = depth};
     for (int axis = 0; block && axis < 3; axis++)
         variant.block[axis] = block[axis] ? block[axis] : 1;
-    write_kernel_line(contest, &variant);
-    poisson_request request = solver->plan.request;
+    write_kernel_line(comparison, &variant);
+    poisson_request request = comparison->run.request;
     memcpy(request.block, variant.block, sizeof request.block);
     request.depth = depth;
     struct error why;
     bool accepted = plan_choose(&variant.plan, named, &request, NULL, &why);
-    /* Data that change with time are renewed after every step, whatever strategy a run takes. */
-    if (accepted && solver->kind == SOLVER_SWEEPS && problem_depends_on_time(solver->problem)) {
+    if (accepted && comparison->run.single_sweeps) {
         request.max_sweeps = 1;
         accepted = plan_choose(&variant.plan, variant.plan.strategy, &request, NULL, &why);
     }
     if (!accepted) {
         memcpy(variant.plan.offer.block, variant.block, sizeof variant.block);
-        return bench_skip(contest->bench, variant_timing(contest, &variant), &why);
+        return bench_skip(comparison->bench, variant_timing(comparison, &variant), &why);
     }
-    if (!is_listed(contest, &variant.plan))
-        contest->variants[contest->count++] = variant;
+    if (!is_listed(comparison, &variant.plan))
+        comparison->variants[comparison->count++] = variant;
     return true;
 }
 
 /* With its own choice of block and depth, unless the user has listed those. */
-static bool add_first_choice(struct contest *contest, const poisson_strategy *named) {
-    const poisson_bench_options *options = &contest->bench->options;
+static bool add_first_choice(struct comparison *comparison, const poisson_strategy *named) {
+    const poisson_bench_options *options = &comparison->bench->options;
     const unsigned listed = (options->block_count ? POISSON_USES_BLOCK : 0) |
                             (options->depth_count ? POISSON_USES_DEPTH : 0);
-    return (named && named->options & listed) || add_variant(contest, named, NULL, 0);
+    return (named && named->options & listed) || add_variant(comparison, named, NULL, 0);
 }
 
-static bool add_other_choices(struct contest *contest, const poisson_strategy *named) {
-    const struct wish_lists lists = wish_lists_of(contest);
+static bool add_other_choices(struct comparison *comparison, const poisson_strategy *named) {
+    const struct wish_lists lists = wish_lists_of(comparison);
     const int blocks = named && named->options & POISSON_USES_BLOCK ? lists.block_count : 0;
     const int depths = named && named->options & POISSON_USES_DEPTH ? lists.depth_count : 0;
     if (blocks == 0 && depths == 0)
         return true;
     for (int b = 0; b < blocks || b == 0; b++)
         for (int d = 0; d < depths || d == 0; d++)
-            if (!add_variant(contest, named, blocks ? lists.blocks[b] : NULL,
+            if (!add_variant(comparison, named, blocks ? lists.blocks[b] : NULL,
                              depths ? lists.depths[d] : 0))
                 return false;
     return true;
 }
 
-static bool is_wanted(const struct contest *contest, const poisson_strategy *strategy) {
-    const struct bench *bench = contest->bench;
+static bool is_wanted(const struct comparison *comparison, const poisson_strategy *strategy) {
+    struct bench *bench = comparison->bench;
     if (strategy && strategy->backend != bench->device.backend)
         return false;
     if (bench->options.strategy_count == 0)
-        return !strategy || contest->blank.kind != POISSON_BENCH_MULTIGRID;
+        return !strategy || comparison->blank.kind != POISSON_BENCH_MULTIGRID;
     for (int i = 0; i < bench->options.strategy_count; i++) {
         const poisson_strategy *found;
-        if (registry_find(&bench->owner->registry, bench->options.strategies[i],
-                          bench->device.backend, &found, bench->error) &&
+        if (registry_find(simulation_registry(bench->owner), bench->options.strategies[i],
+                          bench->device.backend, &found, &bench->error) &&
             found == strategy)
             return true;
     }
@@ -145,19 +137,27 @@ static bool is_wanted(const struct contest *contest, const poisson_strategy *str
 
 /* The likeliest winners come first, in case time runs out: "auto", each strategy as it comes, and
  * then its other choices, from the last strategy to the first. */
-bool list_variants(struct contest *contest) {
-    const struct registry *registry = &contest->bench->owner->registry;
-    const struct wish_lists lists = wish_lists_of(contest);
+bool list_variants(struct comparison *comparison) {
+    const struct registry *registry = simulation_registry(comparison->bench->owner);
+    const struct wish_lists lists = wish_lists_of(comparison);
     int strategies = 0;
     while (registry_at(registry, strategies))
         strategies++;
     const size_t most = 1 + (size_t)strategies * (lists.block_count + 1) * (lists.depth_count + 1);
-    contest->variants = allocate(most, sizeof *contest->variants, contest->bench->error);
-    bool ok = contest->variants && (!is_wanted(contest, NULL) || add_first_choice(contest, NULL));
+    comparison->variants = allocate(most, sizeof *comparison->variants, &comparison->bench->error);
+    bool ok = comparison->variants &&
+              (!is_wanted(comparison, NULL) || add_first_choice(comparison, NULL));
     for (int i = 0; ok && i < 2 * strategies; i++) {
         const poisson_strategy *named = registry_at(registry, strategies - 1 - i % strategies);
-        if (is_wanted(contest, named))
-            ok = (i < strategies ? add_first_choice : add_other_choices)(contest, named);
+        if (is_wanted(comparison, named))
+            ok = (i < strategies ? add_first_choice : add_other_choices)(comparison, named);
     }
     return ok;
+}
+
+void fill_with_noise(const struct borrowed_run *run, struct array array, enum noise_seed seed) {
+    const struct partition *partition = run->partition;
+    const struct fill_noise_args args = {partition->layout, array, run->region, seed, 0};
+    run_fill_noise(partition->backend, layout_box(&partition->layout), &args);
+    halo_fill(partition, array);
 }

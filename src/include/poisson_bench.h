@@ -17,7 +17,7 @@ typedef enum poisson_bench_case {
     POISSON_BENCH_PROBLEM = 16   /**< The simulation's own problem, over blocks and depths too. */
 } poisson_bench_case;
 
-/** What to time. A member left at zero takes its default, and members are only added at the end:
+/** What to time. A member left at zero takes its default:
  * `poisson_bench_options options = {.size = sizeof options, .repeats = 9};`. */
 typedef struct poisson_bench_options {
     size_t size;               /**< sizeof(poisson_bench_options). */

@@ -1,6 +1,6 @@
 #include "poisson_verify.h"
 
-#include "api/simulation.h"
+#include "api/access.h"
 #include "verify/answers.h"
 #include "verify/conformance.h"
 
