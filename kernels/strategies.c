@@ -17,8 +17,8 @@ static const poisson_strategy *const built_ins[] = {
 enum { BUILT_INS = sizeof built_ins / sizeof(void *), LONGEST_NAME = 63 };
 
 struct added_strategy {
-    poisson_strategy table; /* A copy, in which the members that the original lacks are NULL. */
-    void *library;          /* In the first table of a plugin: its handle. */
+    poisson_strategy table;
+    void *library; /* In the first table of a plugin: its handle. */
     struct added_strategy *next;
 };
 
@@ -84,6 +84,10 @@ static bool is_word(const char *name) {
 
 static bool check_table(const struct registry *registry, const poisson_strategy *table,
                         struct error *error) {
+    if (table->size != sizeof *table)
+        return FAIL_INPUT(error,
+                          "a strategy's table must start with `.size = sizeof(poisson_strategy)`; "
+                          "if it does, it was built for another release, so rebuild it");
     if (!is_word(table->name))
         return FAIL_INPUT(error, "a strategy needs a name of 1 to %d letters, digits, _ and -",
                           LONGEST_NAME);
@@ -117,19 +121,12 @@ static struct added_strategy **end_of(struct registry *registry) {
 
 bool registry_add(struct registry *registry, const poisson_strategy *strategy,
                   struct error *error) {
-    if (!strategy || strategy->size < offsetof(poisson_strategy, fuses_transfers))
-        return FAIL_INPUT(error, "a strategy's table must start with "
-                                 "`.size = sizeof(poisson_strategy)`");
-    poisson_strategy table = {0};
-    memcpy(&table, strategy, strategy->size < sizeof table ? strategy->size : sizeof table);
-    if (!table.summary)
-        table.summary = "";
-    if (!check_table(registry, &table, error))
+    if (!check_table(registry, strategy, error))
         return false;
     struct added_strategy *added = allocate(1, sizeof *added, error);
     if (!added)
         return false;
-    added->table = table;
+    added->table = *strategy;
     *end_of(registry) = added;
     return true;
 }
@@ -157,7 +154,7 @@ static bool add_plugin(struct registry *registry, void *library, struct error *e
     if (plugin->abi != POISSON_STRATEGY_ABI)
         return FAIL_INPUT(error,
                           "it was built for strategy ABI version %d, and this library has version "
-                          "%d; build it again with this library's headers",
+                          "%d; rebuild it with this library's headers",
                           plugin->abi, POISSON_STRATEGY_ABI);
     struct added_strategy **first = end_of(registry);
     for (const poisson_strategy *const *table = plugin->strategies; table && *table; table++)

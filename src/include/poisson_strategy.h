@@ -25,7 +25,8 @@
 extern "C" {
 #endif
 
-/** Changes only if a plugin built against an earlier header could no longer run. */
+/** Rises with every change to the structures below. A plugin built for another version is refused.
+ */
 #define POISSON_STRATEGY_ABI 1
 
 enum {
@@ -100,7 +101,7 @@ typedef enum poisson_measure {
 
 /** One trip through memory. It holds no host pointers, so a kernel can take it by value. */
 typedef struct poisson_pass {
-    size_t size; /**< sizeof(poisson_pass) in the library; members are only added at the end. */
+    size_t size; /**< sizeof(poisson_pass) in the library. */
     poisson_stencil stencil;
     poisson_box box; /**< The points to write: not empty, and owned by this process. */
     const void
@@ -176,7 +177,7 @@ enum { POISSON_USES_BLOCK = 1, POISSON_USES_DEPTH = 2 };
 
 /** One strategy on one back end. Entries that can fail return NULL or a static message. */
 typedef struct poisson_strategy {
-    size_t size;         /**< sizeof(poisson_strategy); members are only added at the end. */
+    size_t size;         /**< sizeof(poisson_strategy). */
     const char *name;    /**< What `kernel.strategy` calls it. */
     const char *summary; /**< One line for `poisson strategies`. */
     poisson_backend backend;

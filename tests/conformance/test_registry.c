@@ -65,18 +65,13 @@ static void refuses_incomplete_tables(void **state) {
     assert_table_refused(table, "`descend` and `ascend`");
 }
 
-static void reads_no_further_than_a_tables_size(void **state) {
+static void refuses_a_table_of_another_release(void **state) {
     (void)state;
-    struct registry registry = {0};
-    poisson_strategy table = PLAIN_TABLE("short", plain_relax);
-    table.size = offsetof(poisson_strategy, fuses_transfers);
-    table.fuses_transfers = always;
-    const poisson_strategy *found;
-    struct error error;
-    assert_true(registry_add(&registry, &table, &error));
-    assert_true(registry_find(&registry, "short", POISSON_CPU, &found, &error));
-    assert_null(found->fuses_transfers);
-    registry_close(&registry);
+    poisson_strategy table = PLAIN_TABLE("other", plain_relax);
+    table.size = offsetof(poisson_strategy, takes_long_passes);
+    assert_table_refused(table, "rebuild it");
+    table.size = sizeof table + sizeof(void *);
+    assert_table_refused(table, "rebuild it");
 }
 
 static void adds_nothing_of_a_refused_plugin(void **state) {
@@ -142,7 +137,7 @@ int main(void) {
         cmocka_unit_test(finds_a_name_however_it_is_spelt),
         cmocka_unit_test(keeps_added_strategies_to_their_back_end),
         cmocka_unit_test(refuses_incomplete_tables),
-        cmocka_unit_test(reads_no_further_than_a_tables_size),
+        cmocka_unit_test(refuses_a_table_of_another_release),
         cmocka_unit_test(adds_nothing_of_a_refused_plugin),
         cmocka_unit_test(notes_what_it_does_not_use),
         cmocka_unit_test(refuses_a_named_strategy_that_cannot_serve)};
