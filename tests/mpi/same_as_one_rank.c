@@ -203,18 +203,29 @@ static void test_implicit_steps_agree(void **state) {
     }
 }
 
+static poisson_simulation *open_shared(const struct text *text, const poisson_grid **grid) {
+    poisson_simulation *simulation = poisson_create();
+    check(simulation, poisson_use_communicator(simulation, MPI_COMM_WORLD), text);
+    check(simulation, poisson_read_text(simulation, text->characters), text);
+    check(simulation, poisson_set(simulation, "kernel.backend", test_backend_name()), text);
+    check(simulation, poisson_get_grid(simulation, grid), text);
+    return simulation;
+}
+
+static double error_of_solve(poisson_simulation *simulation, const struct text *text) {
+    const poisson_diagnostics *diagnostics = NULL;
+    check(simulation, poisson_solve(simulation), text);
+    check(simulation, poisson_get_diagnostics(simulation, &diagnostics), text);
+    return diagnostics->error_max;
+}
+
 /* Each rank gives its part of the source: that of -u'' = 6 y, whose solution is exact on nodes. */
 static void test_ranks_give_their_own_arrays(void **state) {
     (void)state;
     const struct text text = {"grid = { size = [4, 13]; }; solver = { tolerance = 1e-13; };"
                               "boundary = { all = \"-y^3\"; }; equation = { exact = \"-y^3\"; };"};
-    poisson_simulation *simulation = poisson_create();
     const poisson_grid *grid = NULL;
-    const poisson_diagnostics *diagnostics = NULL;
-    check(simulation, poisson_use_communicator(simulation, MPI_COMM_WORLD), &text);
-    check(simulation, poisson_read_text(simulation, text.characters), &text);
-    check(simulation, poisson_set(simulation, "kernel.backend", test_backend_name()), &text);
-    check(simulation, poisson_get_grid(simulation, &grid), &text);
+    poisson_simulation *simulation = open_shared(&text, &grid);
     double source[4 * 13];
     for (int64_t i = 0; i < 4 * grid->part_size[1]; i++) {
         const int64_t row = grid->part_start[1] + i / 4;
@@ -229,9 +240,7 @@ static void test_ranks_give_their_own_arrays(void **state) {
     assert_contains(poisson_message(simulation), "equation.source");
 
     source[5] = last;
-    check(simulation, poisson_solve(simulation), &text);
-    check(simulation, poisson_get_diagnostics(simulation, &diagnostics), &text);
-    assert_near(diagnostics->error_max, 0, 1e-11);
+    assert_near(error_of_solve(simulation, &text), 0, 1e-11);
     poisson_destroy(simulation);
 }
 
@@ -241,13 +250,8 @@ static void test_a_change_in_place_on_one_rank_reaches_all(void **state) {
     const struct text text = {"grid = { size = [4, 13]; }; solver = { tolerance = 1e-13; };"
                               "boundary = { all = { type = \"neumann\"; flux = 0; }; };"
                               "equation = { source = 500; exact = 1; };"};
-    poisson_simulation *simulation = poisson_create();
     const poisson_grid *grid = NULL;
-    const poisson_diagnostics *diagnostics = NULL;
-    check(simulation, poisson_use_communicator(simulation, MPI_COMM_WORLD), &text);
-    check(simulation, poisson_read_text(simulation, text.characters), &text);
-    check(simulation, poisson_set(simulation, "kernel.backend", test_backend_name()), &text);
-    check(simulation, poisson_get_grid(simulation, &grid), &text);
+    poisson_simulation *simulation = open_shared(&text, &grid);
     double reaction[4 * 13];
     for (int i = 0; i < 4 * 13; i++)
         reaction[i] = 500;
@@ -255,14 +259,10 @@ static void test_a_change_in_place_on_one_rank_reaches_all(void **state) {
     check(simulation, poisson_set_field(simulation, "equation.reaction", &array), &text);
 
     reaction[1] = rank == ranks - 1 ? 100 : 500;
-    check(simulation, poisson_solve(simulation), &text);
-    check(simulation, poisson_get_diagnostics(simulation, &diagnostics), &text);
-    assert_true(diagnostics->error_max > 0.1);
+    assert_true(error_of_solve(simulation, &text) > 0.1);
 
     reaction[1] = 500;
-    check(simulation, poisson_solve(simulation), &text);
-    check(simulation, poisson_get_diagnostics(simulation, &diagnostics), &text);
-    assert_near(diagnostics->error_max, 0, 1e-11);
+    assert_near(error_of_solve(simulation, &text), 0, 1e-11);
     poisson_destroy(simulation);
 }
 
