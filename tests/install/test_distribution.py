@@ -61,7 +61,7 @@ def test_clone_built_in_place(user, source_dir, tmp_path):
 
 def test_wheel(user, source_dir):
     user.run(sys.executable, "-m", "pip", "wheel", "--no-deps", source_dir)
-    (wheel,) = user.folder.glob("poisson-*-py3-none-linux_*.whl")
+    (wheel,) = user.folder.glob("poisson_grid-*-py3-none-linux_*.whl")
     with zipfile.ZipFile(wheel) as archive:
         assert {"poisson/libpoisson.so", "poisson/py.typed"} <= set(archive.namelist())
     pip_install_and_use(user, wheel)
