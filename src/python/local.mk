@@ -5,11 +5,14 @@ python_modules = \
 	src/python/poisson/_arrays.py \
 	src/python/poisson/_dlpack.py \
 	src/python/poisson/_handle.py \
+	src/python/poisson/_inputs.py \
 	src/python/poisson/_keys.py \
 	src/python/poisson/_library.py \
 	src/python/poisson/_listener.py \
+	src/python/poisson/_outputs.py \
 	src/python/poisson/_results.py \
 	src/python/poisson/_simulation.py \
+	src/python/poisson/_streams.py \
 	src/python/poisson/py.typed
 packagedir = $(pythondir)/poisson
 EXTRA_DIST += setup.py MANIFEST.in

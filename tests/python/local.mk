@@ -1,3 +1,4 @@
 python_tests += tests/python/test_package.py
 python_tests += tests/python/test_package_arrays.py
+python_tests += tests/python/test_package_streams.py
 python_host_tests += tests/python/test_package_bindings.py

@@ -212,6 +212,54 @@ def test_ctrl_c_from_a_thread_that_needs_the_gil(simulation):
     assert signal.signal(signal.SIGINT, previous) is signal.default_int_handler
 
 
+class Stop(Exception):
+    pass
+
+
+def stop(number, _):
+    raise Stop(number)
+
+
+@pytest.fixture
+def handlers():
+    """Some signals that a test may handle."""
+    numbers = (signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2, signal.SIGRTMIN + 1)
+    previous = [signal.getsignal(number) for number in numbers]
+    yield numbers
+    for number, handler in zip(numbers, previous):
+        signal.signal(number, handler)
+
+
+def signal_soon(*numbers):
+    """To the solving thread, while that is inside the library."""
+    solver = threading.get_ident()
+    threading.Timer(0.03, lambda: [signal.pthread_kill(solver, n) for n in numbers]).start()
+
+
+def test_what_any_signals_handler_raises_reaches_the_caller(simulation, handlers):
+    for number in handlers:
+        signal.signal(number, stop)
+        once = iter([number])
+        with simulation(**ENDLESS, progress=lambda _, once=once: signal_soon(*once)) as endless:
+            with pytest.raises(Stop, match=f"^{int(number)}$"):
+                endless.solve()
+            assert endless.report().status == "interrupted"
+        assert signal.getsignal(number) is stop
+
+
+def test_a_handler_may_return_or_install_another(simulation, handlers):
+    def first(number, _):
+        signal.signal(number, stop)
+        signal_soon(number)
+        return True
+
+    signal.signal(handlers[0], first)
+    once = iter(handlers[:1])
+    with pytest.raises(Stop):
+        simulation(**ENDLESS, progress=lambda _: signal_soon(*once)).solve()
+    assert signal.getsignal(handlers[0]) is stop
+
+
 def test_python_runs_between_progress_calls(simulation):
     """With the GIL held, this thread could count only during the callbacks."""
     ticks, seen = 0, []

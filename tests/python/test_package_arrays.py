@@ -109,6 +109,101 @@ def test_dlpack_capsules_are_read_as_numpy_describes_them():
     assert np.dtype(read["typestr"]) == array.dtype
 
 
+@pytest.mark.parametrize("dtype", ["float64", "float32", "float16", "int32"])
+def test_a_conductivity_and_a_source_change_in_place(backend, convert, dtype):
+    source, k = convert(SOURCE.astype(dtype)), convert(np.ones(SOURCE.shape, dtype))
+    with poisson.Simulation(backend=backend, tolerance=0, max_iterations=3) as simulation:
+        simulation.solve(source=source, conductivity=k)
+        k *= 2
+        simulation.solve()
+        assert_solves(simulation.field(), SOURCE / 2)
+        source *= 4
+        simulation.solve()
+        assert_solves(simulation.field(), SOURCE * 2)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "float64"])
+def test_a_region_moves_in_place(backend, convert, dtype):
+    """Between insulated walls, u falls linearly from the held column to both ends."""
+    mask = convert(np.zeros((5, 9), dtype))
+    sides = {"all": {"type": "neumann", "flux": 0}, "x_min": 0, "x_max": 0}
+    wall = {"name": "wall", "where": mask, "value": 1}
+    with poisson.Simulation(regions=[wall], boundary=sides, backend=backend) as simulation:
+        for column in (2, 5):
+            mask[...] = 0
+            mask[:, column] = 1
+            simulation.solve(tolerance=1e-12)
+            expected = np.interp(range(9), [0, column, 8], [0, 1, 0])
+            np.testing.assert_allclose(simulation.field().tolist(), [expected] * 5, atol=1e-9)
+
+
+def test_a_table_of_pandas_is_followed_into_new_memory(backend):
+    class Table:
+        __module__ = "pandas"
+        values = np.ones(SOURCE.shape, int)
+
+        def to_numpy(self, *_, **__):
+            return self.values
+
+        __array__ = to_numpy
+
+    k = Table()
+    with poisson.Simulation(backend=backend, tolerance=0, max_iterations=3) as simulation:
+        simulation.solve(source=SOURCE, conductivity=k)
+        k.values = k.values / 2
+        simulation.solve()
+        assert_solves(simulation.field(), SOURCE * 2)
+        k.values = k.values[:1]
+        with pytest.raises(poisson.InputError, match="conductivity: the array's shape has changed"):
+            simulation.solve()
+
+
+class Lends:
+    def __init__(self):
+        self.values = np.zeros(SOURCE.shape)
+
+    def __array__(self, *_, **__):
+        return self.values
+
+
+class Copies(Lends):
+    def __array__(self, *_, **__):
+        return self.values.copy()
+
+
+class CopiesAndAssigns(Copies):
+    def __setitem__(self, index, values):
+        self.values[index] = values
+
+
+@pytest.mark.parametrize("kind", [Lends, CopiesAndAssigns])
+def test_out_of_another_library_is_written(solve, kind):
+    out = kind()
+    assert solve(source=SOURCE, out=out).field is out
+    assert_solves(out.values, SOURCE)
+
+
+def test_out_that_cannot_be_reached_is_refused(solve):
+    with pytest.raises(poisson.InputError, match="only copies"):
+        solve(source=SOURCE, out=Copies())
+
+
+def test_out_in_an_hdf5_file(solve, tmp_path):
+    h5py = pytest.importorskip("h5py")
+    with h5py.File(tmp_path / "u.h5", "w") as file:
+        for name, dtype in {"wide": "f8", "swapped": ">f4"}.items():
+            solve(source=SOURCE, out=file.create_dataset(name, SOURCE.shape, dtype))
+        with pytest.raises(poisson.InputError, match="float64 or float32"):
+            solve(source=SOURCE, out=file.create_dataset("whole", SOURCE.shape, "i4"))
+        with pytest.raises(poisson.InputError, match="transpose"):
+            solve(source=SOURCE, out=file.create_dataset("turned", SOURCE.T.shape, "f8"))
+    with h5py.File(tmp_path / "u.h5") as file:
+        assert_solves(file["wide"][:], SOURCE)
+        assert_solves(file["swapped"][:], SOURCE, 1e-8)
+        with pytest.raises(poisson.InputError, match="read-only"):
+            solve(source=SOURCE, out=file["wide"])
+
+
 class TestOnTheGpu:
     @pytest.fixture(autouse=True)
     def needs_gpu(self, backend):

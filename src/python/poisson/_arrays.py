@@ -1,9 +1,7 @@
-"""Describes NumPy, CuPy, PyTorch and other arrays to the library, and makes arrays like them."""
+"""Describes NumPy, CuPy, PyTorch and other arrays to the library."""
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable
 from functools import lru_cache
 from math import gcd, prod
 from typing import Any, NamedTuple
@@ -11,11 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _dlpack
-from ._library import CPU, CUDA, Array, InputError
+from ._library import CPU, CUDA, LEGACY_STREAM, Array, InputError
 
 _PRECISIONS = {np.dtype("f8").str[1:]: 0, np.dtype("f4").str[1:]: 1}
 _NATIVE_ORDERS = ("=", np.dtype("f8").str[0])
-_LEGACY_STREAM = 1  # As both exchange protocols, and CUDA itself, spell the default stream.
 
 
 class View(NamedTuple):
@@ -23,6 +20,7 @@ class View(NamedTuple):
 
     array: Array
     shape: tuple[int, ...]
+    read_only: bool
     owner: object  # Keeps the memory alive.
 
 
@@ -32,14 +30,14 @@ def is_array(value: object) -> bool:
 
 
 def family(value: Any) -> str:
-    """The top-level module of an array's type, or of the CuPy or PyTorch type it derives from."""
+    """The top-level module of an array's type, or of the known library that it derives from."""
     return _family_of(value.__class__)
 
 
 @lru_cache(maxsize=32)
 def _family_of(kind: type) -> str:
     modules = [base.__module__.partition(".")[0] for base in kind.__mro__]
-    return next((name for name in modules if name in ("cupy", "torch")), modules[0])
+    return next((name for name in modules if name in ("cupy", "pandas", "torch")), modules[0])
 
 
 def on_device(value: Any) -> bool:
@@ -50,19 +48,31 @@ def on_device(value: Any) -> bool:
     return hasattr(value, "__cuda_array_interface__")
 
 
-def current_stream(value: Any) -> int:
-    """The stream on which the library of a device array is now working; 0 is the default one."""
-    name = family(value)
-    if name == "cupy":
-        return int(sys.modules[name].cuda.get_current_stream().ptr)
-    if name == "torch":
-        return int(sys.modules[name].cuda.current_stream(value.device).cuda_stream)
-    return int(getattr(value, "__cuda_array_interface__", {}).get("stream") or 0)
+def as_numpy(value: Any) -> np.ndarray[Any, Any]:
+    """An array on the host as NumPy's. Some libraries give a copy."""
+    only_dlpack = hasattr(value, "__dlpack__") and not hasattr(value, "__array__")
+    return np.from_dlpack(value) if only_dlpack else np.asarray(value)
+
+
+def is_native_float(typestr: str) -> bool:
+    return typestr[0] in _NATIVE_ORDERS and typestr[1:] in _PRECISIONS
+
+
+def host_view(key: str, array: np.ndarray[Any, Any]) -> View:
+    return _describe(key, array.__array_interface__, CPU, array)
+
+
+def device_view(key: str, array: Any) -> View:
+    """Says where the values lie. Whether they are complete is a matter for `_streams.wait`."""
+    if interface := getattr(array, "__cuda_array_interface__", None):
+        return _describe(key, interface, CUDA, array)
+    capsule = array.__dlpack__(stream=LEGACY_STREAM)
+    return _describe(key, _dlpack.interface(capsule), CUDA, capsule)
 
 
 def _describe(key: str, interface: dict[str, Any], memory: int, owner: object) -> View:
     shape, typestr = tuple(interface["shape"]), interface["typestr"]
-    if not _is_native_float(typestr):
+    if not is_native_float(typestr):
         raise InputError(f"{key}: the array's type is {typestr}; convert it to float64 or float32")
     if len(shape) > 3 or 0 in shape:
         raise InputError(f"{key}: the array's shape is {shape}; give (ny, nx) or (nz, ny, nx)")
@@ -74,69 +84,7 @@ def _describe(key: str, interface: dict[str, Any], memory: int, owner: object) -
         raise InputError(f"{key}: the array repeats one value; give that number, or a copy")
     steps = tuple([stride // width for stride in reversed(strides)])
     array = Array(address, shape[::-1], steps, _PRECISIONS[typestr[1:]], memory)
-    return View(array, shape, owner)
-
-
-def _is_native_float(typestr: str) -> bool:
-    return typestr[0] in _NATIVE_ORDERS and typestr[1:] in _PRECISIONS
-
-
-def _device_interface(
-    value: Any, stream_for: Callable[[Any], int]
-) -> tuple[dict[str, Any], object]:
-    if interface := getattr(value, "__cuda_array_interface__", None):
-        return interface, value
-    capsule = value.__dlpack__(stream=stream_for(value) or _LEGACY_STREAM)
-    return _dlpack.interface(capsule), capsule
-
-
-def _as_numpy(value: Any) -> np.ndarray[Any, Any]:
-    if isinstance(value, np.ndarray) or hasattr(value, "__array__"):
-        return np.asarray(value)
-    return np.from_dlpack(value) if hasattr(value, "__dlpack__") else np.asarray(value)
-
-
-def _as_floats(value: Any) -> Any:
-    """A CuPy array or a PyTorch tensor of any real type, as one whose memory can be read."""
-    if family(value) == "cupy" and value.dtype.kind in "biuf" and value.dtype.char not in "fd":
-        return value.astype("float64")
-    if family(value) == "torch" and not value.is_complex():
-        value = value.detach().resolve_neg()
-        return value if value.is_floating_point() and value.element_size() >= 4 else value.double()
-    return value
-
-
-def input_view(key: str, value: Any, stream_for: Callable[[Any], int]) -> View:
-    """Borrows an array of floats. Any other real type is converted, where its library is known."""
-    value = _as_floats(value)
-    if on_device(value):
-        interface, owner = _device_interface(value, stream_for)
-        return _describe(key, interface, CUDA, owner)
-    if family(value) == "numpy" and hasattr(value, "mask") and value.mask.any():
-        raise InputError(f"{key}: the array has masked values; fill them in")
-    host = _as_numpy(value)
-    usable = _is_native_float(host.dtype.str) and host.flags.aligned and any(host.strides)
-    if host.dtype.kind in "biuf" and not usable:
-        host = host.astype(np.float64, order="C")
-    return _describe(key, host.__array_interface__, CPU, host)
-
-
-def output_view(value: Any, stream_for: Callable[[Any], int]) -> View:
-    """Describes an array that is to be written, and so cannot be converted."""
-    if not is_array(value):
-        raise InputError(f"out: a {type(value).__name__} is no array; give one of floats")
-    if family(value) == "torch":
-        value = value.detach()
-    if on_device(value):
-        memory, (interface, owner) = CUDA, _device_interface(value, stream_for)
-    elif hasattr(value, "__array_interface__"):
-        memory, interface, owner = CPU, value.__array_interface__, value
-    else:
-        owner = _as_numpy(value)
-        memory, interface = CPU, owner.__array_interface__
-    if interface["data"][1]:
-        raise InputError("out: the array is read-only; give one that can be written")
-    return _describe("out", interface, memory, owner)
+    return View(array, shape, interface["data"][1], owner)
 
 
 def across_axis(view: View, axis: int) -> View:
@@ -145,15 +93,3 @@ def across_axis(view: View, axis: int) -> View:
         members[axis + 1 :] = members[axis:2]
     view.array.size[axis] = 1
     return view
-
-
-def empty_like(model: Any, shape: tuple[int, ...], precision: str) -> Any:
-    """A new array of the model's library and on its device; NumPy's unless CuPy's or PyTorch's."""
-    name = family(model)
-    if name == "torch":
-        torch = sys.modules[name]
-        return torch.empty(shape, dtype=getattr(torch, precision), device=model.device)
-    if name == "cupy":
-        with model.device:
-            return sys.modules[name].empty(shape, dtype=precision)
-    return np.empty(shape, dtype=precision)

@@ -7,6 +7,7 @@ import weakref
 from ctypes import POINTER, byref
 from typing import Any
 
+from ._inputs import Input
 from ._library import InputError, MachineError, decode, lib
 
 _ERRORS = {1: MachineError, 2: InputError}
@@ -23,7 +24,7 @@ class Handle:
         self._destroy = weakref.finalize(self, lib.poisson_destroy, self._pointer)
         # At exit another thread may still be solving, and the system frees everything anyway.
         self._destroy.atexit = False
-        self.borrowed: dict[str, object] = {}
+        self.borrowed: dict[str, Input] = {}
 
     def __enter__(self) -> int:
         if not self._destroy.alive:
@@ -37,11 +38,15 @@ class Handle:
     def __exit__(self, *_: object) -> None:
         self._lock.release()
 
+    def check(self, code: int) -> None:
+        """Raises the error of a poisson_code, inside `with handle:`."""
+        if code:
+            raise _ERRORS.get(code, MachineError)(decode(lib.poisson_message(self._pointer)))
+
     def call(self, function: Any, *arguments: object) -> None:
         """Calls a function that returns a poisson_code."""
         with self as pointer:
-            if code := function(pointer, *arguments):
-                raise _ERRORS.get(code, MachineError)(decode(lib.poisson_message(pointer)))
+            self.check(function(pointer, *arguments))
 
     def fetch(self, function: Any, structure: Any) -> Any:
         """Calls a function that gives a pointer to one of the simulation's structures."""

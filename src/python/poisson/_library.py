@@ -11,6 +11,7 @@ from typing import Any
 PRECISIONS = ("float64", "float32")
 BACKENDS = ("cpu", "cuda")
 CPU, CUDA = range(2)
+LEGACY_STREAM = 1  # As both exchange protocols, and CUDA itself, spell the default stream.
 _OMP_PAUSE_SOFT = 1
 
 

@@ -2,59 +2,86 @@
 
 from __future__ import annotations
 
-import signal
+import _signal  # type: ignore[import-not-found]  # `signal` makes enums, 20 times slower.
 import threading
 from collections.abc import Callable
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from ._library import NoteCallback, ProgressCallback, decode
 from ._results import Progress
 
-_GUARDED_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGALRM)
+_SIGNALS = tuple(_signal.valid_signals())
 
 
 class Listener:
-    """Gathers notes and passes on progress. A run takes place inside `with listener:`.
+    """Gathers notes and passes on progress. Calls that can call back go inside `with listener:`.
 
     Python runs a signal's handler at its next instruction, which during a run is the first of a
-    callback: outside any `try`, where ctypes would print the exception and drop it. So handlers are
-    wrapped for the length of a run. What they raise cancels it, and is raised again at the end.
+    callback: outside any `try`, where ctypes would print the exception and drop it. So all handlers
+    are wrapped for the length of a run. What they raise cancels it, and is raised again at the end.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, progress: Callable[[Progress], object] | None) -> None:
         self.notes: list[str] = []
-        self.progress: Callable[[Progress], object] | None = None
         self.on_note = NoteCallback(lambda _, text: self.notes.append(decode(text)))
         self.on_progress = ProgressCallback(self._should_cancel)
+        self.listening = False
+        self._progress = progress
         self._raised: BaseException | None = None
-        self._handlers: dict[int, Any] = {}
+        self._guarded: set[int] = set()
 
     def __enter__(self) -> None:
-        self.notes.clear()
-        if threading.current_thread() is threading.main_thread():
-            for number in _GUARDED_SIGNALS:
-                if callable(handler := signal.getsignal(number)):
-                    self._handlers[number] = handler
-                    signal.signal(number, partial(self._call, handler))
+        self._raised = None
+        self._guard_handlers()
+        self.listening = True
 
     def __exit__(self, *_: object) -> None:
-        while self._handlers:
-            signal.signal(*self._handlers.popitem())
+        self.listening = False
+        while self._guarded:
+            number = self._guarded.pop()
+            # A handler that was installed during the run stays.
+            if isinstance(guard := _signal.getsignal(number), _Guard):
+                _signal.signal(number, guard.handler)
         raised, self._raised = self._raised, None
         if raised is not None:
             raise raised
 
-    def _call(self, function: Callable[..., object], *arguments: object) -> bool:
+    def call(self, function: Callable[..., object], *arguments: object) -> bool:
+        """Runs the user's code. Returns whether it gave a true value, or raised."""
         try:
             return bool(function(*arguments))
         except BaseException as exception:
+            if self._raised not in (None, exception):
+                exception.__context__ = self._raised
             self._raised = exception
             return True
+        finally:
+            self._guard_handlers()  # It may have installed another.
+
+    def _guard_handlers(self) -> None:
+        if threading.current_thread() is not threading.main_thread():
+            return
+        for number, handler in zip(_SIGNALS, map(_signal.getsignal, _SIGNALS)):
+            if callable(handler) and not (type(handler) is _Guard and handler.listener.listening):
+                self._guarded.add(number)
+                _signal.signal(number, _Guard(self, handler))
 
     def _should_cancel(self, _: object, pointer: Any) -> bool:
-        if self.progress is not None and self._raised is None:
+        if self._progress is not None and self._raised is None:
             state = Progress(*(getattr(pointer.contents, name) for name in Progress._fields))
-            if self._call(self.progress, state):
+            if self.call(self._progress, state):
                 return True
         return self._raised is not None
+
+
+class _Guard(NamedTuple):
+    """Stands in for a signal's handler. One that outlives its run only passes the call on."""
+
+    listener: Listener
+    handler: Callable[..., object]
+
+    def __call__(self, *arguments: object) -> None:
+        if self.listener.listening:
+            self.listener.call(self.handler, *arguments)
+        else:
+            self.handler(*arguments)

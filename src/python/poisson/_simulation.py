@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterable
 from ctypes import byref, c_char_p
 from typing import Any
 
-from . import _arrays, _keys, _library
+from . import _arrays, _inputs, _keys, _library, _outputs, _streams
 from ._handle import Handle
-from ._library import BACKENDS, CUDA, PRECISIONS, InputError, decode, encode, lib
+from ._library import BACKENDS, CUDA, LEGACY_STREAM, PRECISIONS, InputError, decode, encode, lib
 from ._listener import Listener
 from ._results import Grid, Progress, Report, Strategy, diagnostic_members, make_report
 
@@ -38,7 +38,7 @@ class Simulation:
     The settings come from the .cfg `file`, then from `text`, then from the keywords, which `update`
     describes. `plugins` are shared objects with further strategies. `progress` is called about ten
     times a second, and ends the run by returning True. `stream` is a CUDA stream or its handle; by
-    default the work is ordered on the current stream of the device arrays' library.
+    default the work is ordered on the current stream of the last device array's library.
     """
 
     def __init__(
@@ -52,8 +52,7 @@ class Simulation:
         **settings: Any,
     ) -> None:
         self._handle = Handle()
-        self._listener = Listener()
-        self._listener.progress = progress
+        self._listener = Listener(progress)
         self._stream = stream  # The object, since its handle dies with it.
         self._model: Any = None  # The array that results should resemble.
         self._model_is_on_device = False
@@ -84,8 +83,8 @@ class Simulation:
     def update(self, **settings: Any) -> None:
         """Changes settings: a key (`tolerance=1e-8`) or a group (`time={"step": 0.1}`).
 
-        A field is a number, a formula, a `Path` or an array. Arrays of float64 and float32 are
-        borrowed, not copied. Without a `size`, the first array of the whole grid gives it.
+        A field is a number, a formula, a `Path` or an array. Arrays are borrowed, so each solve
+        sees changes in place. Without a `size`, the first array of the whole grid gives it.
         """
         pairs = [p for k, v in settings.items() for p in _keys.flatten(_keys.full_key(k), v)]
         # Whether a side's array lacks an axis depends on the size, which the others may give.
@@ -137,22 +136,23 @@ class Simulation:
         if out is None:
             grid = self._handle.fetch(lib.poisson_get_grid, _library.Grid)
             shape = tuple(grid.size[: grid.dimensions])[::-1]
-            out = _arrays.empty_like(self._model, shape, PRECISIONS[grid.precision])
-        view = _arrays.output_view(out, self._stream_for)
+            out = _outputs.empty_like(self._model, shape, PRECISIONS[grid.precision])
+        view = _outputs.view_of(out)
         self._use_stream(out if view.array.memory == CUDA else None)
         self._handle.call(lib.poisson_get_field, byref(view.array))
+        _outputs.deliver(view, out)
         return out
 
     def report(self) -> Report:
         """The current run's report, with its error, inflows and probes."""
-        self._use_stream()
+        self._await_inputs()
         raw = self._handle.fetch(lib.poisson_get_diagnostics, _library.Diagnostics)
         return self._report(**diagnostic_members(raw))
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Writes the current field to a file, whose extension gives the format."""
-        self._use_stream()
-        self._handle.call(lib.poisson_write, encode(path))
+        self._await_inputs()
+        self._call_listening(lib.poisson_write, encode(path))
 
     @property
     def grid(self) -> Grid:
@@ -190,7 +190,10 @@ class Simulation:
             self._handle.borrowed.pop(key, None)
 
     def _set_array(self, key: str, value: Any) -> None:
-        view = _arrays.input_view(key, value, self._stream_for)
+        given = _inputs.borrow(key, value)
+        view, on_device = given.view, given.device_array is not None
+        if on_device:  # Its library may be on another stream by the time of the solve.
+            _streams.wait(given.device_array, None)
         size = self["grid.size"]
         dimensions = size.count(",") + 1 if size else 0
         side = _SIDE.match(key)
@@ -201,27 +204,43 @@ class Simulation:
         elif not dimensions and not (side and 1 in view.shape):
             self._set("grid.size", str(list(view.shape[::-1])))
         self._handle.call(lib.poisson_set_field, encode(key), byref(view.array))
-        self._handle.borrowed[key] = view.owner
-        on_device = view.array.memory == CUDA
+        self._handle.borrowed[key] = given
         if on_device or not self._model_is_on_device:
             self._model, self._model_is_on_device = value, on_device
 
-    def _stream_for(self, device_array: Any) -> int:
-        if self._stream is not None:
-            stream = self._stream
-            return int(getattr(stream, "cuda_stream", getattr(stream, "ptr", stream)))
-        if device_array is None and not self._model_is_on_device:
-            return 0
-        return _arrays.current_stream(self._model if device_array is None else device_array)
+    def _use_stream(self, out: Any = None) -> int:
+        """Goes before each call that may use the device: the last call's stream may be gone.
 
-    def _use_stream(self, device_array: Any = None) -> None:
-        """Goes before each call that may use the device: the last call's stream may be gone."""
-        self._handle.call(lib.poisson_set_stream, self._stream_for(device_array))
+        `out` is a device array that the call will write.
+        """
+        if self._stream is not None:
+            stream = _streams.handle_of(self._stream)
+        elif out is not None or self._model_is_on_device:
+            stream = _streams.current(self._model if out is None else out)
+        else:
+            stream = LEGACY_STREAM
+        self._handle.call(lib.poisson_set_stream, None if stream == LEGACY_STREAM else stream)
+        if out is not None:
+            _streams.wait(out, stream)
+        return stream
+
+    def _await_inputs(self, refresh: bool = False) -> None:
+        """Goes before each call that reads the borrowed arrays."""
+        stream = self._use_stream()
+        for given in self._handle.borrowed.values():
+            if refresh and given.refresh is not None:
+                given.refresh()
+            if given.device_array is not None:
+                _streams.wait(given.device_array, stream)
+
+    def _call_listening(self, function: Any, *arguments: object) -> None:
+        with self._handle as pointer, self._listener:
+            self._handle.check(function(pointer, *arguments))
 
     def _run(self, function: Any, *arguments: object) -> Report:
-        self._use_stream()
-        with self._listener:
-            self._handle.call(function, *arguments)
+        self._await_inputs(refresh=True)
+        self._listener.notes.clear()
+        self._call_listening(function, *arguments)
         report = self._report()
         if not report.ok and report.status != "interrupted":
             _warn_in_caller(f"{report.status}: {report.explanation}")
