@@ -18,6 +18,10 @@ POISSON_INLINE size_t precision_bytes(poisson_precision precision) {
     return precision == POISSON_FLOAT32 ? sizeof(float) : sizeof(double);
 }
 
+static inline const char *precision_name(poisson_precision precision) {
+    return precision == POISSON_FLOAT32 ? "float32" : "float64";
+}
+
 POISSON_INLINE double array_get(struct array array, int64_t at) {
     if (array.precision == POISSON_FLOAT32)
         return ((const float *)array.origin)[at];

@@ -6,6 +6,7 @@ include $(srcdir)/src/cli/local.mk
 include $(srcdir)/src/formula/local.mk
 include $(srcdir)/src/io/local.mk
 include $(srcdir)/src/mesh/local.mk
+include $(srcdir)/src/model/local.mk
 include $(srcdir)/src/parallel/local.mk
 include $(srcdir)/src/python/local.mk
 include $(srcdir)/src/settings/local.mk

@@ -4,18 +4,18 @@
 #define KERNELS_OPERATIONS_DIAGNOSTICS_H
 
 #include "operation.h"
-#include "operations/model.h"
+#include "operations/finite_volumes.h"
 
 struct whole_field {
-    struct model model;
+    struct finite_volumes fv;
     struct array u;
     double shift;
 };
 
 POISSON_INLINE double field_value(const struct whole_field *field, struct point p) {
-    if (!model_is_free(&field->model, p))
-        return model_fixed_value(&field->model, p);
-    const double value = array_get(field->u, model_offset(&field->model, p));
+    if (!fv_is_free(&field->fv, p))
+        return fv_fixed_value(&field->fv, p);
+    const double value = array_get(field->u, fv_offset(&field->fv, p));
     return field->shift == 0 ? value : value + field->shift; /* Keeps the sign of a zero. */
 }
 
@@ -41,7 +41,7 @@ struct error_largest_args {
 };
 
 POISSON_INLINE double error_at(const struct error_largest_args *a, struct point p) {
-    if (model_region(&a->field.model, p))
+    if (fv_region(&a->field.fv, p))
         return 0.0;
     return field_shown(&a->field, p) - sample_at(&a->exact, p);
 }
@@ -60,14 +60,13 @@ struct error_squares_args {
 POISSON_INLINE void error_squares_point(const struct error_squares_args *a, int x, int y, int z,
                                         double *terms) {
     const double error = error_at(&a->of, point_at(x, y, z));
-    terms[0] = model_volume(&a->of.field.model, point_at(x, y, z)) * error * error;
+    terms[0] = fv_volume(&a->of.field.fv, point_at(x, y, z)) * error * error;
 }
 
 SUM_OVER_POINTS(error_squares, 1)
 
 POISSON_INLINE double reaction_at(const struct whole_field *field, struct point p) {
-    return model_volume(&field->model, p) * sample_at(&field->model.reaction, p) *
-           field_value(field, p);
+    return fv_volume(&field->fv, p) * sample_at(&field->fv.reaction, p) * field_value(field, p);
 }
 
 struct total_reaction_args {
@@ -76,7 +75,7 @@ struct total_reaction_args {
 
 POISSON_INLINE void total_reaction_point(const struct total_reaction_args *a, int x, int y, int z,
                                          double *terms) {
-    if (!model_region(&a->field.model, point_at(x, y, z)))
+    if (!fv_region(&a->field.fv, point_at(x, y, z)))
         terms[0] = reaction_at(&a->field, point_at(x, y, z));
 }
 
@@ -84,13 +83,13 @@ SUM_OVER_POINTS(total_reaction, 1)
 
 /* What enters a point outside regions through one face, unless that is a Dirichlet node's outer. */
 POISSON_INLINE double inflow_through(const struct whole_field *field, int side, struct point p) {
-    const struct model *model = &field->model;
-    const bool outer = model_on_wall(model, side, p);
-    if (outer && model->wall[side].kind == WALL_NEUMANN)
-        return model_wall_feed(model, side, p);
+    const struct finite_volumes *fv = &field->fv;
+    const bool outer = fv_on_wall(fv, side, p);
+    if (outer && fv->wall[side].kind == WALL_NEUMANN)
+        return fv_wall_inflow(fv, side, p);
     const double other =
-        outer ? sample_at(&model->wall[side].data, p) : field_value(field, point_toward(p, side));
-    return model_face(model, side, p) * (other - field_value(field, p));
+        outer ? sample_at(&fv->wall[side].data, p) : field_value(field, point_toward(p, side));
+    return fv_face(fv, side, p) * (other - field_value(field, p));
 }
 
 struct wall_inflow_args {
@@ -102,18 +101,18 @@ struct wall_inflow_args {
 /* A Dirichlet node's wall supplies whatever balances its half volume, which makes the inflow second
  * order. Where such walls meet, each takes the flow along its own axis and a share of the rest. */
 POISSON_INLINE double inflow_at_fixed_node(const struct wall_inflow_args *a, struct point p) {
-    const struct model *model = &a->field.model;
-    double rest = reaction_at(&a->field, p) - model_volume(model, p) * sample_at(&a->source, p);
+    const struct finite_volumes *fv = &a->field.fv;
+    double rest = reaction_at(&a->field, p) - fv_volume(fv, p) * sample_at(&a->source, p);
     double across = 0;
     int walls = 0;
-    for (int side = 0; side < 2 * model->layout.dimensions; side++) {
+    for (int side = 0; side < 2 * fv->layout.dimensions; side++) {
         const struct point other = point_toward(p, side);
-        if (model_is_beyond(model, side / 2, p)) {
+        if (fv_is_beyond(fv, side / 2, p)) {
             walls += side % 2;
             if (side == (a->side ^ 1))
                 across = -inflow_through(&a->field, side, p);
-        } else if (model_on_wall(model, side, p) || model_is_beyond(model, side / 2, other) ||
-                   model_region(model, other)) {
+        } else if (fv_on_wall(fv, side, p) || fv_is_beyond(fv, side / 2, other) ||
+                   fv_region(fv, other)) {
             /* Flows between two nodes of the same walls cancel, so only these count. */
             rest -= inflow_through(&a->field, side, p);
         }
@@ -124,11 +123,10 @@ POISSON_INLINE double inflow_at_fixed_node(const struct wall_inflow_args *a, str
 POISSON_INLINE void wall_inflow_point(const struct wall_inflow_args *a, int x, int y, int z,
                                       double *terms) {
     const struct point p = point_at(x, y, z);
-    if (model_region(&a->field.model, p))
+    if (fv_region(&a->field.fv, p))
         return;
-    terms[0] = model_is_beyond(&a->field.model, a->side / 2, p)
-                   ? inflow_at_fixed_node(a, p)
-                   : inflow_through(&a->field, a->side, p);
+    terms[0] = fv_is_beyond(&a->field.fv, a->side / 2, p) ? inflow_at_fixed_node(a, p)
+                                                          : inflow_through(&a->field, a->side, p);
 }
 
 SUM_OVER_POINTS(wall_inflow, 1)
@@ -140,13 +138,12 @@ struct region_inflow_args {
 
 POISSON_INLINE void region_inflow_point(const struct region_inflow_args *a, int x, int y, int z,
                                         double *terms) {
-    const struct model *model = &a->field.model;
+    const struct finite_volumes *fv = &a->field.fv;
     const struct point p = point_at(x, y, z);
-    if (model_region(model, p))
+    if (fv_region(fv, p))
         return;
-    for (int side = 0; side < 2 * model->layout.dimensions; side++)
-        if (!model_on_wall(model, side, p) &&
-            model_region(model, point_toward(p, side)) == a->label)
+    for (int side = 0; side < 2 * fv->layout.dimensions; side++)
+        if (!fv_on_wall(fv, side, p) && fv_region(fv, point_toward(p, side)) == a->label)
             terms[0] += inflow_through(&a->field, side, p);
 }
 
@@ -170,17 +167,16 @@ struct probe_corners_args {
 /* The value on the outer faces of a cell. Dirichlet walls come last, so that theirs is exact. */
 POISSON_INLINE double value_on_walls(const struct whole_field *field, unsigned walls,
                                      struct point p) {
-    const struct model *model = &field->model;
+    const struct finite_volumes *fv = &field->fv;
     double value = field_shown(field, p);
-    if (model_region(model, p))
+    if (fv_region(fv, p))
         return value;
     for (int side = 0; side < 6; side++)
-        if ((walls >> side & 1) && model->wall[side].kind != WALL_DIRICHLET)
-            value += inflow_through(field, side, p) /
-                     (2 * sample_at(&model->conductivity, p) * model->coupling[side / 2]);
+        if ((walls >> side & 1) && fv->wall[side].kind != WALL_DIRICHLET)
+            value += inflow_through(field, side, p) / fv_half_cell(fv, side / 2, p);
     for (int side = 0; side < 6; side++)
-        if ((walls >> side & 1) && model->wall[side].kind == WALL_DIRICHLET)
-            value = sample_at(&model->wall[side].data, p);
+        if ((walls >> side & 1) && fv->wall[side].kind == WALL_DIRICHLET)
+            value = sample_at(&fv->wall[side].data, p);
     return value;
 }
 

@@ -1,28 +1,27 @@
-/* From the model to the arrays of A u = b. */
+/* From the finite volumes to the arrays of A u = b. */
 #ifndef KERNELS_OPERATIONS_LOWERING_H
 #define KERNELS_OPERATIONS_LOWERING_H
 
 #include "matrix.h"
 #include "operation.h"
-#include "operations/model.h"
+#include "operations/finite_volumes.h"
 
 struct lower_faces_args {
-    struct model model;
+    struct finite_volumes fv;
     struct array face[3];
     double scale;
 };
 
 POISSON_INLINE double lowered_face(const struct lower_faces_args *a, int side, struct point p) {
-    const struct model *model = &a->model;
-    if (model_region(model, p) &&
-        (model_on_wall(model, side, p) || !model_is_free(model, point_toward(p, side))))
+    const struct finite_volumes *fv = &a->fv;
+    if (fv_region(fv, p) && (fv_on_wall(fv, side, p) || !fv_is_free(fv, point_toward(p, side))))
         return 0.0;
-    return a->scale * model_face(model, side, p);
+    return a->scale * fv_face(fv, side, p);
 }
 
 POISSON_INLINE void lower_faces_along(const struct lower_faces_args *a, int axis, struct point p) {
-    const poisson_layout *layout = &a->model.layout;
-    const int64_t at = model_offset(&a->model, p);
+    const poisson_layout *layout = &a->fv.layout;
+    const int64_t at = fv_offset(&a->fv, p);
     array_set(a->face[axis], at, lowered_face(a, 2 * axis, p));
     if (point_index(p, axis) == layout->last[axis])
         array_set(a->face[axis], at + layout->stride[axis], lowered_face(a, 2 * axis + 1, p));
@@ -31,63 +30,59 @@ POISSON_INLINE void lower_faces_along(const struct lower_faces_args *a, int axis
 POISSON_INLINE void lower_faces_point(const struct lower_faces_args *a, int x, int y, int z) {
     lower_faces_along(a, 0, point_at(x, y, z));
     lower_faces_along(a, 1, point_at(x, y, z));
-    if (a->model.layout.dimensions == 3)
+    if (a->fv.layout.dimensions == 3)
         lower_faces_along(a, 2, point_at(x, y, z));
 }
 
 FOR_EACH_POINT(lower_faces)
 
 struct lower_shift_args {
-    struct model model;
+    struct finite_volumes fv;
     struct array shift;
     double scale;
     double rate; /* What the capacity is multiplied by: 1 / (theta dt), or 0. */
 };
 
 POISSON_INLINE void lower_shift_point(const struct lower_shift_args *a, int x, int y, int z) {
-    const struct model *model = &a->model;
+    const struct finite_volumes *fv = &a->fv;
     const struct point p = point_at(x, y, z);
-    const double density =
-        sample_at(&model->reaction, p) + a->rate * sample_at(&model->capacity, p);
-    array_set(a->shift, model_offset(model, p),
-              model_region(model, p) ? 0.0 : a->scale * density * model_volume(model, p));
+    const double density = sample_at(&fv->reaction, p) + a->rate * sample_at(&fv->capacity, p);
+    array_set(a->shift, fv_offset(fv, p),
+              fv_region(fv, p) ? 0.0 : a->scale * density * fv_volume(fv, p));
 }
 
 FOR_EACH_POINT(lower_shift)
 
+/* The step of an explicit scheme: dt / (m V), over the matrix's factor. */
 struct lower_step_args {
-    struct matrix matrix;
-    struct view capacity;
+    struct finite_volumes fv;
     struct array step;
-    double time_step; /* Of explicit steps, over the matrix's factor; else 0. */
+    double time_step;
 };
 
 POISSON_INLINE void lower_step_point(const struct lower_step_args *a, int x, int y, int z) {
-    const int64_t at = poisson_offset(&a->matrix.layout, x, y, z);
-    const bool in_time = a->time_step > 0;
-    const double inertia =
-        in_time ? view_get(&a->capacity, x, y, z) * matrix_volume(&a->matrix, x, y, z)
-                : matrix_diagonal(&a->matrix, x, y, z);
-    const bool still = matrix_is_fixed(&a->matrix, at) || inertia == 0;
-    array_set(a->step, at, still ? 0.0 : (in_time ? a->time_step : 1.0) / inertia);
+    const struct point p = point_at(x, y, z);
+    const double inertia = sample_at(&a->fv.capacity, p) * fv_volume(&a->fv, p);
+    const bool still = fv_region(&a->fv, p) || inertia == 0;
+    array_set(a->step, fv_offset(&a->fv, p), still ? 0.0 : a->time_step / inertia);
 }
 
 FOR_EACH_POINT(lower_step)
 
 struct stiffness_args {
-    struct model model;
+    struct finite_volumes fv;
 };
 
 POISSON_INLINE void stiffness_point(const struct stiffness_args *a, int x, int y, int z,
                                     double *terms) {
-    if (!model_region(&a->model, point_at(x, y, z)))
-        terms[0] = model_stiffness(&a->model, point_at(x, y, z));
+    if (!fv_region(&a->fv, point_at(x, y, z)))
+        terms[0] = fv_stiffness(&a->fv, point_at(x, y, z));
 }
 
 MAX_OVER_POINTS(stiffness, 1)
 
 struct lower_source_args {
-    struct model model;
+    struct finite_volumes fv;
     struct matrix matrix;
     struct view source;
     struct array b;
@@ -101,31 +96,31 @@ enum { SOURCE_NET, SOURCE_GROSS, SOURCE_GROSS_FLUX, SOURCE_OVERFLOWS, SOURCE_TER
  * rounded weight, so that a constant field stays a solution. */
 POISSON_INLINE double source_through(const struct lower_source_args *a, int side, struct point p,
                                      double *terms) {
-    const struct model *model = &a->model;
+    const struct finite_volumes *fv = &a->fv;
     double value;
-    if (!model_on_wall(model, side, p)) {
-        if (model_is_free(model, point_toward(p, side)))
+    if (!fv_on_wall(fv, side, p)) {
+        if (fv_is_free(fv, point_toward(p, side)))
             return 0.0;
-        value = model_fixed_value(model, point_toward(p, side));
-    } else if (model->wall[side].kind == WALL_NEUMANN) {
-        const double feed = model_wall_feed(model, side, p);
-        terms[SOURCE_GROSS_FLUX] += fabs(feed);
-        return a->scale * feed;
+        value = fv_fixed_value(fv, point_toward(p, side));
+    } else if (fv->wall[side].kind == WALL_NEUMANN) {
+        const double inflow = fv_wall_inflow(fv, side, p);
+        terms[SOURCE_GROSS_FLUX] += fabs(inflow);
+        return a->scale * inflow;
     } else {
-        value = sample_at(&model->wall[side].data, p);
+        value = sample_at(&fv->wall[side].data, p);
     }
     return value * matrix_face(&a->matrix, side / 2, side % 2, p.at[0], p.at[1], p.at[2]);
 }
 
 /* Whether an unknown has only free points around it. */
-POISSON_INLINE bool is_inner(const struct model *model, struct point p) {
-    const poisson_layout *layout = &model->layout;
+POISSON_INLINE bool is_inner(const struct finite_volumes *fv, struct point p) {
+    const poisson_layout *layout = &fv->layout;
     for (int axis = 0; axis < 3; axis++)
         if (p.at[axis] <= layout->first[axis] || p.at[axis] >= layout->last[axis])
             return false;
-    if (!model->region)
+    if (!fv->region)
         return true;
-    const uint16_t *label = model->region + model_offset(model, p);
+    const uint16_t *label = fv->region + fv_offset(fv, p);
     const int64_t row = layout->stride[1], plane = layout->dimensions == 3 ? layout->stride[2] : 0;
     return !(label[0] | label[-1] | label[1] | label[-row] | label[row] | label[-plane] |
              label[plane]);
@@ -134,23 +129,23 @@ POISSON_INLINE bool is_inner(const struct model *model, struct point p) {
 /* Takes the nodes on Dirichlet sides too, whose half volumes belong to the integral. */
 POISSON_INLINE void lower_source_point(const struct lower_source_args *a, int x, int y, int z,
                                        double *terms) {
-    const struct model *model = &a->model;
+    const struct finite_volumes *fv = &a->fv;
     const struct point p = point_at(x, y, z);
-    const bool inner = is_inner(model, p), in_region = !inner && model_region(model, p);
+    const bool inner = is_inner(fv, p), in_region = !inner && fv_region(fv, p);
     double supply = in_region ? 0.0 : view_get(&a->source, x, y, z);
     if (!inner)
-        supply *= model_volume(model, p);
+        supply *= fv_volume(fv, p);
     terms[SOURCE_NET] = supply;
     terms[SOURCE_GROSS] = fabs(supply);
-    if (!inner && !model_is_unknown(model, p))
+    if (!inner && !fv_is_unknown(fv, p))
         return;
     double b = a->scale * supply;
     if (!inner && !in_region)
-        for (int side = 0; side < 2 * model->layout.dimensions; side++)
+        for (int side = 0; side < 2 * fv->layout.dimensions; side++)
             b += source_through(a, side, p, terms);
     b = rounded_to(a->b.precision, b) + 0.0; /* Strategies take an unread source for +0. */
     terms[SOURCE_OVERFLOWS] = isfinite(b) ? 0 : 1;
-    array_set(a->b, model_offset(model, p), b);
+    array_set(a->b, fv_offset(fv, p), b);
 }
 
 SUM_OVER_POINTS(lower_source, SOURCE_TERMS)

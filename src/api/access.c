@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "api/processor.h"
-#include "api/simulation.h"
-#include "base/clock.h"
+#include "api/start.h"
 
 const struct registry *simulation_registry(const poisson_simulation *simulation) {
     return &simulation->registry;
@@ -53,22 +52,22 @@ void borrowed_use_kernel(struct borrowed_run *run, const char *strategy, const i
 bool borrowed_restart(struct borrowed_run *run, struct error *error) {
     poisson_simulation *simulation = run->simulation;
     const struct workspace *work = &simulation->work;
-    const struct solver *solver = &work->solver;
+    const struct solver *solver = &work->study.solver;
     if (!start_run(simulation, START_INITIAL)) {
         run->lacks_memory = work->demand.needed > work->demand.available;
         *error = simulation->error;
         return false;
     }
     *run = (struct borrowed_run){.simulation = simulation,
-                                 .sweeps = solver->kind == SOLVER_MULTIGRID ? NULL : &solver->level,
+                                 .sweeps = solver->level.plan ? &solver->level : NULL,
                                  .request = solver->plan.request,
-                                 .single_sweeps = solver->kind == SOLVER_SWEEPS &&
-                                                  problem_depends_on_time(&work->problem),
-                                 .bytes_per_update = bytes_per_update(solver),
+                                 .single_sweeps =
+                                     !solver->method && model_depends_on_time(work->problem.model),
+                                 .bytes_per_update = solver_bytes_per_update(solver),
                                  .partition = &work->partition,
-                                 .region = work->problem.matrix.region,
-                                 .source = workspace_source(work),
-                                 .has_source = !workspace_is_implicit(work)};
+                                 .region = solver->system->matrix.region,
+                                 .source = *work->study.source,
+                                 .has_source = work->study.source == &solver->level.source};
     return true;
 }
 
@@ -78,11 +77,15 @@ bool simulation_borrow(struct borrowed_run *run, poisson_backend backend,
     struct settings *settings = simulation->settings;
     const struct settings before = *settings;
     const struct notes notes = simulation->notes;
-    const bool multigrid = solver_kind_of(settings) == SOLVER_MULTIGRID;
+    struct job job;
+    job_make(&job, settings, NULL);
+    /* A kernel's name turns `auto` to sweeps, so those are what is timed. */
+    const bool sweeps = !job.options.method || job.options.method->sweeps ||
+                        (job.model.transient && job.type->theta == 0);
     simulation->notes = (struct notes){0};
     settings->kernel.backend = backend == POISSON_CUDA ? BACKEND_CUDA : BACKEND_CPU;
-    borrowed_use_kernel(run, multigrid ? "auto" : "fused", (const int[3]){0},
-                        multigrid ? 0 : POISSON_MAX_DEPTH);
+    borrowed_use_kernel(run, sweeps ? "fused" : "auto", (const int[3]){0},
+                        sweeps ? POISSON_MAX_DEPTH : 0);
     call_begin(simulation);
     const bool ok = borrowed_restart(run, error) && work(context);
     const bool sound = call_end(simulation, true) == POISSON_OK;
@@ -95,19 +98,16 @@ bool simulation_borrow(struct borrowed_run *run, poisson_backend backend,
 }
 
 bool borrowed_solve(struct borrowed_run *borrowed, poisson_report *report, struct error *error) {
-    struct workspace *work = &borrowed->simulation->work;
-    struct run *run = &borrowed->simulation->run;
-    if (!partition_wait(&work->partition, error))
+    struct study *study = &borrowed->simulation->work.study;
+    const struct study_type *type = study->type;
+    if (!partition_wait(study->problem->partition, error))
         return false;
     const double start = clock_seconds();
-    work->stepper.limit = 1;
-    run->stopped = false;
-    const bool ok = work->transient
-                        ? stepper_run(&work->stepper, run, 1, error)
-                        : solver_start(&work->solver, run, error) &&
-                              solver_run(&work->solver, run, run->stopping.max_iterations, error);
-    const struct run *solve = work->transient ? &work->stepper.increment : run;
-    const poisson_offer *offer = &solver_plan(&work->solver)->offer;
+    type->aim(study, study->step > 0 ? 1 : TO_THE_END);
+    const bool ok =
+        (!type->start || type->start(study, error)) && type->advance(study, study->limit, error);
+    const struct run *solve = study->step > 0 ? &study->inner : &study->run;
+    const poisson_offer *offer = &study->solver.finest->offer;
     const bool by_other_norm =
         solve->status == POISSON_CONVERGED && solve->stopping.norm != NORM_RESIDUAL;
     *report = (poisson_report){.status = by_other_norm ? POISSON_COMPLETED : solve->status,

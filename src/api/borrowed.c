@@ -1,7 +1,5 @@
 #include "api/borrowed.h"
 
-#include <omp.h>
-
 #include "fingerprint.h"
 
 static void add_field(struct array_fingerprint *fingerprint, const struct field *field) {
@@ -27,27 +25,29 @@ static poisson_array layer_of(poisson_array array, int side, int dimensions) {
     return array;
 }
 
-static int host_threads(const struct settings *settings, const struct backend *backend) {
-    if (backend->device.backend == POISSON_CPU)
-        return backend->device.processors;
-    return settings->kernel.threads ? settings->kernel.threads : omp_get_max_threads();
-}
-
-uint64_t operator_fingerprint(const struct settings *settings, struct backend *backend) {
-    struct array_fingerprint fingerprint = {.backend = backend,
-                                            .threads = host_threads(settings, backend)};
-    add_field(&fingerprint, &settings->equation.conductivity);
-    add_field(&fingerprint, &settings->equation.reaction);
-    if (settings->time.transient)
-        add_field(&fingerprint, &settings->equation.capacity);
-    for (int side = 0; side < 2 * settings->grid.dimensions; side++) {
-        const struct field *transfer = &settings->sides[side].transfer;
+uint64_t operator_fingerprint(const struct model *model, struct backend *backend, int threads) {
+    struct array_fingerprint fingerprint = {.backend = backend, .threads = threads};
+    add_field(&fingerprint, &model->conductivity);
+    add_field(&fingerprint, &model->reaction);
+    if (model->transient)
+        add_field(&fingerprint, &model->capacity);
+    for (int side = 0; side < 2 * model->mesh.dimensions; side++) {
+        const struct field *transfer = &model->sides[side].transfer;
         if (transfer->kind == FIELD_ARRAY) {
-            const poisson_array layer = layer_of(transfer->array, side, settings->grid.dimensions);
+            const poisson_array layer = layer_of(transfer->array, side, model->mesh.dimensions);
             fingerprint_add(&fingerprint, &layer);
         }
     }
-    for (int region = 0; region < settings->region_count; region++)
-        add_field(&fingerprint, &settings->regions[region].where);
+    for (int region = 0; region < model->region_count; region++)
+        add_field(&fingerprint, &model->regions[region].where);
     return fingerprint_finish(&fingerprint);
+}
+
+bool data_are_borrowed(const struct model *model) {
+    bool borrowed = model->source.kind == FIELD_ARRAY;
+    for (int i = 0; i < 2 * model->mesh.dimensions; i++)
+        borrowed |= side_data(&model->sides[i])->kind == FIELD_ARRAY;
+    for (int i = 0; i < model->region_count; i++)
+        borrowed |= model->regions[i].value.kind == FIELD_ARRAY;
+    return borrowed;
 }

@@ -1,13 +1,16 @@
-/* The caller's arrays that set-up has built into the operator, and that may change in place. */
+/* The caller's arrays, which may change in place between calls. */
 #ifndef API_BORROWED_H
 #define API_BORROWED_H
 
 #include "backend.h"
-#include "settings/settings.h"
+#include "model/model.h"
 
 /* The fingerprint of this rank's arrays of coefficients, transfers and regions' shapes; 0 if there
- * are none. The settings are resolved and have been set up on `backend`, which is entered. It
+ * are none. The model has been set up on `backend`, which is entered. It
  * allocates nothing and is not collective. */
-uint64_t operator_fingerprint(const struct settings *settings, struct backend *backend);
+uint64_t operator_fingerprint(const struct model *model, struct backend *backend, int threads);
+
+/* Whether the source or the data of a side or a region are such arrays. */
+bool data_are_borrowed(const struct model *model);
 
 #endif

@@ -1,132 +1,123 @@
-/* Runs the method, and pauses it at the very iterations that outputs need. */
-#include "api/outputs.h"
-#include "api/watch.h"
+#include "api/drive.h"
 
-/* Returns the count at which the run ends at the latest. */
-static int64_t set_limits(poisson_simulation *simulation, int64_t count) {
-    const struct settings *settings = simulation->settings;
-    struct stopping *stopping = &simulation->run.stopping;
-    struct stepper *stepper = &simulation->work.stepper;
-    const int64_t done = simulation->run.iterations;
-    const int64_t target = count < INT64_MAX - done ? done + count : INT64_MAX;
-    stopping->norm = settings->solver.norm;
-    stopping->tolerance = settings->solver.tolerance;
-    stopping->max_iterations = settings->solver.max_iterations;
-    stopping->reference = simulation->work.problem.reference;
-    if (simulation->work.transient) {
-        const int64_t steps = settings->time.steps > 0 ? settings->time.steps : INT64_MAX;
-        stepper->limit = count == TO_THE_END ? steps : target;
-        return stepper_last(stepper);
-    }
-    if (count != TO_THE_END) {
-        stopping->tolerance = 0;
-        stopping->max_iterations = target;
-    }
-    if (stopping->max_iterations < done)
-        stopping->max_iterations = done;
-    return stopping->max_iterations;
+/* Listens to the progress of one call. */
+struct watch {
+    struct study *study;
+    const struct watcher *watcher;
+    struct outputs *outputs;
+    double next_call;
+    bool cancelled; /* By this rank's callback. */
+    double next_checkpoint;
+    int64_t checkpointed; /* The iteration of the latest checkpoint, or of the start. */
+};
+
+/* `left` is the study's estimate of the iterations to come. */
+static poisson_progress describe(const struct watch *watch, int64_t iterations, double norm,
+                                 double left) {
+    const struct study *study = watch->study;
+    const struct run_times *times = watch->outputs->times;
+    const double seconds = times->solve + clock_seconds() - times->since;
+    const double done = (double)(iterations - times->earlier_iterations);
+    const double allowed = (double)(study->limit - iterations);
+    if (study->step > 0 || study->run.stopping.tolerance == 0 || left > allowed)
+        left = allowed;
+    return (poisson_progress){.iterations = iterations,
+                              .limit = study->limit,
+                              .norm = norm,
+                              .tolerance = study->run.stopping.tolerance,
+                              .time = schedule_time(&study->schedule, iterations),
+                              .seconds = seconds,
+                              .glups = glups_of(times, study, iterations, seconds),
+                              .seconds_left = done > 0 ? left * seconds / done : NAN};
 }
 
-static bool run_until(poisson_simulation *simulation, int64_t until) {
-    struct workspace *work = &simulation->work;
-    struct run *run = &simulation->run;
-    run->stopped = false;
-    const bool ok = work->transient ? stepper_run(&work->stepper, run, until, &simulation->error)
-                                    : solver_run(&work->solver, run, until, &simulation->error);
-    book_time(simulation, &simulation->timing.solve);
+static bool wants_cancel(void *context, int64_t iterations, double norm, double left) {
+    struct watch *watch = context;
+    const struct watcher *watcher = watch->watcher;
+    if (watcher->callback && !watch->cancelled && clock_seconds() >= watch->next_call) {
+        const poisson_progress progress = describe(watch, iterations, norm, left);
+        watch->cancelled = watcher->callback(watcher->context, &progress) != 0;
+        watch->next_call = clock_seconds() + watcher->seconds;
+    }
+    return watch->cancelled;
+}
+
+static bool wants_checkpoint(const struct watch *watch, int64_t iterations) {
+    return watch->outputs->settings->output.checkpoint && iterations > watch->checkpointed &&
+           clock_seconds() >= watch->next_checkpoint;
+}
+
+static bool wants_pause(void *context, int64_t iterations, double norm, double left) {
+    return wants_cancel(context, iterations, norm, left) || wants_checkpoint(context, iterations);
+}
+
+static void plan_checkpoint(struct watch *watch) {
+    watch->checkpointed = watch->study->run.iterations;
+    watch->next_checkpoint = clock_seconds() + watch->outputs->settings->output.checkpoint_seconds;
+}
+
+/* Does what any rank wants at a pause. A checkpoint interrupts the study too, but ends nothing. */
+static bool grant_wishes(struct watch *watch, bool *checkpoint, struct error *error) {
+    struct study *study = watch->study;
+    struct run *run = &study->run;
+    *checkpoint = false;
+    if (run->stopped && run->status != POISSON_INTERRUPTED)
+        return true;
+    double wishes[] = {wants_cancel(watch, run->iterations, run->norm, NAN),
+                       wants_checkpoint(watch, run->iterations)};
+    comm_max(study->problem->partition->comm, wishes, 2);
+    if (wishes[0] == 0) {
+        *checkpoint = wishes[1] > 0;
+        run->stopped = false;
+        return true;
+    }
+    const bool ok = run->stopped || !study->type->settle || study->type->settle(study, error);
+    run_stop(run, POISSON_INTERRUPTED);
     return ok;
 }
 
-/* A pause may lack the residual that the report needs, and only a stop makes the method find it. */
-static bool cancel(poisson_simulation *simulation) {
-    struct run *run = &simulation->run;
-    if (!run->stopped && !simulation->work.transient) {
-        run->stopping.max_iterations = run->iterations;
-        if (!run_until(simulation, run->iterations))
+static bool run_with_pauses(struct watch *watch, struct error *error) {
+    struct study *study = watch->study;
+    struct outputs *outputs = watch->outputs;
+    for (study->run.stopped = false; !study->run.stopped;) {
+        bool checkpoint;
+        if (!study->type->advance(study, outputs_next(outputs), error) ||
+            !grant_wishes(watch, &checkpoint, error))
             return false;
-    }
-    run_stop(run, POISSON_INTERRUPTED);
-    return true;
-}
-
-/* The watch interrupts the method for checkpoints too, and those do not end the run. */
-static bool grant_wishes(struct watch *watch, struct wishes *wishes) {
-    struct run *run = &watch->simulation->run;
-    *wishes = (struct wishes){0};
-    if (run->stopped && run->status != POISSON_INTERRUPTED)
-        return true;
-    *wishes = watch_wishes(watch);
-    if (wishes->cancel)
-        return cancel(watch->simulation);
-    run->stopped = false;
-    return true;
-}
-
-static bool run_with_pauses(struct watch *watch, struct outputs *outputs) {
-    poisson_simulation *simulation = watch->simulation;
-    do {
-        struct wishes wishes;
-        if (!run_until(simulation, outputs_next(outputs)) || !grant_wishes(watch, &wishes))
-            return false;
+        book_time(outputs->times, &outputs->times->solve);
         outputs_write_due(outputs);
-        if (wishes.checkpoint && !wishes.cancel) {
+        if (checkpoint) {
             outputs_write_checkpoint(outputs);
-            watch_plan_checkpoint(watch);
+            plan_checkpoint(watch);
         }
-        book_time(simulation, &simulation->timing.output);
-    } while (!simulation->run.stopped);
+        book_time(outputs->times, &outputs->times->output);
+    }
     return true;
-}
-
-static void give_advice(poisson_simulation *simulation) {
-    if (simulation->work.advised)
-        return;
-    simulation->work.advised = true;
-    make_advice(simulation);
-    if (simulation->answers.advice[0])
-        note(&simulation->notes, "%s", simulation->answers.advice);
 }
 
 /* Data that turn bad at some time must not cost the steps before it. */
-static void keep_last_step(poisson_simulation *simulation) {
-    const char *checkpoint = simulation->settings->output.checkpoint;
-    const struct error cause = simulation->error;
-    simulation->run.norm = simulation->run.residual = NAN;
-    run_stop(&simulation->run, POISSON_INTERRUPTED);
-    if (checkpoint && write_checkpoint(simulation))
-        note(&simulation->notes, "%s holds the last good step, at t = %g", checkpoint,
-             run_time(simulation));
-    else if (checkpoint)
-        note(&simulation->notes, "%s", simulation->error.message);
-    simulation->error = cause;
+static void keep_last_step(struct study *study, struct outputs *outputs) {
+    const char *checkpoint = outputs->settings->output.checkpoint;
+    study->run.norm = study->run.residual = NAN;
+    run_stop(&study->run, POISSON_INTERRUPTED);
+    if (checkpoint && outputs_write_checkpoint(outputs))
+        note(outputs->notes, "%s holds the last good step, at t = %g", checkpoint,
+             study_time(study));
 }
 
-static void abandon(poisson_simulation *simulation, struct outputs *outputs) {
-    outputs_abandon(outputs);
-    if (simulation->work.stepper.intact) {
-        keep_last_step(simulation);
-        return;
-    }
-    simulation->stage = STAGE_EMPTY;
-    simulation->work.source_loaded = false;
-}
-
-bool drive(poisson_simulation *simulation, int64_t count) {
-    struct watch watch;
-    struct outputs outputs;
-    if (count == TO_THE_END)
-        give_advice(simulation);
-    watch_start(&watch, simulation, set_limits(simulation, count));
-    outputs_begin(&outputs, simulation);
-    book_time(simulation, &simulation->timing.setup);
-    const bool ran = run_with_pauses(&watch, &outputs);
-    watch_stop(&watch);
-    if (!ran) {
-        abandon(simulation, &outputs);
-        return false;
-    }
-    make_report(simulation);
-    if (count == TO_THE_END)
-        outputs_write_final(&outputs);
-    return outputs_end(&outputs);
+bool drive(struct study *study, int64_t count, const struct watcher *watcher,
+           struct outputs *outputs, struct error *error) {
+    struct watch watch = {study, watcher, outputs, .next_call = clock_seconds() + watcher->seconds};
+    plan_checkpoint(&watch);
+    study_set_stopping(study);
+    study->type->aim(study, count);
+    study->run.progress = (struct progress){wants_pause, &watch};
+    /* A pause would drop an implicit step, so a checkpoint waits for its end. */
+    study->within_step = (struct progress){wants_cancel, &watch};
+    book_time(outputs->times, &outputs->times->setup);
+    const bool ok = run_with_pauses(&watch, error);
+    study->run.progress = study->within_step = (struct progress){0};
+    if (!ok && study->intact)
+        keep_last_step(study, outputs);
+    return ok;
 }

@@ -1,158 +1,92 @@
-/* The report as one JSON object. Numbers read back as the same bits; those not finite are null. */
-#include <stdlib.h>
+#include "api/json.h"
 
-#include "api/simulation.h"
-#include "base/number.h"
-#include "base/text.h"
+#include <jansson.h>
 
-struct json {
-    FILE *stream;
-    bool first; /* No item has come since the last bracket. */
-};
+#include "array.h"
 
-static void put_quoted(FILE *stream, const char *text) {
-    fputc('"', stream);
-    for (; *text; text++) {
-        if (*text == '"' || *text == '\\')
-            fprintf(stream, "\\%c", *text);
-        else if ((unsigned char)*text < ' ')
-            fprintf(stream, "\\u%04x", (unsigned)*text);
-        else
-            fputc(*text, stream);
-    }
-    fputc('"', stream);
+static json_t *real(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
 }
 
-/* Starts an item. Those of a list have no name. */
-static void put_name(struct json *json, const char *name) {
-    if (!json->first)
-        fputs(", ", json->stream);
-    json->first = false;
-    if (name) {
-        put_quoted(json->stream, name);
-        fputs(": ", json->stream);
-    }
+/* A value that could not be made takes its container with it, so that one check is enough. */
+static json_t *with(json_t *container, const char *name, json_t *value) {
+    if ((name ? json_object_set_new(container, name, value)
+              : json_array_append_new(container, value)) == 0)
+        return container;
+    json_decref(container);
+    return NULL;
 }
 
-static void open_bracket(struct json *json, const char *name, char bracket) {
-    put_name(json, name);
-    fputc(bracket, json->stream);
-    json->first = true;
-}
-
-static void close_bracket(struct json *json, char bracket) {
-    fputc(bracket, json->stream);
-    json->first = false;
-}
-
-static void put_text(struct json *json, const char *name, const char *text) {
-    put_name(json, name);
-    put_quoted(json->stream, text);
-}
-
-static void put_real(struct json *json, const char *name, double value) {
-    put_name(json, name);
-    fputs(isfinite(value) ? number_phrase(value).text : "null", json->stream);
-}
-
-static void put_count(struct json *json, const char *name, int64_t count) {
-    put_name(json, name);
-    fprintf(json->stream, "%lld", (long long)count);
-}
-
-static void put_verdict(struct json *json, const poisson_report *report) {
-    put_text(json, "status", poisson_status_name(report->status));
-    if (report->explanation[0])
-        put_text(json, "explanation", report->explanation);
-    put_count(json, "iterations", report->iterations);
-    put_real(json, "norm", report->norm);
-    put_real(json, "residual", report->residual);
-    put_text(json, "method", report->method);
-    put_text(json, "precision", report->precision == POISSON_FLOAT32 ? "float32" : "float64");
-    open_bracket(json, "size", '[');
+static json_t *with_verdict(json_t *all, const poisson_report *report) {
+    json_t *size = json_array();
     for (int axis = 0; axis < report->dimensions; axis++)
-        put_count(json, NULL, report->size[axis]);
-    close_bracket(json, ']');
-    put_count(json, "ranks", report->ranks);
-    put_real(json, "time", report->time);
+        size = with(size, NULL, json_integer(report->size[axis]));
+    all = with(all, "status", json_string(poisson_status_name(report->status)));
+    if (report->explanation[0])
+        all = with(all, "explanation", json_string(report->explanation));
+    all = with(all, "iterations", json_integer(report->iterations));
+    all = with(all, "norm", real(report->norm));
+    all = with(all, "residual", real(report->residual));
+    all = with(all, "method", json_string(report->method));
+    all = with(all, "precision", json_string(precision_name(report->precision)));
+    all = with(all, "size", size);
+    all = with(all, "ranks", json_integer(report->ranks));
+    all = with(all, "time", real(report->time));
     if (report->scheme) {
-        put_text(json, "scheme", report->scheme);
-        put_real(json, "time_step", report->time_step);
-        put_count(json, "inner_iterations", report->inner_iterations);
+        all = with(all, "scheme", json_string(report->scheme));
+        all = with(all, "time_step", real(report->time_step));
+        all = with(all, "inner_iterations", json_integer(report->inner_iterations));
     }
-    put_real(json, "removed_mean", report->removed_mean);
+    return with(all, "removed_mean", real(report->removed_mean));
 }
 
-static void put_kernel(struct json *json, const poisson_report *report) {
-    put_text(json, "strategy", report->strategy);
-    put_text(json, "backend", report->backend == POISSON_CUDA ? "cuda" : "cpu");
-    put_count(json, "device", report->device_index);
-    put_text(json, "device_name", report->device);
-    open_bracket(json, "block", '[');
+static json_t *with_cost(json_t *all, const poisson_report *report) {
+    json_t *block = json_array();
     for (int axis = 0; axis < (report->block[2] > 1 ? 3 : report->dimensions); axis++)
-        put_count(json, NULL, report->block[axis]);
-    close_bracket(json, ']');
-    put_count(json, "depth", report->depth);
-    put_count(json, "threads", report->threads);
+        block = with(block, NULL, json_integer(report->block[axis]));
+    all = with(all, "strategy", json_string(report->strategy));
+    all = with(all, "backend", json_string(report->backend == POISSON_CUDA ? "cuda" : "cpu"));
+    all = with(all, "device", json_integer(report->device_index));
+    all = with(all, "device_name", json_string_nocheck(report->device));
+    all = with(all, "block", block);
+    all = with(all, "depth", json_integer(report->depth));
+    all = with(all, "threads", json_integer(report->threads));
+    all = with(all, "seconds",
+               json_pack("{sf sf sf}", "setup", report->seconds_setup, "solve",
+                         report->seconds_solve, "output", report->seconds_output));
+    all = with(all, "glups", real(report->glups));
+    all = with(all, "gigabytes_per_second", real(report->gigabytes_per_second));
+    return with(all, "memory", json_integer((json_int_t)report->memory));
 }
 
-static void put_cost(struct json *json, const poisson_report *report) {
-    open_bracket(json, "seconds", '{');
-    put_real(json, "setup", report->seconds_setup);
-    put_real(json, "solve", report->seconds_solve);
-    put_real(json, "output", report->seconds_output);
-    close_bracket(json, '}');
-    put_real(json, "glups", report->glups);
-    put_real(json, "gigabytes_per_second", report->gigabytes_per_second);
-    put_count(json, "memory", (int64_t)report->memory);
-}
-
-static void put_diagnostics(struct json *json, const poisson_diagnostics *found, bool has_exact) {
-    if (has_exact) {
-        open_bracket(json, "error", '{');
-        put_real(json, "max", found->error_max);
-        put_real(json, "l2", found->error_l2);
-        close_bracket(json, '}');
-    }
-    open_bracket(json, "inflow", '{');
+static json_t *with_figures(json_t *all, const poisson_diagnostics *found, bool has_exact) {
+    json_t *inflow = json_object(), *probes = json_array();
     for (int i = 0; i < found->inflow_count; i++)
-        put_real(json, found->inflow_names[i], found->inflows[i]);
-    close_bracket(json, '}');
-    put_real(json, "source", found->source);
-    put_real(json, "reaction", found->reaction);
-    put_real(json, "imbalance", found->imbalance);
-    open_bracket(json, "probes", '[');
+        inflow = with(inflow, found->inflow_names[i], real(found->inflows[i]));
     for (int i = 0; i < found->probe_count; i++)
-        put_real(json, NULL, found->probes[i]);
-    close_bracket(json, ']');
+        probes = with(probes, NULL, real(found->probes[i]));
+    if (has_exact)
+        all =
+            with(all, "error",
+                 json_pack("{so so}", "max", real(found->error_max), "l2", real(found->error_l2)));
+    all = with(all, "inflow", inflow);
+    all = with(all, "source", real(found->source));
+    all = with(all, "reaction", real(found->reaction));
+    all = with(all, "imbalance", real(found->imbalance));
+    return with(all, "probes", probes);
 }
 
-char *make_json(poisson_simulation *simulation) {
-    const struct answers *answers = &simulation->answers;
-    struct draft draft;
-    if (!make_diagnostics(simulation) || !draft_open(&draft, &simulation->error))
-        return NULL;
-    struct json json = {draft.stream, true};
-    open_bracket(&json, NULL, '{');
-    put_verdict(&json, &answers->report);
-    put_kernel(&json, &answers->report);
-    put_cost(&json, &answers->report);
-    put_diagnostics(&json, &answers->diagnostics,
-                    simulation->settings->equation.exact.origin.given);
-    close_bracket(&json, '}');
-    return draft_close(&draft, &simulation->error);
-}
-
-poisson_code poisson_get_json(poisson_simulation *simulation, const char **json) {
-    if (!call_needs(simulation, json, "json"))
-        return call_code(simulation, false);
-    struct answers *answers = &simulation->answers;
-    call_begin(simulation);
-    const bool has_run =
-        require_results(simulation) &&
-        (answers->has_report || FAIL_INPUT(&simulation->error, "the last run failed, so there "
-                                                               "is no report; solve again"));
-    free(answers->json);
-    *json = answers->json = has_run ? make_json(simulation) : NULL;
-    return call_end(simulation, *json != NULL);
+char *report_as_json(const poisson_report *report, const poisson_diagnostics *found, bool has_exact,
+                     struct error *error) {
+    json_t *all =
+        with_figures(with_cost(with_verdict(json_object(), report), report), found, has_exact);
+    /* Into memory of our own, since the host program may have given Jansson another allocator. */
+    const size_t length = json_dumpb(all, NULL, 0, 0);
+    char *text = length ? allocate(length + 1, 1, error) : NULL;
+    if (text)
+        json_dumpb(all, text, length, 0);
+    else
+        error_set(error, POISSON_ERROR_MACHINE, "out of memory while writing the report");
+    json_decref(all);
+    return text;
 }

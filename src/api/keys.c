@@ -3,17 +3,16 @@
 #include <string.h>
 
 #include "api/simulation.h"
-#include "base/clock.h"
 
 /* These two bracket each change of the settings. */
 static void begin_change(poisson_simulation *simulation) {
     take_float_mode(simulation);
-    simulation->timing.since = clock_seconds();
+    simulation->times.since = clock_seconds();
 }
 
 static poisson_code end_change(poisson_simulation *simulation, bool ok) {
-    simulation->answers.has_diagnostics = false; /* Probes and `exact` may be new. */
-    book_time(simulation, &simulation->timing.reading);
+    simulation->figures.valid = false; /* Probes and `exact` may be new. */
+    book_time(&simulation->times, &simulation->times.reading);
     restore_float_mode(simulation);
     return call_code(simulation, ok);
 }
@@ -87,18 +86,21 @@ poisson_code poisson_get_grid(poisson_simulation *simulation, const poisson_grid
         return call_code(simulation, false);
     *grid = NULL;
     struct partition partition;
-    if (!settings_resolve(simulation->settings, NULL, &simulation->error) ||
-        !split_grid(&partition, simulation->settings, &simulation->comm, &simulation->error))
+    struct job job;
+    if (!settings_resolve(simulation->settings, NULL, &simulation->error))
         return call_code(simulation, false);
-    const struct geometry geometry = geometry_make(simulation->settings);
-    const poisson_box part = geometry_points_of(&geometry, partition.owned);
+    job_make(&job, simulation->settings, NULL);
+    if (!split_grid(&partition, &job.model, &simulation->comm, &simulation->error))
+        return call_code(simulation, false);
+    const struct mesh *mesh = &job.model.mesh;
+    const poisson_box part = mesh_points_of(mesh, partition.owned);
     poisson_grid *answer = &simulation->answers.grid;
-    answer->dimensions = geometry.dimensions;
+    answer->dimensions = mesh->dimensions;
     answer->precision = simulation->settings->solver.precision;
     for (int axis = 0; axis < 3; axis++) {
-        answer->size[axis] = geometry.points[axis];
-        answer->origin[axis] = geometry.origin[axis];
-        answer->spacing[axis] = geometry.spacing[axis];
+        answer->size[axis] = mesh->points[axis];
+        answer->origin[axis] = mesh_position(mesh, axis, 0);
+        answer->spacing[axis] = mesh_cell_width(mesh, axis);
         answer->part_start[axis] = part.lo[axis];
         answer->part_size[axis] = part.hi[axis] - part.lo[axis];
     }

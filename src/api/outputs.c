@@ -2,6 +2,12 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+
+#include "api/json.h"
+#include "api/records.h"
+#include "api/snapshot.h"
+#include "assemble/mean.h"
 
 /* The numbered frames of one file. Only rank 0 opens the series. */
 struct frames {
@@ -10,23 +16,77 @@ struct frames {
     struct series *series;
 };
 
-/* Takes the simulation's error if `ok` is false. Only the first is returned, so others are noted.
- */
+/* Takes the outcome of a step. Only the first failure is returned, so the others are noted. */
 static bool keep_failure(struct outputs *outputs, bool ok) {
-    const poisson_simulation *simulation = outputs->simulation;
-    if (ok)
-        return true;
-    if (outputs->failure.code == POISSON_OK)
-        outputs->failure = simulation->error;
-    else
-        note(&simulation->notes, "%s", simulation->error.message);
-    return false;
+    if (!ok && outputs->failure.code == POISSON_OK)
+        outputs->failure = outputs->error;
+    else if (!ok)
+        note(outputs->notes, "%s", outputs->error.message);
+    return ok;
 }
 
-void outputs_begin(struct outputs *outputs, poisson_simulation *simulation) {
-    const int64_t iterations = simulation->run.iterations;
-    *outputs = (struct outputs){
-        .simulation = simulation, .framed = iterations, .continues = iterations > 0};
+static bool all_agree(struct outputs *outputs, bool ok) {
+    return agree(outputs->study->problem, ok, &outputs->error);
+}
+
+static double seconds_solving(const struct outputs *outputs) {
+    return outputs->times->earlier_seconds + outputs->times->solve;
+}
+
+void outputs_begin(struct outputs *outputs) {
+    outputs->failure.code = POISSON_OK;
+    outputs->history_lost = false;
+    outputs->framed = outputs->study->run.iterations;
+    outputs->continues = outputs->framed > 0;
+}
+
+char *outputs_json(const struct outputs *outputs, struct error *error) {
+    if (!figures_make(outputs->figures, outputs->study, outputs->settings, error))
+        return NULL;
+    return report_as_json(&outputs->report->figures, &outputs->figures->found,
+                          outputs->settings->equation.exact.origin.given, error);
+}
+
+/* The snapshot for a file, with settings and report if its format holds them. The field is worth
+ * writing even if those cannot be made. */
+static struct snapshot annotate(struct outputs *outputs, const char *path) {
+    struct snapshot snapshot = snapshot_of(outputs->study);
+    const char *extension = strrchr(path, '.');
+    snapshot.gradient = outputs->settings->output.gradient;
+    if (!extension || (strcasecmp(extension, ".h5") != 0 && strcasecmp(extension, ".hdf5") != 0))
+        return snapshot;
+    snapshot.settings = settings_describe(outputs->settings, &outputs->error);
+    snapshot.report = outputs->report->valid ? outputs_json(outputs, &outputs->error) : NULL;
+    if (!snapshot.settings || (outputs->report->valid && !snapshot.report))
+        note(outputs->notes, "%s lacks the %s: %s", path, snapshot.settings ? "report" : "settings",
+             outputs->error.message);
+    return snapshot;
+}
+
+static void free_annotations(const struct snapshot *snapshot) {
+    free((char *)snapshot->settings);
+    free((char *)snapshot->report);
+}
+
+static bool write_field(struct outputs *outputs, const char *path, snapshot_writer *write,
+                        void *context) {
+    const struct study *study = outputs->study;
+    const struct snapshot snapshot = annotate(outputs, path);
+    struct solution solution;
+    const bool ok =
+        problem_solution(study->problem, *study->field, &solution, &outputs->error) &&
+        snapshot_publish(snapshot, study->problem, &solution, write, context, &outputs->error);
+    free_annotations(&snapshot);
+    return keep_failure(outputs, ok);
+}
+
+static bool write_checkpoint(struct outputs *outputs) {
+    const char *path = outputs->settings->output.checkpoint;
+    const struct snapshot snapshot = annotate(outputs, path);
+    const bool ok = checkpoints_save(&outputs->checkpoints, path, outputs->study, snapshot,
+                                     &outputs->history, seconds_solving(outputs), &outputs->error);
+    free_annotations(&snapshot);
+    return ok;
 }
 
 static bool has_frames(const struct settings *settings) {
@@ -34,16 +94,22 @@ static bool has_frames(const struct settings *settings) {
 }
 
 static bool keeps_history(const struct outputs *outputs) {
-    return outputs->simulation->settings->output.history && !outputs->history_lost;
+    return outputs->settings->output.history && !outputs->history_lost;
+}
+
+static void keep_record(struct outputs *outputs) {
+    if (keeps_history(outputs))
+        outputs->history_lost = !keep_failure(
+            outputs, record_if_due(&outputs->history, outputs->settings, outputs->study,
+                                  seconds_solving(outputs), &outputs->error));
 }
 
 int64_t outputs_next(const struct outputs *outputs) {
-    const poisson_simulation *simulation = outputs->simulation;
-    const int64_t every = simulation->settings->output.every;
-    const int64_t frame = has_frames(simulation->settings)
-                              ? (simulation->run.iterations / every + 1) * every
-                              : INT64_MAX;
-    const int64_t record = keeps_history(outputs) ? next_record(simulation) : INT64_MAX;
+    const struct settings *settings = outputs->settings;
+    const int64_t every = settings->output.every, now = outputs->study->run.iterations;
+    const int64_t frame = has_frames(settings) ? (now / every + 1) * every : INT64_MAX;
+    const int64_t record =
+        keeps_history(outputs) ? next_record(&outputs->history, settings, now) : INT64_MAX;
     return frame < record ? frame : record;
 }
 
@@ -55,10 +121,9 @@ static bool write_frame(void *context, const struct snapshot *snapshot, struct e
 }
 
 static bool open_frames(struct outputs *outputs) {
-    poisson_simulation *simulation = outputs->simulation;
-    const struct names *files = &simulation->settings->output.files;
-    struct frames *frames = allocate((size_t)files->count, sizeof *frames, &simulation->error);
-    if (!comm_agree(&simulation->comm, frames != NULL, &simulation->error) || !frames) {
+    const struct names *files = &outputs->settings->output.files;
+    struct frames *frames = allocate((size_t)files->count, sizeof *frames, &outputs->error);
+    if (!all_agree(outputs, frames != NULL) || !frames) {
         free(frames);
         return false;
     }
@@ -69,32 +134,23 @@ static bool open_frames(struct outputs *outputs) {
 }
 
 static void write_frames(struct outputs *outputs) {
-    poisson_simulation *simulation = outputs->simulation;
-    struct solution solution;
-    outputs->framed = simulation->run.iterations;
-    if (!keep_failure(outputs, (outputs->frames || open_frames(outputs)) &&
-                                   find_solution(simulation, &solution)))
+    outputs->framed = outputs->study->run.iterations;
+    if (!outputs->frames && !keep_failure(outputs, open_frames(outputs)))
         return;
-    for (int i = 0; i < simulation->settings->output.files.count; i++) {
+    for (int i = 0; i < outputs->settings->output.files.count; i++) {
         struct frames *frames = &outputs->frames[i];
-        if (frames->failed)
+        if (frames->failed || write_field(outputs, frames->path, write_frame, frames))
             continue;
-        frames->failed = !keep_failure(
-            outputs, write_snapshot(simulation, &solution, frames->path, write_frame, frames));
-        if (frames->failed)
-            note(&simulation->notes,
-                 "%s: a frame could not be written; the run goes on without "
-                 "them",
-                 frames->path);
+        frames->failed = true;
+        note(outputs->notes, "%s: a frame could not be written; the run goes on without them",
+             frames->path);
     }
 }
 
 static void for_each_series(struct outputs *outputs, bool (*act)(struct series *, struct error *)) {
-    poisson_simulation *simulation = outputs->simulation;
-    struct error *error = &simulation->error;
-    for (int i = 0; outputs->frames && i < simulation->settings->output.files.count; i++) {
+    for (int i = 0; outputs->frames && i < outputs->settings->output.files.count; i++) {
         struct series *series = outputs->frames[i].series;
-        keep_failure(outputs, comm_agree(&simulation->comm, !series || act(series, error), error));
+        keep_failure(outputs, all_agree(outputs, !series || act(series, &outputs->error)));
     }
 }
 
@@ -105,93 +161,55 @@ static void close_frames(struct outputs *outputs) {
 }
 
 void outputs_write_due(struct outputs *outputs) {
-    poisson_simulation *simulation = outputs->simulation;
-    const struct settings *settings = simulation->settings;
-    const int64_t iterations = simulation->run.iterations;
-    if (keeps_history(outputs))
-        outputs->history_lost = !keep_failure(outputs, keep_record(simulation));
-    if (has_frames(settings) && iterations > outputs->framed &&
-        iterations % settings->output.every == 0)
+    const struct settings *settings = outputs->settings;
+    const int64_t now = outputs->study->run.iterations;
+    keep_record(outputs);
+    if (has_frames(settings) && now > outputs->framed && now % settings->output.every == 0)
         write_frames(outputs);
 }
 
-/* A later checkpoint may yet succeed, so the run has not failed. */
-void outputs_write_checkpoint(struct outputs *outputs) {
-    poisson_simulation *simulation = outputs->simulation;
+bool outputs_write_checkpoint(struct outputs *outputs) {
     for_each_series(outputs, series_flush);
-    if (!write_checkpoint(simulation))
-        note(&simulation->notes, "%s; the run goes on", simulation->error.message);
+    const bool ok = write_checkpoint(outputs);
+    if (!ok)
+        note(outputs->notes, "%s%s", outputs->error.message,
+             outputs->study->run.stopped ? "" : "; the run goes on");
+    return ok;
 }
 
 static bool write_whole(void *context, const struct snapshot *snapshot, struct error *error) {
     return output_write(*(const char **)context, snapshot, error);
 }
 
-static bool write_file(poisson_simulation *simulation, const char *path) {
-    struct solution solution;
-    return find_solution(simulation, &solution) &&
-           write_snapshot(simulation, &solution, path, write_whole, &path);
+void outputs_write_file(struct outputs *outputs, const char *path) {
+    write_field(outputs, path, write_whole, &path);
 }
 
-static bool write_history(poisson_simulation *simulation) {
-    const bool ok = simulation->comm.rank > 0 ||
-                    history_write(simulation->settings->output.history, &simulation->history,
-                                  simulation->work.transient, &simulation->error);
-    return comm_agree(&simulation->comm, ok, &simulation->error);
+static bool write_history(struct outputs *outputs) {
+    const struct settings *settings = outputs->settings;
+    return all_agree(outputs, outputs->study->problem->partition->comm->rank > 0 ||
+                                  history_write(settings->output.history, &outputs->history,
+                                                settings->time.transient, &outputs->error));
 }
 
 void outputs_write_final(struct outputs *outputs) {
-    poisson_simulation *simulation = outputs->simulation;
-    const struct settings *settings = simulation->settings;
+    const struct settings *settings = outputs->settings;
     close_frames(outputs);
-    if (keeps_history(outputs))
-        keep_failure(outputs, keep_record(simulation));
+    keep_record(outputs);
     /* First, since it alone lets the run go on if the process is about to be killed. */
     if (settings->output.checkpoint)
-        keep_failure(outputs, write_checkpoint(simulation));
+        keep_failure(outputs, write_checkpoint(outputs));
     for (int i = 0; i < settings->output.files.count; i++)
-        keep_failure(outputs, write_file(simulation, settings->output.files.items[i]));
+        outputs_write_file(outputs, settings->output.files.items[i]);
     if (settings->output.history)
-        keep_failure(outputs, write_history(simulation));
+        keep_failure(outputs, write_history(outputs));
 }
 
-bool outputs_end(struct outputs *outputs) {
-    poisson_simulation *simulation = outputs->simulation;
+bool outputs_end(struct outputs *outputs, struct error *error) {
     close_frames(outputs);
-    book_time(simulation, &simulation->timing.output);
-    simulation->answers.report.seconds_output = simulation->timing.output;
-    if (outputs->failure.code == POISSON_OK)
-        return true;
-    simulation->error = outputs->failure;
-    return false;
-}
-
-void outputs_abandon(struct outputs *outputs) {
-    const struct error cause = outputs->simulation->error;
-    close_frames(outputs);
-    outputs->simulation->error = cause;
-}
-
-/* Writes one file; or, if `path` is NULL, all that the settings name. */
-static poisson_code write_now(poisson_simulation *simulation, const char *path) {
-    call_begin(simulation);
-    if (!require_results(simulation) ||
-        !(path ? check_output(simulation, path) : check_outputs(simulation)))
-        return call_end(simulation, false);
-    struct outputs outputs;
-    outputs_begin(&outputs, simulation);
-    if (path)
-        keep_failure(&outputs, write_file(simulation, path));
-    else
-        outputs_write_final(&outputs);
-    return call_end(simulation, outputs_end(&outputs));
-}
-
-poisson_code poisson_write(poisson_simulation *simulation, const char *path) {
-    return call_needs(simulation, path, "path") ? write_now(simulation, path)
-                                                : call_code(simulation, false);
-}
-
-poisson_code poisson_write_outputs(poisson_simulation *simulation) {
-    return simulation ? write_now(simulation, NULL) : POISSON_ERROR_MACHINE;
+    book_time(outputs->times, &outputs->times->output);
+    outputs->report->figures.seconds_output = outputs->times->output;
+    if (outputs->failure.code != POISSON_OK)
+        *error = outputs->failure;
+    return outputs->failure.code == POISSON_OK;
 }

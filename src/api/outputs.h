@@ -1,57 +1,49 @@
-/* The files that a call writes. A failure is kept for the end, so it costs no other output. */
+/* The files that runs write. A failure is kept for the end of the call, so it costs no other
+ * output. Every call is collective.
+ */
 #ifndef API_OUTPUTS_H
 #define API_OUTPUTS_H
 
-#include "api/simulation.h"
-#include "io/output.h"
+#include "api/checkpoints.h"
+#include "api/figures.h"
+#include "api/report.h"
 
 struct outputs {
-    poisson_simulation *simulation;
-    struct error failure; /* The first. Its code is POISSON_OK until then. */
+    /* The owner's. */
+    const struct settings *settings;
+    const struct study *study;
+    struct run_times *times;
+    struct run_report *report;
+    struct figures *figures;
+    const struct notes *notes;
+
+    /* Of the present run. */
+    struct history history;
+    struct checkpoints checkpoints;
+
+    /* Of the present call. */
+    struct error error;   /* Of the latest step that failed. */
+    struct error failure; /* Of the first. Its code is POISSON_OK until then. */
     bool history_lost;
     int64_t framed;        /* The iteration of the latest frame, or of the start. */
     bool continues;        /* Earlier calls may have written frames of this run. */
     struct frames *frames; /* One for each file; NULL until the first is due. */
 };
 
-/* Tries every path of the resolved settings, and leaves no file behind. */
-bool check_outputs(poisson_simulation *simulation);
-/* The same for one more file. */
-bool check_output(poisson_simulation *simulation, const char *path);
-
-void outputs_begin(struct outputs *outputs, poisson_simulation *simulation);
-/* Returns false, with the simulation's error set, if any output failed. */
-bool outputs_end(struct outputs *outputs);
-/* Ends without touching the simulation's error. */
-void outputs_abandon(struct outputs *outputs);
+/* These two bracket a call. The second returns false, with the first failure, if there was one. */
+void outputs_begin(struct outputs *outputs);
+bool outputs_end(struct outputs *outputs, struct error *error);
 
 /* The next iteration, from the present one on, that needs a frame or a record. */
 int64_t outputs_next(const struct outputs *outputs);
 void outputs_write_due(struct outputs *outputs);
-void outputs_write_checkpoint(struct outputs *outputs);
+/* A failure is only noted, since a later checkpoint may yet succeed. */
+bool outputs_write_checkpoint(struct outputs *outputs);
+void outputs_write_file(struct outputs *outputs, const char *path);
 /* Files, history and checkpoint. */
 void outputs_write_final(struct outputs *outputs);
 
-/* ---- history.c ---- */
-
-/* The next iteration, from the present one on, that the history lacks. */
-int64_t next_record(const poisson_simulation *simulation);
-/* Records the present iteration, if that is due or the run has stopped. */
-bool keep_record(poisson_simulation *simulation);
-
-/* ---- snapshot.c ---- */
-
-typedef bool snapshot_writer(void *context, const struct snapshot *snapshot, struct error *error);
-
-struct shape grid_shape(const poisson_simulation *simulation);
-
-/* Calls `write` on rank 0, while the other ranks serve the rows that it asks for. If `path` names
- * a format that holds them, the snapshot has the settings and the report. */
-bool write_snapshot(poisson_simulation *simulation, const struct solution *solution,
-                    const char *path, snapshot_writer *write, void *context);
-
-/* ---- resume.c ---- */
-
-bool write_checkpoint(poisson_simulation *simulation);
+/* The report and the figures as JSON, to be freed with free(); or NULL. */
+char *outputs_json(const struct outputs *outputs, struct error *error);
 
 #endif

@@ -1,8 +1,9 @@
-/* Finds, before a run, the outputs that could not be written or would destroy an input. */
+#include "api/paths.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/outputs.h"
+#include "io/output.h"
 
 struct inputs {
     const char **paths; /* NULL while they are only counted. */
@@ -36,41 +37,43 @@ static enum key key_named(const char *name) {
 }
 
 /* `*key` stays NULL unless a path is at fault. */
-static bool try_paths(poisson_simulation *simulation, struct output_plan plan, const char **key) {
-    const struct settings *settings = simulation->settings;
-    const char **inputs =
-        allocate((size_t)list_inputs(settings, NULL), sizeof *inputs, &simulation->error);
+static bool try_paths(const struct settings *settings, struct output_plan plan, const char **key,
+                      struct error *error) {
+    const char **inputs = allocate((size_t)list_inputs(settings, NULL), sizeof *inputs, error);
     if (!inputs)
         return false;
     plan.inputs = inputs;
     plan.input_count = list_inputs(settings, inputs);
-    plan.resumed = simulation->resumed;
-    plan.own = &simulation->own_checkpoints;
     plan.gradient = settings->output.gradient;
-    const bool ok = output_plan_check(&plan, key, &simulation->error);
+    const bool ok = output_plan_check(&plan, key, error);
     free(inputs);
     return ok;
 }
 
-bool check_outputs(poisson_simulation *simulation) {
-    const struct settings *settings = simulation->settings;
+bool check_outputs(const struct settings *settings, const struct checkpoints *checkpoints,
+                   const struct comm *comm, struct error *error) {
     const struct output_plan plan = {.files = (const char *const *)settings->output.files.items,
                                      .file_count = settings->output.files.count,
                                      .frames = settings->output.every > 0,
                                      .history = settings->output.history,
-                                     .checkpoint = settings->output.checkpoint};
+                                     .checkpoint = settings->output.checkpoint,
+                                     .resumed = checkpoints->resumed,
+                                     .own = &checkpoints->own};
     if (!plan.file_count && !plan.history && !plan.checkpoint)
         return true;
     const char *key = NULL;
-    const bool ok = simulation->comm.rank > 0 || try_paths(simulation, plan, &key);
+    const bool ok = comm->rank > 0 || try_paths(settings, plan, &key, error);
     if (!ok && key)
-        origin_prefix(&simulation->error, &settings->origins[key_named(key)]);
-    return comm_agree(&simulation->comm, ok, &simulation->error);
+        origin_prefix(error, &settings->origins[key_named(key)]);
+    return comm_agree(comm, ok, error);
 }
 
-bool check_output(poisson_simulation *simulation, const char *path) {
-    const struct output_plan plan = {.files = &path, .file_count = 1};
+bool check_output(const char *path, const struct settings *settings,
+                  const struct checkpoints *checkpoints, const struct comm *comm,
+                  struct error *error) {
+    const struct output_plan plan = {
+        .files = &path, .file_count = 1, .resumed = checkpoints->resumed, .own = &checkpoints->own};
     const char *key = NULL;
-    const bool ok = simulation->comm.rank > 0 || try_paths(simulation, plan, &key);
-    return comm_agree(&simulation->comm, ok, &simulation->error);
+    const bool ok = comm->rank > 0 || try_paths(settings, plan, &key, error);
+    return comm_agree(comm, ok, error);
 }

@@ -1,9 +1,7 @@
-/* A simulation's life, its errors, and what surrounds each call. */
 #include "api/simulation.h"
 
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "poisson_ranks.h"
 
 poisson_simulation *poisson_create(void) {
@@ -12,6 +10,13 @@ poisson_simulation *poisson_create(void) {
         return NULL;
     simulation->comm = comm_alone;
     simulation->settings = settings_create(&simulation->error);
+    simulation->outputs = (struct outputs){simulation->settings,
+                                           &simulation->work.study,
+                                           &simulation->times,
+                                           &simulation->report,
+                                           &simulation->figures,
+                                           .notes = &simulation->notes,
+                                           .checkpoints.notes = &simulation->notes};
     if (simulation->settings)
         return simulation;
     free(simulation);
@@ -21,8 +26,8 @@ poisson_simulation *poisson_create(void) {
 void simulation_reset(poisson_simulation *simulation) {
     struct backend *backend = simulation->backend;
     simulation->stage = STAGE_EMPTY;
-    simulation->answers.has_report = false;
-    drop_cargo(simulation);
+    simulation->report.valid = false;
+    saved_field_drop(&simulation->saved);
     if (!backend)
         return;
     /* Not the caller's stream, which may be gone by now. */
@@ -41,14 +46,12 @@ void poisson_destroy(poisson_simulation *simulation) {
     registry_close(&simulation->registry);
     comm_close(&simulation->comm);
     settings_free(simulation->settings);
-    history_release(&simulation->history);
-    release_diagnostics(&simulation->answers);
+    history_release(&simulation->outputs.history);
+    checkpoints_release(&simulation->outputs.checkpoints);
+    figures_release(&simulation->figures);
     free(simulation->answers.value);
     free(simulation->answers.json);
     free(simulation->answers.listing);
-    free(simulation->resumed);
-    free(simulation->own_checkpoints.files);
-    free(simulation->identity);
     free(simulation);
 }
 
@@ -143,7 +146,7 @@ void restore_float_mode(const poisson_simulation *simulation) {
 
 void call_begin(poisson_simulation *simulation) {
     take_float_mode(simulation);
-    simulation->timing.since = clock_seconds();
+    simulation->times.since = clock_seconds();
     if (simulation->backend)
         simulation->backend->type->enter(simulation->backend, simulation->stream);
 }
@@ -168,8 +171,10 @@ poisson_code call_end(poisson_simulation *simulation, bool ok) {
     return call_code(simulation, ok);
 }
 
-void book_time(poisson_simulation *simulation, double *account) {
-    const double now = clock_seconds();
-    *account += now - simulation->timing.since;
-    simulation->timing.since = now;
+bool simulation_resolve(poisson_simulation *simulation, const struct notes *notes) {
+    struct error *error = &simulation->error;
+    if (!comm_agree(&simulation->comm, settings_resolve(simulation->settings, notes, error), error))
+        return false;
+    job_make(&simulation->job, simulation->settings, simulation->outputs.checkpoints.method);
+    return true;
 }

@@ -1,12 +1,18 @@
 #include "api/workspace.h"
 
-bool split_grid(struct partition *partition, const struct settings *settings,
-                const struct comm *comm, struct error *error) {
-    const struct geometry geometry = geometry_make(settings);
-    if (partition_split(partition, comm, geometry.dimensions, geometry.unknowns, geometry.periodic,
-                        error))
+#include <omp.h>
+#include <string.h>
+
+#include "api/borrowed.h"
+#include "assemble/assemble.h"
+#include "assemble/diagnostics.h"
+
+bool split_grid(struct partition *partition, const struct model *model, const struct comm *comm,
+                struct error *error) {
+    const struct mesh *mesh = &model->mesh;
+    if (partition_split(partition, comm, mesh->dimensions, mesh->unknowns, mesh->periodic, error))
         return true;
-    origin_prefix(error, &settings->origins[KEY_GRID_SIZE]);
+    origin_prefix(error, &model->size_origin);
     return false;
 }
 
@@ -24,9 +30,7 @@ static int sharers(const struct foundation *foundation) {
 static bool check_memory(struct workspace *work, const struct foundation *foundation,
                          struct error *error) {
     struct backend *backend = foundation->backend;
-    work->demand.needed = problem_bytes(&work->problem, &work->partition.layout) +
-                          solver_bytes(&work->solver) +
-                          (work->transient ? stepper_bytes(&work->solver) : 0);
+    work->demand.needed = problem_bytes(&work->problem) + work->study.type->bytes(&work->study);
     work->demand.available = backend->type->available(backend) / (size_t)sharers(foundation);
     if (work->demand.needed <= work->demand.available)
         return true;
@@ -36,38 +40,93 @@ static bool check_memory(struct workspace *work, const struct foundation *founda
               backend->device.name, 1e-9 * (double)work->demand.needed,
               foundation->comm->count > 1 ? " for each rank" : "",
               1e-9 * (double)work->demand.available,
-              work->problem.precision == POISSON_FLOAT64 ? ", solver.precision = \"float32\"" : "");
+              work->problem.system.precision == POISSON_FLOAT64 ? ", solver.precision = \"float32\""
+                                                                : "");
     origin_prefix(error, &foundation->settings->origins[KEY_GRID_SIZE]);
     return false;
 }
 
-static bool choose(struct workspace *work, const struct foundation *foundation,
-                   struct error *error) {
-    return problem_plan(&work->problem, foundation->settings, error) &&
-           split_grid(&work->partition, foundation->settings, foundation->comm, error) &&
-           solver_choose(&work->solver, &work->problem, &work->partition,
-                         &foundation->backend->device, foundation->registry, foundation->notes,
-                         error);
+static int host_threads(const struct foundation *foundation) {
+    const poisson_device *device = &foundation->backend->device;
+    const int given = foundation->settings->kernel.threads;
+    return device->backend == POISSON_CPU ? device->processors
+           : given                        ? given
+                                          : omp_get_max_threads();
 }
 
-static bool build(struct workspace *work, const struct foundation *foundation,
-                  struct error *error) {
-    const struct comm *comm = foundation->comm;
-    return comm_agree(comm, choose(work, foundation, error), error) &&
-           partition_open(&work->partition, foundation->backend, work->solver.plan.offer.depth,
-                          error) &&
-           comm_agree(comm, check_memory(work, foundation, error), error) &&
-           problem_build(&work->problem, &work->partition, error) &&
-           solver_open(&work->solver, error) &&
-           (!work->transient || stepper_open(&work->stepper, &work->solver, error));
+/* The key to blame when a strategy declines. */
+static enum key declined_key(const struct settings *settings, const struct plan *plan) {
+    if (plan->request.block[0])
+        return KEY_KERNEL_BLOCK;
+    return plan->request.depth && settings_given(settings, KEY_KERNEL_DEPTH) ? KEY_KERNEL_DEPTH
+                                                                             : KEY_KERNEL_STRATEGY;
+}
+
+static bool choose_kernel(struct study *study, const struct foundation *foundation,
+                          struct error *error) {
+    const struct settings *settings = foundation->settings;
+    const poisson_device *device = &foundation->backend->device;
+    struct solver *solver = &study->solver;
+    if (!registry_find(foundation->registry, settings->kernel.strategy, device->backend,
+                       &solver->options.strategy, error)) {
+        origin_prefix(error, &settings->origins[KEY_KERNEL_STRATEGY]);
+        return false;
+    }
+    poisson_request request = partition_request(solver->system->partition, device);
+    request.precision = solver->system->precision;
+    request.depth = solver->options.depth;
+    memcpy(request.block, solver->options.block, sizeof request.block);
+    if (!study->type->plan(study, &request, error))
+        return false;
+    if (plan_choose(&solver->plan, solver->options.strategy, &request, foundation->notes, error))
+        return true;
+    origin_prefix(error, &settings->origins[declined_key(settings, &solver->plan)]);
+    return false;
+}
+
+/* All that is decided before anything is allocated. */
+static bool plan(struct workspace *work, const struct foundation *foundation, struct error *error) {
+    const struct job *job = foundation->job;
+    work->study =
+        (struct study){.type = job->type,
+                       .options = &job->options,
+                       .problem = &work->problem,
+                       .solver = {.system = &work->problem.system, .options = job->options.solver}};
+    return problem_plan(&work->problem, &job->model, &work->partition, job->options.precision,
+                        study_mass_rate(job->type, job->options.step), host_threads(foundation),
+                        error) &&
+           split_grid(&work->partition, &job->model, foundation->comm, error) &&
+           choose_kernel(&work->study, foundation, error);
+}
+
+static double end_time(const struct study *study) {
+    const struct study_options *options = study->options;
+    return options->end > 0 ? options->end : (double)options->steps * study->step;
+}
+
+static uint64_t take_fingerprint(const struct problem *problem) {
+    return operator_fingerprint(problem->model, problem->backend, problem->threads);
+}
+
+bool workspace_arrays_differ(const struct workspace *work) {
+    return comm_any(work->partition.comm, take_fingerprint(&work->problem) != work->fingerprint);
 }
 
 bool workspace_build(struct workspace *work, const struct foundation *foundation,
                      struct error *error) {
-    *work = (struct workspace){.transient = foundation->settings->time.transient};
-    work->ready = build(work, foundation, error);
-    if (work->ready)
+    const struct comm *comm = foundation->comm;
+    struct study *study = &work->study;
+    *work = (struct workspace){.wanted = foundation->job->options.method};
+    work->ready = comm_agree(comm, plan(work, foundation, error), error) &&
+                  partition_open(&work->partition, foundation->backend,
+                                 study->solver.plan.offer.depth, error) &&
+                  comm_agree(comm, check_memory(work, foundation, error), error) &&
+                  problem_build(&work->problem, error) && study->type->open(study, error) &&
+                  problem_check_exact(&work->problem, end_time(study), error);
+    if (work->ready) {
+        work->fingerprint = take_fingerprint(&work->problem);
         return true;
+    }
     const struct demand demand = work->demand;
     workspace_release(work);
     work->demand = demand;
@@ -75,21 +134,23 @@ bool workspace_build(struct workspace *work, const struct foundation *foundation
 }
 
 void workspace_release(struct workspace *work) {
-    stepper_close(&work->stepper);
-    solver_close(&work->solver);
-    problem_release(&work->problem);
+    study_close(&work->study);
+    problem_close(&work->problem);
     partition_close(&work->partition);
     *work = (struct workspace){0};
 }
 
-bool workspace_is_implicit(const struct workspace *work) {
-    return work->transient && work->solver.kind != SOLVER_SWEEPS;
+/* The fastest method stays when only the tolerance moves, so that a repeated solve sets nothing up.
+ */
+bool workspace_lacks_method(const struct workspace *work, const struct job *job) {
+    const struct method *present = work->study.solver.method, *wanted = job->options.method;
+    return present && wanted != present && wanted != work->wanted;
 }
 
-struct array workspace_field(const struct workspace *work) {
-    return workspace_is_implicit(work) ? work->stepper.field : work->solver.level.current;
-}
-
-struct array workspace_source(const struct workspace *work) {
-    return workspace_is_implicit(work) ? work->stepper.source : work->solver.level.source;
+void workspace_advise(const struct workspace *work, char *text, size_t size) {
+    const struct study *study = &work->study;
+    const struct workload workload = {&work->partition.backend->device, study->options->tolerance,
+                                      fmax(1, (double)study_step_count(study))};
+    /* A change has the units of u, so the grid alone does not tell when it meets the tolerance. */
+    method_advise(&study->solver, &workload, study->options->norm == NORM_RESIDUAL, text, size);
 }

@@ -2,7 +2,7 @@
 #ifndef API_WORKSPACE_H
 #define API_WORKSPACE_H
 
-#include "study/stepper.h"
+#include "api/job.h"
 
 /* Changes of the settings that a workspace cannot follow. */
 enum { CHANGED_WORKSPACE = CHANGED_OPERATOR | CHANGED_METHOD | CHANGED_KERNEL | CHANGED_TIME };
@@ -15,31 +15,30 @@ struct demand {
 /* Its parts point at each other, so it must stay where it was built. */
 struct workspace {
     bool ready;
-    bool transient;
     struct partition partition;
     struct problem problem;
-    struct solver solver;
-    struct stepper stepper; /* If transient. */
-    struct demand demand;   /* Known also after a build that failed for lack of memory. */
+    struct study study;
+    const struct method *wanted; /* By the job that it was built for. */
+    struct demand demand;        /* Known also after a build that failed for lack of memory. */
 
     uint64_t fingerprint; /* Of the caller's arrays that the operator was built from. */
     bool source_loaded;   /* The source is that of the settings last used, at the run's time. */
-    bool warmed_up;
     bool advised;
 };
 
 /* What a workspace is built from. All of it must outlive the workspace. */
 struct foundation {
     const struct settings *settings;
+    const struct job *job;
     const struct comm *comm;
     struct backend *backend;
     const struct registry *registry;
     const struct notes *notes;
 };
 
-/* Cuts the grid of resolved settings into slabs. It allocates nothing and is not collective. */
-bool split_grid(struct partition *partition, const struct settings *settings,
-                const struct comm *comm, struct error *error);
+/* Cuts the grid into slabs. It allocates nothing and is not collective. */
+bool split_grid(struct partition *partition, const struct model *model, const struct comm *comm,
+                struct error *error);
 
 /* Checks that memory suffices before it allocates. Collective. After a failure nothing is held. */
 bool workspace_build(struct workspace *work, const struct foundation *foundation,
@@ -47,10 +46,13 @@ bool workspace_build(struct workspace *work, const struct foundation *foundation
 /* Takes a workspace that is zeroed or built, and leaves it zeroed. */
 void workspace_release(struct workspace *work);
 
-bool workspace_is_implicit(const struct workspace *work);
+/* Whether a job calls for another method than the workspace has. */
+bool workspace_lacks_method(const struct workspace *work, const struct job *job);
 
-/* Where the unknowns and b are kept. */
-struct array workspace_field(const struct workspace *work);
-struct array workspace_source(const struct workspace *work);
+/* Whether any rank's arrays of coefficients have changed since the build. Collective. */
+bool workspace_arrays_differ(const struct workspace *work);
+
+/* As method_advise(). */
+void workspace_advise(const struct workspace *work, char *text, size_t size);
 
 #endif

@@ -6,31 +6,33 @@
 #include "base/c_locale.h"
 #include "operations/sampling.h"
 
-static struct extremes allowed(const struct problem *problem, enum demand demand) {
-    if (demand == DEMAND_STORABLE && problem->precision == POISSON_FLOAT32)
+static struct extremes allowed(const struct problem *problem, enum value_rule rule) {
+    if (rule == VALUE_STORABLE && problem->system.precision == POISSON_FLOAT32)
         return (struct extremes){-FLT_MAX, FLT_MAX};
-    if (demand == DEMAND_POSITIVE)
+    if (rule == VALUE_POSITIVE)
         return (struct extremes){DBL_TRUE_MIN, DBL_MAX};
-    return (struct extremes){demand == DEMAND_NOT_NEGATIVE ? 0 : -DBL_MAX, DBL_MAX};
+    return (struct extremes){rule == VALUE_NOT_NEGATIVE ? 0 : -DBL_MAX, DBL_MAX};
 }
 
-bool intake_is_number(const struct problem *problem, const struct intake *intake, double *value) {
-    const struct extremes range = allowed(problem, intake->demand);
-    return sampling_is_uniform(problem, &intake->sampling, value) && *value >= range.least &&
+bool field_check_is_number(const struct problem *problem, const struct field_check *check,
+                           double *value) {
+    const struct extremes range = allowed(problem, check->rule);
+    return sampling_is_uniform(problem, &check->sampling, value) && *value >= range.least &&
            *value <= range.greatest;
 }
 
-static void take_chunk(const struct problem *problem, const struct chunk *chunk, void *context) {
+static void take_chunk(const struct problem *problem, const struct sample_chunk *chunk,
+                       void *context) {
     struct take_samples_args *args = context;
     args->from = chunk->samples;
-    run_take_samples(problem->data->backend, chunk->box, args, problem->data->results);
+    run_take_samples(problem->backend, chunk->box, args, problem->results);
 }
 
-static void fetch_sample(const struct problem *problem, const struct chunk *chunk, void *context) {
+static void fetch_sample(const struct problem *problem, const struct sample_chunk *chunk,
+                         void *context) {
     (void)context;
-    const struct copy_view_args args = {chunk->samples,
-                                        view_packed(problem->data->results, chunk->box)};
-    run_copy_view(problem->data->backend, chunk->box, &args);
+    const struct copy_view_args args = {chunk->samples, view_packed(problem->results, chunk->box)};
+    run_copy_view(problem->backend, chunk->box, &args);
 }
 
 struct place_text {
@@ -42,13 +44,13 @@ static struct place_text spell_place(const struct problem *problem, const struct
     double at[3];
     for (int axis = 0; axis < 3; axis++)
         at[axis] = sampling_coordinate(problem, one->side, axis, one->box.lo[axis]);
-    const poisson_box in_file = box_moved(one->box, problem->data->zero_at, 1);
+    const poisson_box in_file = box_moved(one->box, problem->zero_at, 1);
     const int *index = in_file.lo;
     char time[40] = "";
     if (field_uses_time(one->field))
         c_snprintf(time, sizeof time, " at t = %g", one->time);
     struct place_text place;
-    if (problem->geometry.dimensions == 3)
+    if (problem->mesh.dimensions == 3)
         c_snprintf(place.text, sizeof place.text, "x = %g, y = %g, z = %g (index %d, %d, %d)%s",
                    at[0], at[1], at[2], index[0], index[1], index[2], time);
     else
@@ -57,17 +59,16 @@ static struct place_text spell_place(const struct problem *problem, const struct
     return place;
 }
 
-static bool refuse_point(const struct problem *problem, const struct intake *intake, int64_t number,
-                         struct error *error) {
-    struct sampling one = intake->sampling;
+static bool refuse_point(const struct problem *problem, const struct field_check *check,
+                         int64_t number, struct error *error) {
+    struct sampling one = check->sampling;
     for (int axis = 0; axis < 3; axis++) {
-        one.box.lo[axis] =
-            (int)(number % problem->geometry.points[axis]) - problem->data->zero_at[axis];
+        one.box.lo[axis] = (int)(number % problem->mesh.points[axis]) - problem->zero_at[axis];
         one.box.hi[axis] = one.box.lo[axis] + 1;
-        number /= problem->geometry.points[axis];
+        number /= problem->mesh.points[axis];
     }
     double value;
-    if (!feed(problem, &one, &(struct consumer){fetch_sample, NULL, 1, 0}, &value, error))
+    if (!field_stream(problem, &one, &(struct consumer){fetch_sample, NULL, 1, 0}, &value, error))
         return false;
     const struct origin *origin = &one.field->origin;
     const struct place_text place = spell_place(problem, &one);
@@ -75,37 +76,38 @@ static bool refuse_point(const struct problem *problem, const struct intake *int
         return FAIL_SETTING(error, origin, "the value is %s at %s; make it finite at every point",
                             isnan(value) ? "NaN (not a number)" : "infinite", place.text);
     return FAIL_SETTING(error, origin, "the value is %g at %s; %s", value, place.text,
-                        intake->demand == DEMAND_POSITIVE ? "it must be above 0 at every point"
-                        : intake->demand == DEMAND_NOT_NEGATIVE
+                        check->rule == VALUE_POSITIVE ? "it must be above 0 at every point"
+                        : check->rule == VALUE_NOT_NEGATIVE
                             ? "it must not be negative at any point"
                             : "that is too large for float32, so use other units or float64");
 }
 
-bool intake_run(const struct problem *problem, const struct intake *intake,
-                struct extremes *extremes, struct error *error) {
-    const struct model *model = &problem->data->model;
-    const struct extremes range = allowed(problem, intake->demand);
-    struct take_samples_args args = {.layout = model->layout,
-                                     .region = intake->region == EVERY_POINT ? NULL : model->region,
-                                     .wanted = intake->region,
+bool field_check(const struct problem *problem, const struct field_check *check,
+                 struct extremes *extremes, struct error *error) {
+    const struct finite_volumes *fv = &problem->fv;
+    const struct extremes range = allowed(problem, check->rule);
+    struct take_samples_args args = {.layout = fv->layout,
+                                     .region = check->region == EVERY_POINT ? NULL : fv->region,
+                                     .wanted = check->region,
                                      .numbering = point_numbering(problem),
                                      .least = range.least,
                                      .greatest = range.greatest,
-                                     .kept = intake->kept,
-                                     .to = intake->to};
+                                     .kept = check->kept,
+                                     .to = check->to};
     double taken[TAKEN_TERMS];
-    if (!feed(problem, &intake->sampling, &(struct consumer){take_chunk, &args, 0, TAKEN_TERMS},
-              taken, error))
+    if (!field_stream(problem, &check->sampling,
+                      &(struct consumer){take_chunk, &args, 0, TAKEN_TERMS}, taken, error))
         return false;
     if (isfinite(taken[TAKEN_FIRST_BAD]))
-        return refuse_point(problem, intake, (int64_t)-taken[TAKEN_FIRST_BAD], error);
+        return refuse_point(problem, check, (int64_t)-taken[TAKEN_FIRST_BAD], error);
     if (extremes)
         extremes_join(extremes, (struct extremes){-taken[TAKEN_LEAST], taken[TAKEN_GREATEST]});
     return true;
 }
 
-bool intake_check(const struct problem *problem, const struct sampling *sampling, int region,
-                  struct error *error) {
-    const struct intake intake = {.sampling = *sampling, .demand = DEMAND_FINITE, .region = region};
-    return intake_run(problem, &intake, NULL, error);
+bool field_check_finite(const struct problem *problem, const struct sampling *sampling, int region,
+                        struct error *error) {
+    const struct field_check check = {
+        .sampling = *sampling, .rule = VALUE_FINITE, .region = region};
+    return field_check(problem, &check, NULL, error);
 }

@@ -4,32 +4,33 @@
 
 #include "assemble/field_stream.h"
 
-enum demand {
-    DEMAND_FINITE,
-    DEMAND_STORABLE, /* Finite in the working precision. */
-    DEMAND_POSITIVE,
-    DEMAND_NOT_NEGATIVE
+enum value_rule {
+    VALUE_FINITE,
+    VALUE_STORABLE, /* Finite in the working precision. */
+    VALUE_POSITIVE,
+    VALUE_NOT_NEGATIVE
 };
 
 enum { EVERY_POINT = -1 };
 
-struct intake {
+struct field_check {
     struct sampling sampling;
-    enum demand demand;
+    enum value_rule rule;
     int region;       /* Only this label's points are looked at: 0 for those of no region. */
     poisson_box kept; /* The points that are stored and that count toward the extremes. */
     struct view to;   /* May be absent. */
 };
 
 /* Joins what it kept into `extremes`, unless that is NULL. Not collective, nor are the others. */
-bool intake_run(const struct problem *problem, const struct intake *intake,
-                struct extremes *extremes, struct error *error);
+bool field_check(const struct problem *problem, const struct field_check *check,
+                 struct extremes *extremes, struct error *error);
 
 /* The check alone. */
-bool intake_check(const struct problem *problem, const struct sampling *sampling, int region,
-                  struct error *error);
+bool field_check_finite(const struct problem *problem, const struct sampling *sampling, int region,
+                        struct error *error);
 
 /* Whether the field is one good value everywhere, so that there is nothing to store or to run. */
-bool intake_is_number(const struct problem *problem, const struct intake *intake, double *value);
+bool field_check_is_number(const struct problem *problem, const struct field_check *check,
+                           double *value);
 
 #endif

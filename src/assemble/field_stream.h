@@ -3,7 +3,8 @@
 #ifndef ASSEMBLE_FIELD_STREAM_H
 #define ASSEMBLE_FIELD_STREAM_H
 
-#include "assemble/data.h"
+#include "assemble/problem.h"
+#include "io/rows.h"
 
 struct sampling {
     const struct field *field;
@@ -16,7 +17,7 @@ struct sampling {
 /* All of this process's points. */
 static inline struct sampling sampling_of(const struct problem *problem, const struct field *field,
                                           double time) {
-    return (struct sampling){field, problem->data->mine, NO_SIDE, time, NULL};
+    return (struct sampling){field, problem->mine, NO_SIDE, time, NULL};
 }
 
 /* Whether the field is the same at all points, as a formula in t alone is. A value that could not
@@ -24,22 +25,22 @@ static inline struct sampling sampling_of(const struct problem *problem, const s
 bool sampling_is_uniform(const struct problem *problem, const struct sampling *sampling,
                          double *value);
 
-struct chunk {
+struct sample_chunk {
     poisson_box box;
     struct view samples;
     bool lasting; /* The view is the only chunk, and stays valid. */
 };
 
-/* Enqueues operations that leave `sums` sums and then `maxima` maxima in `data->results`. */
+/* Enqueues operations that leave `sums` sums and then `maxima` maxima in `problem->results`. */
 struct consumer {
-    void (*consume)(const struct problem *problem, const struct chunk *chunk, void *context);
+    void (*consume)(const struct problem *problem, const struct sample_chunk *chunk, void *context);
     void *context;
     int sums, maxima;
 };
 
 /* `totals` takes the results, joined over the chunks. It has finished reading when it returns. */
-bool feed(const struct problem *problem, const struct sampling *sampling,
-          const struct consumer *consumer, double *totals, struct error *error);
+bool field_stream(const struct problem *problem, const struct sampling *sampling,
+                  const struct consumer *consumer, double *totals, struct error *error);
 
 /* Gives each point its place in a file. */
 struct view point_numbering(const struct problem *problem);

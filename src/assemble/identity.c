@@ -1,39 +1,39 @@
-/* The text by which a checkpoint knows its problem. Released files hold it, so it must not change.
- */
+#include "assemble/identity.h"
+
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "assemble/field_stream.h"
 #include "base/c_locale.h"
 #include "operations/sampling.h"
 
-struct writer {
+struct identity_writer {
     const struct problem *problem;
     FILE *text;
     struct error *error;
 };
 
-static void hash_chunk(const struct problem *problem, const struct chunk *chunk, void *context) {
+static void hash_chunk(const struct problem *problem, const struct sample_chunk *chunk,
+                       void *context) {
     (void)context;
     const struct hash_samples_args args = {chunk->samples, point_numbering(problem)};
-    run_hash_samples(problem->data->backend, chunk->box, &args, problem->data->results);
+    run_hash_samples(problem->backend, chunk->box, &args, problem->results);
 }
 
-static bool write_hash(const struct writer *writer, const struct field *field, int side) {
+static bool write_hash(const struct identity_writer *writer, const struct field *field, int side) {
     const struct problem *problem = writer->problem;
     struct sampling sampling = sampling_of(problem, field, 0);
     sampling.side = side;
     if (side != NO_SIDE)
-        sampling.box = problem->data->walls[side].box;
+        sampling.box = problem->walls[side].box;
     double parts[HASH_PARTS];
     const struct consumer consumer = {hash_chunk, NULL, HASH_PARTS, 0};
-    if (!agree(problem, feed(problem, &sampling, &consumer, parts, writer->error), writer->error))
+    if (!agree(problem, field_stream(problem, &sampling, &consumer, parts, writer->error),
+               writer->error))
         return false;
     uint64_t hash = 0;
     for (int part = 0; part < HASH_PARTS; part++)
         hash += (uint64_t)parts[part] << part * HASH_PART_BITS;
-    comm_sum_integers(problem->data->partition->comm, &hash, 1);
+    comm_sum_integers(problem->partition->comm, &hash, 1);
     fprintf(writer->text, "values with hash %016" PRIx64, hash);
     return true;
 }
@@ -46,7 +46,7 @@ static void write_number(FILE *text, double number) {
 }
 
 /* A formula stands for itself, because its values may differ in the last bit between machines. */
-static bool write_field(const struct writer *writer, const char *group, const char *name,
+static bool write_field(const struct identity_writer *writer, const char *group, const char *name,
                         const struct field *field, int side) {
     fprintf(writer->text, "%s.%s = ", group, name);
     if (field->kind == FIELD_NUMBER) {
@@ -62,32 +62,32 @@ static bool write_field(const struct writer *writer, const char *group, const ch
     return true;
 }
 
-static void write_grid(FILE *text, const struct geometry *geometry) {
+static void write_grid(FILE *text, const struct mesh *mesh) {
     fputs("grid.size =", text);
-    for (int axis = 0; axis < geometry->dimensions; axis++)
-        fprintf(text, " %d", geometry->points[axis]);
-    for (int axis = 0; axis < geometry->dimensions; axis++) {
+    for (int axis = 0; axis < mesh->dimensions; axis++)
+        fprintf(text, " %d", mesh->points[axis]);
+    for (int axis = 0; axis < mesh->dimensions; axis++) {
         fprintf(text, "\ngrid.%c = ", 'x' + axis);
-        write_number(text, geometry->lower[axis]);
+        write_number(text, mesh->lower[axis]);
         fputc(' ', text);
-        write_number(text, geometry->upper[axis]);
+        write_number(text, mesh->upper[axis]);
     }
-    fprintf(text, "\ngrid.centering = %s\n", geometry->cell_centred ? "cell" : "node");
+    fprintf(text, "\ngrid.centering = %s\n", mesh->cell_centred ? "cell" : "node");
 }
 
-static bool write_equation(const struct writer *writer) {
-    const struct settings *settings = writer->problem->settings;
+static bool write_equation(const struct identity_writer *writer) {
+    const struct model *model = writer->problem->model;
     const char *group = "equation";
-    return write_field(writer, group, "source", &settings->equation.source, NO_SIDE) &&
-           write_field(writer, group, "conductivity", &settings->equation.conductivity, NO_SIDE) &&
-           write_field(writer, group, "reaction", &settings->equation.reaction, NO_SIDE) &&
-           (!settings->time.transient ||
-            write_field(writer, group, "capacity", &settings->equation.capacity, NO_SIDE)) &&
-           write_field(writer, group, "initial", &settings->equation.initial, NO_SIDE);
+    return write_field(writer, group, "source", &model->source, NO_SIDE) &&
+           write_field(writer, group, "conductivity", &model->conductivity, NO_SIDE) &&
+           write_field(writer, group, "reaction", &model->reaction, NO_SIDE) &&
+           (!model->transient ||
+            write_field(writer, group, "capacity", &model->capacity, NO_SIDE)) &&
+           write_field(writer, group, "initial", &model->initial, NO_SIDE);
 }
 
-static bool write_side(const struct writer *writer, int index) {
-    const struct side *side = &writer->problem->settings->sides[index];
+static bool write_side(const struct identity_writer *writer, int index) {
+    const struct side *side = &writer->problem->model->sides[index];
     char group[32];
     snprintf(group, sizeof group, "boundary.%s", side_names[index]);
     switch (side->type) {
@@ -104,42 +104,21 @@ static bool write_side(const struct writer *writer, int index) {
     }
 }
 
-static bool write_region(const struct writer *writer, int index) {
-    const struct region *region = &writer->problem->settings->regions[index];
+static bool write_region(const struct identity_writer *writer, int index) {
+    const struct region *region = &writer->problem->model->regions[index];
     char group[32];
     snprintf(group, sizeof group, "regions[%d]", index);
     return write_field(writer, group, "where", &region->where, NO_SIDE) &&
            write_field(writer, group, "value", &region->value, NO_SIDE);
 }
 
-static bool write_problem(const struct writer *writer) {
-    const struct problem *problem = writer->problem;
-    write_grid(writer->text, &problem->geometry);
+bool problem_identify(const struct problem *problem, FILE *text, struct error *error) {
+    const struct identity_writer *writer = &(struct identity_writer){problem, text, error};
+    write_grid(writer->text, &problem->mesh);
     bool ok = write_equation(writer);
-    for (int side = 0; ok && side < 2 * problem->geometry.dimensions; side++)
+    for (int side = 0; ok && side < 2 * problem->mesh.dimensions; side++)
         ok = write_side(writer, side);
-    for (int region = 0; ok && region < problem->data->region_count; region++)
+    for (int region = 0; ok && region < problem->region_count; region++)
         ok = write_region(writer, region);
     return ok;
-}
-
-static bool fail_for_memory(struct error *error) {
-    return FAIL_MACHINE(error, "out of memory while describing the problem");
-}
-
-char *problem_identity(struct problem *problem, struct error *error) {
-    char *identity = NULL;
-    size_t size = 0;
-    const struct writer writer = {problem, open_memstream(&identity, &size), error};
-    bool ok =
-        agree(problem, writer.text || fail_for_memory(error), error) && write_problem(&writer);
-    if (writer.text) {
-        const bool damaged = ferror(writer.text);
-        if ((fclose(writer.text) != 0 || damaged || !identity) && ok)
-            ok = fail_for_memory(error);
-    }
-    if (agree(problem, ok, error))
-        return identity;
-    free(identity);
-    return NULL;
 }

@@ -1,32 +1,31 @@
-/* Multilinear values between the points. */
-#include "assemble/data.h"
+#include "assemble/probes.h"
 
 /* Finds the points on either side of a coordinate, and returns the upper one's share. */
 static double bracket(const struct problem *problem, int axis, double coordinate,
                       struct probe_cell *cell) {
-    const struct geometry *geometry = &problem->geometry;
-    const int points = geometry->points[axis], low_side = 2 * axis, high_side = low_side + 1;
-    const bool periodic = geometry->periodic[axis];
-    const int least = geometry->cell_centred ? -1 : 0;
-    const int most = points - (geometry->cell_centred || periodic ? 1 : 2);
-    const double along = floor((coordinate - geometry->origin[axis]) / geometry->spacing[axis]);
+    const struct mesh *mesh = &problem->mesh;
+    const int points = mesh->points[axis], low_side = 2 * axis, high_side = low_side + 1;
+    const bool periodic = mesh->periodic[axis];
+    const int least = mesh->cell_centred ? -1 : 0;
+    const int most = points - (mesh->cell_centred || periodic ? 1 : 2);
+    const double along = mesh_point_below(mesh, axis, coordinate);
     int low = (int)fmin(fmax(along, least), most), high = low + 1;
-    double from = geometry_coordinate(geometry, axis, low);
-    double to = geometry_coordinate(geometry, axis, high);
+    double from = mesh_position(mesh, axis, low);
+    double to = mesh_position(mesh, axis, high);
     if (low < 0 && !periodic) {
-        from = geometry->lower[axis];
+        from = mesh->lower[axis];
         cell->walls |= 1U << low_side;
     }
     if (high == points && !periodic) {
-        to = geometry->upper[axis];
+        to = mesh->upper[axis];
         cell->walls |= 1U << high_side;
     }
     if (low < 0)
         low = periodic ? points - 1 : 0;
     if (high == points)
         high = periodic ? 0 : points - 1;
-    cell->index[low_side] = low - problem->data->zero_at[axis];
-    cell->index[high_side] = high - problem->data->zero_at[axis];
+    cell->index[low_side] = low - problem->zero_at[axis];
+    cell->index[high_side] = high - problem->zero_at[axis];
     return fmin(fmax((coordinate - from) / (to - from), 0), 1);
 }
 
@@ -46,26 +45,25 @@ static double interpolate(double corners[PROBE_CORNERS], const double share[3]) 
 static bool probe_batch(const struct problem *problem, const struct solution *solution,
                         const struct probe *probes, int count, double *values,
                         struct error *error) {
-    const struct problem_data *data = problem->data;
-    struct probe_corners_args args = {
-        .field = whole_field(problem, solution), .owned = data->mine, .values = data->results};
+    struct probe_corners_args args = {.field = whole_field(problem, solution),
+                                      .owned = problem->mine,
+                                      .values = problem->results};
     double shares[PROBE_BATCH][3] = {{0}};
     for (int probe = 0; probe < count; probe++)
-        for (int axis = 0; axis < problem->geometry.dimensions; axis++)
+        for (int axis = 0; axis < problem->mesh.dimensions; axis++)
             shares[probe][axis] = bracket(problem, axis, probes[probe].at[axis], &args.cell[probe]);
-    run_probe_corners(data->backend, (poisson_box){{0, 0, 0}, {PROBE_CORNERS, count, 1}}, &args);
-    if (!data_sum(problem, count * PROBE_CORNERS, error))
+    run_probe_corners(problem->backend, (poisson_box){{0, 0, 0}, {PROBE_CORNERS, count, 1}}, &args);
+    if (!problem_sum(problem, count * PROBE_CORNERS, error))
         return false;
     for (int probe = 0; probe < count; probe++)
-        values[probe] = interpolate(data->fetched + probe * PROBE_CORNERS, shares[probe]);
+        values[probe] = interpolate(problem->fetched + probe * PROBE_CORNERS, shares[probe]);
     return true;
 }
 
-bool problem_probe(struct problem *problem, const struct solution *solution, double *values,
-                   struct error *error) {
-    const int count = problem->settings->output.probe_count;
+bool problem_probe(struct problem *problem, const struct solution *solution,
+                   const struct probe *probes, int count, double *values, struct error *error) {
     for (int first = 0; first < count; first += PROBE_BATCH)
-        if (!probe_batch(problem, solution, problem->settings->output.probes + first,
+        if (!probe_batch(problem, solution, probes + first,
                          count - first < PROBE_BATCH ? count - first : PROBE_BATCH, values + first,
                          error))
             return false;

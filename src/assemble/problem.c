@@ -1,124 +1,172 @@
-/* The life of a problem: plan, build, release. */
-#include "assemble/field_check.h"
-#include "base/limits.h"
+#include "assemble/problem.h"
 
-static bool varies(const struct field *field) {
-    return field->kind != FIELD_NUMBER;
+#include <stdlib.h>
+
+/* 4 MB: enough to hide a launch and a wait, and small enough to stay in the cache. */
+enum { CHUNK_VALUES = 1 << 19 };
+
+/* Threads meet after each chunk, and on a busy machine that takes a whole time slice. Large grids
+ * therefore get larger chunks. */
+enum { USUAL_CHUNKS = 64, MOST_CHUNK_VALUES = 1 << 22 };
+
+static enum wall_kind wall_kind_of(const struct model *model, int side) {
+    static const enum wall_kind kinds[] = {[SIDE_DIRICHLET] = WALL_DIRICHLET,
+                                           [SIDE_NEUMANN] = WALL_NEUMANN,
+                                           [SIDE_ROBIN] = WALL_ROBIN,
+                                           [SIDE_PERIODIC] = WALL_NONE};
+    return side < 2 * model->mesh.dimensions ? kinds[model->sides[side].type] : WALL_NONE;
 }
 
-static bool needs_arrays(const struct settings *settings) {
-    bool variable = settings->region_count > 0 || varies(&settings->equation.conductivity) ||
-                    varies(&settings->equation.reaction) ||
-                    (has_implicit_steps(settings) && varies(&settings->equation.capacity));
-    for (int side = 0; side < 2 * settings->grid.dimensions; side++)
-        variable |= varies(&settings->sides[side].transfer);
-    return variable;
+static poisson_box slices_of(poisson_box box, int axis, int from, int to) {
+    poisson_box slices = box;
+    slices.lo[axis] = from < to ? from : to;
+    slices.hi[axis] = (from < to ? to : from) + 1;
+    return box_intersection(box, slices);
 }
 
-/* Constant coefficients: whether a side or the reaction ties the solution's level down. */
-static bool is_anchored(const struct settings *settings) {
-    bool anchored = settings->equation.reaction.number > 0;
-    for (int side = 0; side < 2 * settings->grid.dimensions; side++)
-        anchored |= settings->sides[side].type == SIDE_DIRICHLET ||
-                    settings->sides[side].transfer.number > 0;
-    return anchored;
+static void place_wall(struct problem *problem, int side) {
+    const poisson_layout *layout = &problem->fv.layout;
+    struct wall *wall = &problem->fv.wall[side];
+    const int axis = side / 2, unknown = side % 2 ? layout->last[axis] : layout->first[axis];
+    wall->kind = wall_kind_of(problem->model, side);
+    wall->index = unknown;
+    if (wall->kind == WALL_DIRICHLET && !problem->fv.cell_centred)
+        wall->index += side % 2 ? 1 : -1;
+    if (wall->kind == WALL_NONE)
+        return;
+    problem->walls[side].box = slices_of(problem->mine, axis, wall->index, wall->index);
+    problem->walls[side].rim.box = slices_of(problem->mine, axis, wall->index, unknown);
 }
 
-static poisson_form choose_form(const struct settings *settings) {
-    if (needs_arrays(settings))
-        return POISSON_FORM_VARIABLE;
-    if (has_explicit_steps(settings) && varies(&settings->equation.capacity))
-        return POISSON_FORM_SCALED;
-    const bool plain = !settings->time.transient && settings->solver.method == METHOD_JACOBI &&
-                       settings->solver.weight == 1 && is_anchored(settings);
-    return plain ? POISSON_FORM_JACOBI : POISSON_FORM_DAMPED;
-}
-
-_Static_assert(LIMIT_REGIONS <= UINT16_MAX, "a region's label has 16 bits");
-
-/* Exact sums need some digits to spare beside the count of their terms. */
-static bool check_count(const struct problem *problem, struct error *error) {
-    const int *points = problem->geometry.points;
-    const double count = (double)points[0] * points[1] * points[2];
-    if (count <= 0x1p44)
-        return true;
-    error_set(error, POISSON_ERROR_MACHINE,
-              "out of memory: %.3g points need at least %.3g GB; use a smaller grid", count,
-              3e-9 * count * (double)precision_bytes(problem->precision));
-    origin_prefix(error, &problem->settings->origins[KEY_GRID_SIZE]);
-    return false;
-}
-
-bool problem_plan(struct problem *problem, const struct settings *settings, struct error *error) {
-    *problem =
-        (struct problem){.settings = settings,
-                         .geometry = geometry_make(settings),
-                         .precision = settings->solver.precision,
-                         .form = choose_form(settings),
-                         .variable = needs_arrays(settings),
-                         .weight = has_explicit_steps(settings) ? 1 : settings->solver.weight,
-                         .stable_step = NAN,
-                         .time_step = settings->time.transient ? settings->time.step : 0};
-    return check_count(problem, error);
-}
-
-/* The arrays in the working precision. */
-static int lowered_arrays(const struct problem *problem) {
-    const struct field *reaction = &problem->settings->equation.reaction;
-    const int of_matrix = problem->geometry.dimensions +
-                          (varies(reaction) || reaction->number > 0) +
-                          has_implicit_steps(problem->settings);
-    return (problem->variable ? of_matrix : 0) + problem_has_steps(problem);
-}
-
-/* The arrays of samples, in float64. One stands for all that regions keep of the source. */
-static int sampled_arrays(const struct settings *settings) {
-    bool region_values = false, region_sources = false;
-    for (int region = 0; region < settings->region_count; region++) {
-        region_values |= varies(&settings->regions[region].value);
-        region_sources |=
-            field_uses_time(&settings->regions[region].value) && varies(&settings->equation.source);
+static void place_points(struct problem *problem) {
+    const struct mesh *mesh = &problem->mesh;
+    const poisson_box owned = problem->partition->owned;
+    problem->fv = (struct finite_volumes){.layout = problem->partition->layout,
+                                          .cell_centred = mesh->cell_centred,
+                                          .capacity = view_constant(1)};
+    for (int axis = 0; axis < 3; axis++) {
+        problem->zero_at[axis] = owned.lo[axis] + mesh->first_unknown[axis];
+        problem->fv.axis[axis] = mesh_metrics(mesh, axis, problem->zero_at[axis]);
     }
-    return varies(&settings->equation.conductivity) + varies(&settings->equation.reaction) +
-           (settings->time.transient && varies(&settings->equation.capacity)) + region_values +
-           region_sources;
+    problem->mine = box_moved(mesh_points_of(mesh, owned), problem->zero_at, -1);
+    for (int side = 0; side < SIDE_COUNT; side++)
+        place_wall(problem, side);
+    const int64_t points = box_points(problem->mine), row = mesh->points[0];
+    int64_t chunk =
+        points / USUAL_CHUNKS < MOST_CHUNK_VALUES ? points / USUAL_CHUNKS : MOST_CHUNK_VALUES;
+    chunk = chunk > CHUNK_VALUES ? chunk : CHUNK_VALUES;
+    chunk = chunk > row ? chunk : row;
+    problem->staging_capacity = chunk < points ? chunk : points;
 }
 
-size_t problem_bytes(const struct problem *problem, const poisson_layout *layout) {
-    const size_t per_point = (size_t)lowered_arrays(problem) * precision_bytes(problem->precision) +
-                             (size_t)sampled_arrays(problem->settings) * sizeof(double) +
-                             (problem->settings->region_count ? sizeof(uint16_t) : 0);
-    return layout_length(layout) * per_point + data_bytes(problem, layout);
+/* Room for a batch of probes, or for every inflow. */
+static int64_t result_count(const struct problem *problem) {
+    return PROBE_BATCH * PROBE_CORNERS + problem->region_count;
 }
 
-/* It is needed only after the solve, which a fault in it must not waste. */
-static bool check_exact(const struct problem *problem, struct error *error) {
-    const struct settings *settings = problem->settings;
-    if (!settings->equation.exact.origin.given)
-        return true;
-    const double end = settings->time.end > 0 ? settings->time.end
-                                              : (double)settings->time.steps * problem->time_step;
-    const struct sampling exact = sampling_of(problem, &settings->equation.exact, end);
-    return agree(problem, intake_check(problem, &exact, 0, error), error);
+static double *carve(double *pool, int64_t *used, int64_t count) {
+    *used += count;
+    return pool ? pool + *used - count : NULL;
 }
 
-bool problem_build(struct problem *problem, struct partition *partition, struct error *error) {
-    return comm_agree(partition->comm, data_open(problem, partition, error), error) &&
-           regions_mark(problem, error) && coefficients_build(problem, error) &&
-           check_exact(problem, error);
-}
-
-void problem_release(struct problem *problem) {
-    if (problem->data) {
-        struct backend *backend = problem->data->backend;
-        const poisson_layout *layout = &problem->data->model.layout;
-        if (problem->matrix.shift.origin != problem->spatial.shift.origin)
-            array_release(&problem->matrix.shift, backend, layout);
-        array_release(&problem->spatial.shift, backend, layout);
-        for (int axis = 0; axis < 3; axis++)
-            array_release(&problem->spatial.face[axis], backend, layout);
-        array_release(&problem->step, backend, layout);
-        data_close(problem);
+/* Deals out the pool, which may be absent, and returns its size. */
+static size_t deal(struct problem *problem) {
+    const bool with_chunk = problem->backend->device.backend != POISSON_CPU;
+    int64_t used = 0;
+    problem->staged = carve(problem->pool, &used, with_chunk ? problem->staging_capacity : 0);
+    problem->results = carve(problem->pool, &used, result_count(problem));
+    problem->region_numbers = carve(problem->pool, &used, problem->region_count);
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        struct wall_data *wall = &problem->walls[side];
+        const bool robin = problem->fv.wall[side].kind == WALL_ROBIN;
+        wall->data = carve(problem->pool, &used, box_points(wall->box));
+        wall->transfer = carve(problem->pool, &used, robin ? box_points(wall->box) : 0);
+        wall->rim.memory = carve(problem->pool, &used, box_points(wall->rim.box));
     }
+    return (size_t)used * sizeof(double);
+}
+
+size_t problem_place(struct problem *problem) {
+    problem->backend = problem->partition->backend;
+    place_points(problem);
+    return deal(problem);
+}
+
+bool problem_open(struct problem *problem, struct error *error) {
+    struct backend *backend = problem->backend;
+    problem->x = allocate((size_t)problem->mesh.points[0], sizeof *problem->x, error);
+    problem->regions = allocate((size_t)problem->region_count, sizeof *problem->regions, error);
+    problem->pool = backend_allocate(backend, deal(problem), error);
+    if (!problem->x || !problem->regions || !problem->pool)
+        return false;
+    deal(problem);
+    for (int point = 0; point < problem->mesh.points[0]; point++)
+        problem->x[point] = mesh_position(&problem->mesh, 0, point);
+
+    const size_t bytes =
+        (size_t)(problem->staging_capacity + result_count(problem)) * sizeof(double);
+    problem->staging = backend->type->allocate_pinned(backend, bytes);
+    if (!problem->staging)
+        return FAIL_MACHINE(error, "out of memory: %zu bytes of pinned host memory are needed",
+                            bytes);
+    problem->fetched = problem->staging + problem->staging_capacity;
+    if (backend->device.backend == POISSON_CPU)
+        problem->staged = problem->staging;
+    return true;
+}
+
+static void release(struct backend *backend, void *memory) {
+    if (memory)
+        backend->type->release(backend, memory);
+}
+
+void problem_close(struct problem *problem) {
+    struct backend *backend = problem->backend;
+    struct matrix *spatial = &problem->spatial;
+    if (problem->system.matrix.shift.origin != spatial->shift.origin)
+        system_release(&problem->system, &problem->system.matrix.shift);
+    struct array *arrays[] = {&spatial->shift,    &spatial->face[0],      &spatial->face[1],
+                              &spatial->face[2],  &problem->conductivity, &problem->reaction,
+                              &problem->capacity, &problem->region_values};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+        array_release(arrays[i], backend, &problem->fv.layout);
+    for (int region = 0; problem->regions && region < problem->region_count; region++)
+        release(backend, problem->regions[region].reach.memory);
+    release(backend, problem->labels);
+    release(backend, problem->pool);
+    if (problem->staging)
+        backend->type->release_pinned(backend, problem->staging);
+    free(problem->regions);
+    free(problem->x);
     *problem = (struct problem){0};
+}
+
+bool problem_fetch(const struct problem *problem, int count, struct error *error) {
+    return backend_fetch(problem->backend, problem->fetched, problem->results,
+                         (size_t)count * sizeof(double), error);
+}
+
+bool problem_sum(const struct problem *problem, int count, struct error *error) {
+    if (!agree(problem, problem_fetch(problem, count, error), error))
+        return false;
+    comm_sum(problem->partition->comm, problem->fetched, count);
+    return true;
+}
+
+bool problem_max(const struct problem *problem, int count, struct error *error) {
+    if (!agree(problem, problem_fetch(problem, count, error), error))
+        return false;
+    comm_max(problem->partition->comm, problem->fetched, count);
+    return true;
+}
+
+void extremes_join(struct extremes *extremes, struct extremes more) {
+    extremes->least = fmin(extremes->least, more.least);
+    extremes->greatest = fmax(extremes->greatest, more.greatest);
+}
+
+void extremes_share(const struct problem *problem, struct extremes *extremes) {
+    double maxima[2] = {-extremes->least, extremes->greatest};
+    comm_max(problem->partition->comm, maxima, 2);
+    *extremes = (struct extremes){-maxima[0], maxima[1]};
 }

@@ -3,9 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-struct shape shape_of_grid(const struct geometry *geometry) {
-    return (struct shape){geometry->dimensions,
-                          {geometry->points[0], geometry->points[1], geometry->points[2]}};
+struct shape shape_of_grid(const struct mesh *mesh) {
+    return (struct shape){mesh->dimensions, {mesh->points[0], mesh->points[1], mesh->points[2]}};
 }
 
 bool shapes_match(const struct shape *a, const struct shape *b) {
@@ -90,13 +89,12 @@ static bool find_memory(const struct backend *backend, const poisson_array *arra
 
 bool view_of_array(const struct problem *problem, const poisson_array *array, int side,
                    struct view *view, bool *in_place, struct error *error) {
-    const struct problem_data *data = problem->data;
-    struct shape given = {0}, part = {.dimensions = problem->geometry.dimensions};
+    struct shape given = {0}, part = {.dimensions = problem->mesh.dimensions};
     const bool dense = !array->stride[0] && !array->stride[1] && !array->stride[2];
     int64_t stride[3];
     for (int axis = 0; axis < 3; axis++) {
         given.size[axis] = array->size[axis] ? array->size[axis] : 1;
-        part.size[axis] = data->mine.hi[axis] - data->mine.lo[axis];
+        part.size[axis] = problem->mine.hi[axis] - problem->mine.lo[axis];
     }
     given.dimensions = given.size[2] != 1 ? 3 : part.dimensions;
     const bool whole = shapes_match(&given, &part);
@@ -118,6 +116,6 @@ bool view_of_array(const struct problem *problem, const poisson_array *array, in
         length *= part.size[axis];
         from++;
     }
-    *view = view_strided((struct array){array->data, array->precision}, data->mine, stride);
-    return find_memory(data->backend, array, in_place, error);
+    *view = view_strided((struct array){array->data, array->precision}, problem->mine, stride);
+    return find_memory(problem->backend, array, in_place, error);
 }

@@ -2,10 +2,10 @@
 #ifndef ASSEMBLE_SHAPES_H
 #define ASSEMBLE_SHAPES_H
 
-#include "assemble/data.h"
+#include "assemble/problem.h"
 #include "io/field_reader.h"
 
-struct shape shape_of_grid(const struct geometry *geometry);
+struct shape shape_of_grid(const struct mesh *mesh);
 
 bool shapes_match(const struct shape *a, const struct shape *b);
 /* Whether it is the grid's less that side's axis, not counting axes of one point. */

@@ -29,10 +29,12 @@ bool checkpoint_write(const char *path, const struct snapshot *snapshot,
 
 struct checkpoint_reader;
 
-/* Refuses a file that is truncated, corrupt, of a newer format or of another problem. */
+/* Refuses a file that is truncated, corrupt, of a newer format or of another problem. With
+ * no identity and no grid it takes any problem, but gives no field. */
 struct checkpoint_reader *checkpoint_open(const char *path, const char *identity,
                                           const struct shape *grid, struct error *error);
 
+const char *checkpoint_identity(const struct checkpoint_reader *reader);
 int64_t checkpoint_iteration(const struct checkpoint_reader *reader);
 double checkpoint_time(const struct checkpoint_reader *reader);
 

@@ -32,6 +32,11 @@ static inline bool partition_is_enclosed(const struct partition *partition) {
     return partition->comm->count == 1 && !periodic[0] && !periodic[1] && !periodic[2];
 }
 
+static inline double partition_points_per_rank(const struct partition *partition) {
+    const int *unknowns = partition->unknowns;
+    return (double)unknowns[0] * unknowns[1] * unknowns[2] / partition->comm->count;
+}
+
 /* Slabs as even as can be. It allocates nothing and is not collective. More ranks than slices is an
  * input error, the same on every rank, and the caller says where `grid.size` stood. */
 bool partition_split(struct partition *partition, const struct comm *comm, int dimensions,

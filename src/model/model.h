@@ -1,9 +1,16 @@
-/* The problem as plain, checked data. */
+/* The problem as plain, checked data:
+ *
+ *     m du/dt = div(k grad u) - c u + f
+ *
+ * on a box, with a condition on each side and with regions in which u is held. A model borrows its
+ * formulas, names and regions from whoever made it.
+ */
 #ifndef MODEL_MODEL_H
 #define MODEL_MODEL_H
 
 #include "base/origin.h"
 #include "formula/formula.h"
+#include "mesh/mesh.h"
 
 enum field_kind {
     FIELD_NUMBER,  /* Also a formula without variables. */
@@ -55,6 +62,31 @@ struct probe {
 };
 
 enum centering { CENTERING_NODE, CENTERING_CELL };
+
+struct model {
+    struct mesh mesh;
+    struct origin grid_origin, size_origin;
+    struct field source, conductivity, reaction, capacity, initial;
+    struct field exact; /* Only if exact.origin.given. */
+    bool remove_mean;
+    bool transient;                /* If not, the left side is 0 and the capacity plays no part. */
+    struct side sides[SIDE_COUNT]; /* In 2D only the first four count. */
+    const struct region *regions;
+    int region_count;
+};
+
+/* Completes a mesh that has its points and its box, from the model's sides. */
+void model_place_unknowns(struct model *model);
+
+/* The value, the flux or the ambient. */
+const struct field *side_data(const struct side *side);
+
+/* Whether the source or the data of a side or a region use t. */
+bool model_depends_on_time(const struct model *model);
+
+static inline bool field_varies(const struct field *field) {
+    return field->kind != FIELD_NUMBER;
+}
 
 static inline bool field_uses_time(const struct field *field) {
     return field->kind == FIELD_FORMULA && (formula_uses(field->formula) & FORMULA_T) != 0;

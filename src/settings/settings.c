@@ -10,13 +10,13 @@
 #include "settings/source.h"
 #include "settings/store.h"
 
-enum { JACOBI_ITERATIONS = 10000000, MULTIGRID_ITERATIONS = 200 };
-
 /* The members that follow from other keys. */
 static void settle(struct settings *settings) {
+#define METHOD_LIMIT(name, limit) limit,
+    static const int64_t limits[] = {FOR_EACH_METHOD(METHOD_LIMIT)};
+    const int method = (int)settings->solver.method;
     if (!settings_given(settings, KEY_SOLVER_MAX_ITERATIONS))
-        settings->solver.max_iterations =
-            settings->solver.method == METHOD_MULTIGRID ? MULTIGRID_ITERATIONS : JACOBI_ITERATIONS;
+        settings->solver.max_iterations = limits[method == METHOD_AUTO ? 0 : method - 1];
     if (settings->time.transient != settings_given(settings, KEY_TIME))
         settings->changed |= CHANGED_TIME;
     settings->time.transient = settings_given(settings, KEY_TIME);

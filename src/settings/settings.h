@@ -12,9 +12,9 @@
 #include "base/names.h"
 #include "base/origin.h"
 #include "model/model.h"
+#include "solve/choices.h"
 
-enum solver_method { METHOD_JACOBI, METHOD_MULTIGRID };
-enum solver_norm { NORM_RESIDUAL, NORM_CHANGE, NORM_MAX_CHANGE };
+enum solver_method { METHOD_AUTO }; /* The others follow in the order of FOR_EACH_METHOD. */
 enum backend_choice { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA };
 enum time_scheme { SCHEME_EXPLICIT, SCHEME_BACKWARD_EULER, SCHEME_CRANK_NICOLSON };
 
@@ -178,14 +178,6 @@ const char *settings_word(const struct settings *settings, enum key key);
 
 static inline bool settings_given(const struct settings *settings, enum key key) {
     return settings->origins[key].given;
-}
-
-static inline bool has_implicit_steps(const struct settings *settings) {
-    return settings->time.transient && settings->time.scheme != SCHEME_EXPLICIT;
-}
-
-static inline bool has_explicit_steps(const struct settings *settings) {
-    return settings->time.transient && settings->time.scheme == SCHEME_EXPLICIT;
 }
 
 #endif

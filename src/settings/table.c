@@ -109,9 +109,12 @@ static const struct setting region_members[] = {
 const struct setting region_setting = {
     "region", TYPE_REGION, 0, offsetof(struct region, origin), 0, .members = region_members};
 
+#define METHOD_WORD(name, limit) , #name
+
 static const struct setting solver_members[] = {
-    {"method", TYPE_WORD, IN_SETTINGS(solver.method, KEY_SOLVER_METHOD), CHANGED_METHOD, "jacobi",
-     "Multigrid is far faster on all but small grids.", WORDS("jacobi", "multigrid")},
+    {"method", TYPE_WORD, IN_SETTINGS(solver.method, KEY_SOLVER_METHOD), CHANGED_METHOD, "auto",
+     "`auto` takes the fastest, unless the problem speaks of sweeps.",
+     WORDS("auto" FOR_EACH_METHOD(METHOD_WORD))},
     {"precision", TYPE_WORD, IN_SETTINGS(solver.precision, KEY_SOLVER_PRECISION), CHANGED_METHOD,
      "float64", "The type of the field's values.", WORDS("float64", "float32")},
     {"norm", TYPE_WORD, IN_SETTINGS(solver.norm, KEY_SOLVER_NORM), CHANGED_METHOD, "residual",

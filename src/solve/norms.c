@@ -266,12 +266,12 @@ static void range_over_rows(const struct norm_operands *of, double range[MOST_TE
     }
 }
 
-bool norms_wobble(const struct norms *norms, enum solver_norm norm, double *wobble,
-                  struct error *error) {
+bool norms_rise(const struct norms *norms, enum solver_norm norm, double *rise,
+                struct error *error) {
     const struct norm_operands of = {.matrix = *norms->matrix,
                                      .as_residual = norm == NORM_RESIDUAL};
     double range[MOST_TERMS];
-    *wobble = 1;
+    *rise = 1;
     /* A sweep's change is an average of those of the sweep before. */
     if (norm == NORM_MAX_CHANGE)
         return true;
@@ -280,6 +280,6 @@ bool norms_wobble(const struct norms *norms, enum solver_norm norm, double *wobb
     else if (!reduce(norms, EMPHASIS_RANGE, &of, range, error))
         return false;
     if (range[0] > 0)
-        *wobble = sqrt(range[0] / -range[1]);
+        *rise = sqrt(range[0] / -range[1]);
     return true;
 }

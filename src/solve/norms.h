@@ -9,7 +9,7 @@
 
 #include "matrix.h"
 #include "mesh/partition.h"
-#include "solve/method.h"
+#include "solve/run.h"
 
 /* A sum of squares below this may have lost terms to underflow. */
 #define SMALLEST_SOUND_SQUARE 0x1p-800
@@ -56,7 +56,7 @@ bool norms_floor(const struct norms *norms, enum solver_norm norm, struct array 
 
 /* Jacobi's sweeps never raise the norms that weight each point by the diagonal. This is the most
  * that they can therefore raise `norm` by, as a factor: 1 if it falls steadily. */
-bool norms_wobble(const struct norms *norms, enum solver_norm norm, double *wobble,
-                  struct error *error);
+bool norms_rise(const struct norms *norms, enum solver_norm norm, double *rise,
+                struct error *error);
 
 #endif

@@ -1,58 +1,97 @@
-/* A problem's linear system with the arrays and the method that work on it, so that callers need
- * not care whether that is Jacobi's, multigrid, or the bare sweeps of explicit steps.
+/* A system with an iterate and a right-hand side, and the table of a method that works on them.
  *
  * Functions that take an error are collective, and have agreed on their failure.
  */
 #ifndef SOLVE_SOLVER_H
 #define SOLVE_SOLVER_H
 
-#include "assemble/problem.h"
-#include "solve/jacobi/jacobi.h"
-#include "solve/multigrid/multigrid.h"
+#include "mesh/level.h"
+#include "mesh/system.h"
+#include "solve/run.h"
+#include <stdio.h>
 
-enum solver_kind { SOLVER_JACOBI, SOLVER_MULTIGRID, SOLVER_SWEEPS };
-
-enum solver_kind solver_kind_of(const struct settings *settings);
-
-struct solver {
-    /* From solver_choose(). */
-    enum solver_kind kind;
-    struct problem *problem;
-    const struct partition *partition;
-    struct smoother wishes;
-    struct plan plan;
-
-    /* From solver_open(). Every kind keeps the iterate in `current` and b in `source`. */
-    struct level level;
-    struct jacobi *jacobi;
-    struct multigrid *multigrid;
+/* The user's wishes. Zeros leave the choice to us. */
+struct solver_options {
+    const poisson_strategy *strategy;
+    int block[3], depth;
+    double weight; /* Jacobi's damping. */
 };
 
-/* Chooses the strategy for a planned problem and a split partition, which must outlive the solver.
- * It allocates nothing and is not collective. */
-bool solver_choose(struct solver *solver, struct problem *problem,
-                   const struct partition *partition, const poisson_device *device,
-                   const struct registry *registry, const struct notes *notes, struct error *error);
+struct solver {
+    const struct method *method; /* NULL if the owner sweeps the level itself. */
+    const struct system *system;
+    struct solver_options options;
+    struct plan plan; /* Chosen by the owner, for the request that the method has made. */
 
-/* What solver_open() allocates on the back end, once the partition is open. */
-size_t solver_bytes(const struct solver *solver);
+    /* Every method keeps u in `current` and b in `source`. Only plain sweeps use the rest. */
+    struct level level;
+    struct array step;         /* For the forms that read one. */
+    const struct plan *finest; /* What sweeps the system's own grid, for the report. */
+    bool warm;
+    void *state; /* The method's own. */
+};
 
-/* Needs the problem built. */
-bool solver_open(struct solver *solver, struct error *error);
-/* Takes a solver that is zeroed, chosen or half open, and leaves it zeroed. */
-void solver_close(struct solver *solver);
+/* A rough guess at what solves will take, in order to choose between methods. */
+struct effort {
+    double iterations; /* Of one solve. */
+    double setup_seconds, solve_seconds;
+    bool at_least; /* It may take any multiple of that. */
+};
 
-/* Follows a change of the problem's matrix or steps. */
-bool solver_renew(struct solver *solver, struct error *error);
+struct method {
+    const char *name;
+    const char *iteration; /* What one is called: "sweep". */
+    bool sweeps;           /* Whether it is one plain sweep. */
 
-/* Has the back end load the kernels before the clock starts. It changes no iterate. */
+    /* These four need only what a system knows before it is built, and are not collective. */
+
+    /* Why it cannot solve this system, or NULL. The entry itself is NULL if it takes any. */
+    const char *(*decline)(const struct system *system);
+    struct effort (*effort)(const struct solver *solver, const poisson_device *device,
+                            double tolerance);
+    /* Completes the request for a strategy: its form, at least. */
+    void (*request)(const struct solver *solver, poisson_request *request);
+    /* What `create` allocates on the back end, once the partition is open. */
+    size_t (*bytes)(const struct solver *solver);
+
+    /* Allocates u, b and the state. `destroy` frees the state, which may be half made. */
+    bool (*create)(struct solver *solver, struct error *error);
+    void (*destroy)(void *state);
+    /* Follows a change of the matrix's shift. */
+    bool (*renew)(struct solver *solver, struct error *error);
+    /* Has the back end load the kernels that runs with this norm use. May be NULL. */
+    bool (*warm_up)(struct solver *solver, enum solver_norm norm, struct error *error);
+
+    /* Begins a run from u. The halos of u and b are filled, and the caller has set `run->stopping`
+     * and `run->progress`. It allocates nothing. */
+    bool (*start)(struct solver *solver, struct run *run, struct error *error);
+    /* Iterates until the run stops or has `until` iterations, and leaves that iterate in u, halo
+     * filled. With `until` equal to `run->iterations` it only judges the iterate that is there. */
+    bool (*iterate)(struct solver *solver, struct run *run, int64_t until, struct error *error);
+
+    /* For a checkpoint: lines of "name = value" for what else decides the iterates. May be NULL. */
+    void (*identify)(const struct solver *solver, FILE *text);
+    /* What to do if a run hits its limit. May be NULL. */
+    const char *(*remedy)(const struct solver *solver);
+};
+
+/* Allocates u and b. */
+bool solver_allocate(struct solver *solver, struct error *error);
+
+/* The same, with all else that plain sweeps of the plan's form need, but for the stencil. */
+bool solver_allocate_sweeps(struct solver *solver, struct error *error);
+size_t solver_sweep_bytes(const struct solver *solver);
+
+/* Calls the method's `warm_up`, the first time. */
 bool solver_warm_up(struct solver *solver, enum solver_norm norm, struct error *error);
 
-/* The finest level's strategy, block and depth. */
-const struct plan *solver_plan(const struct solver *solver);
+/* What one plain sweep must read and write for each point; NaN if the method has none. */
+double solver_bytes_per_update(const struct solver *solver);
 
-/* As jacobi_start() and jacobi_run(). Not for bare sweeps. */
-bool solver_start(struct solver *solver, struct run *run, struct error *error);
-bool solver_run(struct solver *solver, struct run *run, int64_t until, struct error *error);
+/* As run_explain(), with the method's remedy. */
+void solver_explain(const struct solver *solver, const struct run *run, char *text, size_t size);
+
+/* Takes a solver in any state, and leaves it zeroed. */
+void solver_close(struct solver *solver);
 
 #endif

@@ -1,7 +1,13 @@
-/* Explicit steps. Each is one sweep, so a strategy fuses many while the data do not change. */
-#include "study/stepper.h"
+/* Forward Euler: u += dt M^-1 (b - A u), with the data of the step's start.
+ *
+ * That is one damped sweep, so a strategy fuses many steps while the data do not change.
+ */
+#include <stdlib.h>
 
+#include "assemble/time_terms.h"
 #include "base/clock.h"
+#include "solve/norms.h"
+#include "study/stepping.h"
 
 enum {
     FIRST_BATCH_UPDATES = 1 << 26,
@@ -12,36 +18,127 @@ enum {
 };
 static const double BATCH_SECONDS = 0.02;
 
+/* At the limit itself the checkerboard mode would never decay. */
+static const double share_of_limit = 0.9;
+/* A step that was worked out by hand may exceed ours by rounding. */
+static const double slack = 1 + 1e-12;
+
+struct explicit_steps {
+    struct norms norms;
+    double fitted; /* The step that the stencil takes. */
+};
+
 static int64_t smaller(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
 
-/* From the whole grid, so that every rank takes the same. */
-static int64_t first_batch(const struct solver *solver) {
-    if (problem_depends_on_time(solver->problem))
-        return 1;
-    const int *unknowns = solver->partition->unknowns;
-    const int64_t pass = (int64_t)unknowns[0] * unknowns[1] * unknowns[2] * solver->level.depth;
-    return solver->level.depth * smaller(1 + FIRST_BATCH_UPDATES / pass, FIRST_BATCH_PASSES);
+static bool plan(struct study *study, poisson_request *request, struct error *error) {
+    (void)error;
+    request->form = study->problem->system.variable      ? POISSON_FORM_VARIABLE
+                    : problem_steps_vary(study->problem) ? POISSON_FORM_SCALED
+                                                         : POISSON_FORM_DAMPED;
+    return true;
 }
 
-/* Enqueues the steps up to number `until`. Each uses the data of the time at which it starts. */
-static bool take_steps(struct stepper *stepper, struct run *run, int64_t until,
-                       struct error *error) {
-    struct problem *problem = stepper->solver->problem;
-    struct level *level = &stepper->solver->level;
-    const struct schedule *schedule = &stepper->schedule;
-    const bool data_change = problem_depends_on_time(problem);
+static size_t bytes(const struct study *study) {
+    return solver_sweep_bytes(&study->solver);
+}
+
+/* To the six digits of %g, so that a user who copies it is not refused again. */
+static double rounded_down(double limit) {
+    const double grain = pow(10, floor(log10(limit)) - 5);
+    return grain * floor(limit * sqrt(slack) / grain);
+}
+
+static bool choose_step(struct study *study, struct error *error) {
+    const struct study_options *options = study->options;
+    double limit;
+    if (!problem_stable_step(study->problem, &limit, error))
+        return false;
+    if (!(limit > 0))
+        return FAIL_SETTING(error, &options->time_origin,
+                            "the stability limit is too small for float64; use other units");
+    if (options->step > limit * slack)
+        return FAIL_SETTING(error, &options->step_origin,
+                            "an explicit step of %.10g is unstable: the stability limit is %g; use "
+                            "at most %g, leave the step out, or use scheme = \"backward_euler\"",
+                            options->step, limit, rounded_down(limit));
+    study->step = options->step > 0 ? options->step : isfinite(limit) ? share_of_limit * limit : 1;
+    return true;
+}
+
+static void fit(struct study *study, double step) {
+    struct explicit_steps *own = study->state;
+    struct solver *solver = &study->solver;
+    if (step == own->fitted)
+        return;
+    own->fitted = step;
+    const double step_per_volume = problem_lower_step(study->problem, step, solver->step);
+    solver->level.stencil =
+        matrix_stencil(&solver->system->matrix, solver->system->precision,
+                       solver->plan.request.form, solver->step, step_per_volume);
+}
+
+static bool open(struct study *study, struct error *error) {
+    const struct system *system = study->solver.system;
+    study->field = &study->solver.level.current;
+    study->source = &study->solver.level.source;
+    if (!choose_step(study, error) || !solver_allocate_sweeps(&study->solver, error))
+        return false;
+    struct explicit_steps *own = study->state = allocate(1, sizeof *own, error);
+    const bool ok = own && norms_open(&own->norms, system->partition, &system->matrix, error);
+    return comm_agree(system->partition->comm, ok, error);
+}
+
+static void close(struct study *study) {
+    struct explicit_steps *own = study->state;
+    norms_close(&own->norms);
+    free(own);
+}
+
+static bool begin(struct study *study, const struct position *position, struct error *error) {
+    struct explicit_steps *own = study->state;
+    struct level *level = &study->solver.level;
+    struct run *run = &study->run;
+    if (!stepping_begin(study, position, error))
+        return false;
+    fit(study, schedule_next_step(&study->schedule, run->iterations));
+    level->source_inside = study->problem->source_inside;
+    if (!study->solver.warm && level->partition->backend->device.backend == POISSON_CUDA) {
+        /* Loads the kernel. One pass leaves the grid that it started from intact. */
+        level_relax(level, level->depth, NULL);
+        level_swap(level);
+    }
+    study->solver.warm = true;
+    const bool has_divisor = run->iterations > 0 && !isnan(position->run.divisor);
+    return has_divisor || norms_divisor(&own->norms, level->current, level->source,
+                                        run->stopping.reference, &run->divisor, error);
+}
+
+/* From the whole grid, so that every rank takes the same. */
+static int64_t first_batch(const struct study *study) {
+    if (model_depends_on_time(study->problem->model))
+        return 1;
+    const int *unknowns = study->problem->mesh.unknowns, depth = study->solver.level.depth;
+    const int64_t pass = (int64_t)unknowns[0] * unknowns[1] * unknowns[2] * depth;
+    return depth * smaller(1 + FIRST_BATCH_UPDATES / pass, FIRST_BATCH_PASSES);
+}
+
+/* Enqueues the steps up to number `until`. */
+static bool take_steps(struct study *study, int64_t until, struct error *error) {
+    struct run *run = &study->run;
+    struct level *level = &study->solver.level;
+    const struct schedule *schedule = &study->schedule;
+    const bool data_change = model_depends_on_time(study->problem->model);
     while (run->iterations < until) {
         const bool short_one_left =
             until == schedule->last && schedule->last_step != schedule->step;
         const int64_t alike = until - run->iterations - short_one_left;
         const int64_t steps = data_change || alike == 0 ? 1 : alike;
-        if (!stepper_fit(stepper, run->iterations, error))
-            return false;
-        level->source_inside = problem->source_inside;
+        fit(study, schedule_next_step(schedule, run->iterations));
+        level->source_inside = study->problem->source_inside;
         level_advance(level, steps);
-        if (data_change && !stepper_load_end(stepper, level->source, run->iterations, error)) {
+        if (data_change && !stepping_load_end(study, run->iterations, error)) {
             level_swap(level); /* Takes the one step back. */
             return false;
         }
@@ -50,33 +147,30 @@ static bool take_steps(struct stepper *stepper, struct run *run, int64_t until,
     return true;
 }
 
-/* The steady equation's residual: it says how far the field is from rest, and whether it is finite.
- */
-static bool measure_residual(struct stepper *stepper, struct run *run, struct error *error) {
-    const struct level *level = &stepper->solver->level;
+/* Takes the steps, and measures the last. The residual is the steady equation's: it says how far
+ * the field is from rest, and whether it is finite. */
+static bool take_measured_steps(struct study *study, int64_t until, struct error *error) {
+    const struct explicit_steps *own = study->state;
+    const struct level *level = &study->solver.level;
+    struct run *run = &study->run;
+    const enum solver_norm norm = run->stopping.norm;
     double residual = NAN;
-    if (!norms_residual(&stepper->norms, level->current, level->source, &residual, error))
+    /* A change needs the grid before the last step, so that runs alone. */
+    if (norm != NORM_RESIDUAL && run->iterations < until &&
+        !(take_steps(study, until - 1, error) && take_steps(study, until, error) &&
+          norms_change(&own->norms, norm, level->spare, level->current, &run->norm, error)))
+        return false;
+    if (!take_steps(study, until, error) ||
+        !norms_residual(&own->norms, level->current, level->source, &residual, error))
         return false;
     /* A run that starts at rest and is driven later has nothing to divide by. */
-    const bool undefined = run->divisor == 0 && problem_depends_on_time(stepper->solver->problem);
+    const bool undefined = run->divisor == 0 && model_depends_on_time(study->problem->model);
     run->residual = undefined ? NAN : relative_residual(residual, run->divisor);
-    if (run->stopping.norm == NORM_RESIDUAL)
+    if (norm == NORM_RESIDUAL)
         run->norm = run->residual;
     if (!isfinite(residual))
         run_stop(run, POISSON_DIVERGED);
     return true;
-}
-
-/* Takes the steps and measures the last. Its change needs the grid before it, so it runs alone. */
-static bool take_measured_steps(struct stepper *stepper, struct run *run, int64_t until,
-                                struct error *error) {
-    const struct level *level = &stepper->solver->level;
-    const enum solver_norm norm = run->stopping.norm;
-    if (norm != NORM_RESIDUAL && run->iterations < until &&
-        !(take_steps(stepper, run, until - 1, error) && take_steps(stepper, run, until, error) &&
-          norms_change(&stepper->norms, norm, level->spare, level->current, &run->norm, error)))
-        return false;
-    return take_steps(stepper, run, until, error) && measure_residual(stepper, run, error);
 }
 
 /* Batches grow until waiting for them costs nothing, and stay short enough to be interrupted. */
@@ -85,32 +179,43 @@ static int64_t next_batch(const struct comm *comm, int64_t batch, double seconds
     return seconds < BATCH_SECONDS ? batch * BATCH_GROWTH : batch;
 }
 
-bool explicit_run(struct stepper *stepper, struct run *run, int64_t until, struct error *error) {
-    const struct solver *solver = stepper->solver;
-    const struct comm *comm = solver->partition->comm;
-    int64_t measured = run->iterations, batch = first_batch(solver);
+static bool advance(struct study *study, int64_t until, struct error *error) {
+    const struct partition *partition = study->problem->partition;
+    struct run *run = &study->run;
+    int64_t measured = run->iterations, batch = first_batch(study);
+    until = smaller(until, study->limit);
     while (until - run->iterations > batch) {
         const double start = clock_seconds();
         const int64_t next = run->iterations + batch;
-        if (next - measured >= PASSES_PER_MEASURE * solver->level.depth) {
+        if (next - measured >= PASSES_PER_MEASURE * study->solver.level.depth) {
             measured = next;
-            if (!take_measured_steps(stepper, run, next, error))
+            if (!take_measured_steps(study, next, error))
                 return false;
-        } else if (!take_steps(stepper, run, next, error) ||
-                   !partition_wait(solver->partition, error)) {
+        } else if (!take_steps(study, next, error) || !partition_wait(partition, error)) {
             return false;
         }
         if (run->stopped)
             return true;
-        batch = next_batch(comm, batch, clock_seconds() - start);
-        if (stepper_is_interrupted(stepper, run)) {
+        batch = next_batch(partition->comm, batch, clock_seconds() - start);
+        if (stepping_is_interrupted(study)) {
             run_stop(run, POISSON_INTERRUPTED);
             until = run->iterations + 1; /* One more, to report that step's own norm. */
         }
     }
-    if (!take_measured_steps(stepper, run, until, error))
+    if (!take_measured_steps(study, until, error))
         return false;
-    if (!run->stopped && stepper_is_interrupted(stepper, run))
+    if (!run->stopped && stepping_is_interrupted(study))
         run_stop(run, POISSON_INTERRUPTED);
+    stepping_conclude(study);
     return true;
 }
+
+const struct study_type explicit_study = {.name = "explicit",
+                                          .plan = plan,
+                                          .bytes = bytes,
+                                          .open = open,
+                                          .close = close,
+                                          .begin = begin,
+                                          .aim = stepping_aim,
+                                          .advance = advance,
+                                          .explain = study_explain_run};

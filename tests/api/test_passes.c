@@ -24,6 +24,7 @@ static const poisson_strategy spying = {.size = sizeof spying,
 static poisson_simulation *solved(const char *settings, const poisson_strategy *strategy) {
     poisson_simulation *plate = open_plate(settings);
     assert_ok(plate, poisson_set(plate, "equation.source", "sin(9*x+5*y*y)"));
+    assert_ok(plate, poisson_set(plate, "solver.method", "jacobi"));
     if (strategy) {
         assert_ok(plate, poisson_register_strategy(plate, strategy));
         assert_ok(plate, poisson_set(plate, "kernel.strategy", strategy->name));
@@ -64,11 +65,11 @@ static void a_periodic_grid_gets_no_long_pass(void **state) {
     assert_int_equal(seen.long_passes, 0);
 }
 
-static void an_earlier_table_gets_no_long_pass(void **state) {
+static void a_table_without_the_entry_gets_no_long_pass(void **state) {
     (void)state;
-    poisson_strategy earlier = spying;
-    earlier.size = offsetof(poisson_strategy, takes_long_passes);
-    assert_solves_alike("", &earlier);
+    poisson_strategy plain = spying;
+    plain.takes_long_passes = NULL;
+    assert_solves_alike("", &plain);
     assert_true(seen.passes > 100);
     assert_int_equal(seen.long_passes, 0);
 }
@@ -93,7 +94,7 @@ static void a_change_is_always_measured(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(long_passes_change_no_result),
                                        cmocka_unit_test(a_periodic_grid_gets_no_long_pass),
-                                       cmocka_unit_test(an_earlier_table_gets_no_long_pass),
+                                       cmocka_unit_test(a_table_without_the_entry_gets_no_long_pass),
                                        cmocka_unit_test(a_distant_tolerance_is_seldom_measured),
                                        cmocka_unit_test(a_change_is_always_measured)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 PLATE = """grid = { size = [21, 18]; };
+solver = { method = "jacobi"; };
 equation = { source = "exp(x) * y"; initial = "x * y"; };
 output = { probes = ([0.3, 0.6]); };
 """

@@ -10,6 +10,7 @@ import pytest
 
 DECAY = math.cos(math.pi / 16)
 MODE = """grid = { size = [17, 17]; };
+solver = { method = "jacobi"; };
 equation = { source = "sin(pi*x) * sin(pi*y)"; };
 output = { probes = ([0.5, 0.5], [0.25, 0.5]); };
 """

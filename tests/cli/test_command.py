@@ -18,6 +18,7 @@ SINE = """
 grid = { size = [17, 17]; };
 equation = { source = "2*pi^2*sin(pi*x)*sin(pi*y)"; exact = "sin(pi*x)*sin(pi*y)"; };
 output = { probes = ( [0.5, 0.5] ); };
+solver = { method = "jacobi"; };
 """
 SWEEPS = math.ceil(math.log(1e-6) / math.log(math.cos(math.pi / 16)))
 PEAK = (math.pi / 32 / math.sin(math.pi / 32)) ** 2

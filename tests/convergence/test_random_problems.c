@@ -80,7 +80,7 @@ static void single_precision_trial(poisson_simulation *simulation, const struct 
                                    uint64_t seed) {
     double expected[MAX_POINTS];
     direct_solve(direct, expected);
-    set_key(simulation, "solver.tolerance", "1e-7");
+    set_key(simulation, "solver", "{ method = \"jacobi\"; tolerance = 1e-7; }");
     const int64_t sweeps = solve(simulation)->iterations;
     set_key(simulation, "solver",
             "{ precision = \"float32\"; tolerance = 0; max_iterations = %d; }", (int)sweeps + 1);

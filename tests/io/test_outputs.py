@@ -175,7 +175,7 @@ def test_picture_of_a_solid_shows_the_three_middle_slices(solve, needs, tmp_path
 def test_history_chart_is_straight_where_the_norm_falls_geometrically(solve, needs, tmp_path):
     image = needs("cairo", "PIL.Image")
     problem = 'grid = { size = [17, 17]; }; equation = { source = "sin(pi*x)*sin(pi*y)"; };'
-    solve(problem, "output.history=h.png")
+    solve(problem, "solver.method=jacobi", "output.history=h.png")
     pixels = np.asarray(image.open(tmp_path / "h.png").convert("RGB"), int)
     y, x = np.nonzero(pixels[..., 2] - pixels[..., 0] > 100)
     slope, offset = np.polyfit(x, y, 1)

@@ -172,7 +172,7 @@ static void test_jacobi_gives_the_same_bits_and_count(void **state) {
             &seed,
             PICK(&seed,
                  "solver = { tolerance = 0; max_iterations = 43; precision = \"float32\"; };",
-                 "solver = { tolerance = 0.3; max_iterations = 150; };",
+                 "solver = { method = \"jacobi\"; tolerance = 0.3; max_iterations = 150; };",
                  "solver = { tolerance = 0.1; max_iterations = 150; norm = \"change\"; };",
                  "solver = { tolerance = 0.01; max_iterations = 150; norm = \"max_change\"; };"),
             round % 2 ? 3 : 24, 0);

@@ -91,7 +91,7 @@ def test_one_report_and_the_same_files(launch, features, tmp_path):
         (5, ["grid.size=[24,4]"], 2, "5 ranks are more than this grid can use"),
         (3, ["equation.conductivity=y<0.9?1:-1"], 2, "equation.conductivity"),
         (2, ["--output", "missing/u.npy"], 1, "missing/u.npy"),
-        (2, ["solver.max_iterations=3"], 3, "poisson: max_iterations"),
+        (2, ["solver.max_iterations=1"], 3, "poisson: max_iterations"),
     ],
 )
 def test_an_error_is_told_once(launch, ranks, arguments, status, message):

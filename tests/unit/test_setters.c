@@ -30,7 +30,7 @@ static void defaults_are_the_documented_ones(void **state) {
                                            {"equation.remove_mean", "false"},
                                            {"boundary.y_max.type", "dirichlet"},
                                            {"boundary.y_max.value", "0"},
-                                           {"solver.method", "jacobi"},
+                                           {"solver.method", "auto"},
                                            {"solver.precision", "float64"},
                                            {"solver.norm", "residual"},
                                            {"solver.tolerance", "1e-06"},

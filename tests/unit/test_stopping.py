@@ -12,7 +12,13 @@ KERNELS = [
     ("kernel.strategy=fused", "kernel.depth=8"),
     ("kernel.strategy=auto",),
 ]
+JACOBI = "--set", "solver.method=jacobi"
 BUMP = 'equation = { source = "2*pi^2*sin(pi*x)*sin(pi*y)"; };'
+
+
+@pytest.fixture
+def solve(solve):
+    return lambda problem, *more, **options: solve(problem, "solver.method=jacobi", *more, **options)
 
 
 def square(points, rest=""):
@@ -165,7 +171,7 @@ def test_a_stagnated_run_names_a_tolerance_that_it_meets(run, solve, backend, pr
     assert report["status"] == "stagnated"
     assert report["iterations"] < 60000
     words = [word for key in (*settings, f"kernel.backend={backend}") for word in ("--set", key)]
-    advice = run("problem.cfg", *words, "--set", "solver.tolerance=1e-30", status=3).stderr
+    advice = run("problem.cfg", *JACOBI, *words, "--set", "solver.tolerance=1e-30", status=3).stderr
     reachable = re.findall(r"\d\.?\d*e-\d+", advice)[-1]
     assert solve(problem, *settings, f"solver.tolerance={reachable}")["status"] == "converged"
 
@@ -189,7 +195,7 @@ def test_a_checkerboard_needs_damping(run, solve):
     undamped = solve(problem, "solver.weight=1", "solver.max_iterations=20000", status=3)
     assert undamped["status"] == "max_iterations"
     words = "--set", "solver={weight=1;max_iterations=99}"
-    assert "leave solver.weight out" in run("problem.cfg", *words, status=3).stderr
+    assert "leave solver.weight out" in run("problem.cfg", *JACOBI, *words, status=3).stderr
 
 
 @pytest.mark.parametrize("side", ["x_min", "all"])
@@ -244,7 +250,7 @@ def test_a_source_is_not_taken_for_rounding(solve, method):
 
 def test_no_useless_tolerance_is_recommended(run):
     problem = square(257, WARM_PLATE)
-    advice = run("-", "--set", "equation.source=1", input=problem, status=3).stderr
+    advice = run("-", *JACOBI, "--set", "equation.source=1", input=problem, status=3).stderr
     assert "float64" in advice
     assert "solver.tolerance" not in advice
 

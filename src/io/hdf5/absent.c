@@ -15,6 +15,11 @@ struct checkpoint_reader *checkpoint_open(const char *path, const char *identity
     return NULL;
 }
 
+const char *checkpoint_identity(const struct checkpoint_reader *reader) {
+    (void)reader;
+    return "";
+}
+
 int64_t checkpoint_iteration(const struct checkpoint_reader *reader) {
     (void)reader;
     return 0;

@@ -173,8 +173,8 @@ static bool load(struct checkpoint_reader *reader, const char *identity, const s
     if (!hdf5_open_file(&reader->input, reader->path, error))
         return false;
     return (has_known_version(reader->input.file, error) && read_contents(reader, error) &&
-            is_same_problem(reader->contents.identity, identity, error) &&
-            open_field(reader, grid, error)) ||
+            (!identity || (is_same_problem(reader->contents.identity, identity, error) &&
+                           open_field(reader, grid, error)))) ||
            fail_in(reader->path, error);
 }
 
@@ -197,6 +197,10 @@ struct checkpoint_reader *checkpoint_open(const char *path, const char *identity
         return reader;
     checkpoint_close(reader);
     return NULL;
+}
+
+const char *checkpoint_identity(const struct checkpoint_reader *reader) {
+    return reader->contents.identity;
 }
 
 int64_t checkpoint_iteration(const struct checkpoint_reader *reader) {

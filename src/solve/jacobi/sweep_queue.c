@@ -90,65 +90,67 @@ void sweep_queue_rehearse(struct sweep_queue *queue, poisson_measure measure) {
         enqueue_stride(queue, measure, sweeps);
 }
 
-/* The sweeps in a leg's first `strides` strides: only its last is short. */
-static int64_t sweeps_in(const struct sweep_queue *queue, const struct leg *leg, int64_t strides) {
-    return strides * queue->stride < leg->sweeps ? strides * queue->stride : leg->sweeps;
+/* The sweeps in an order's first `strides` strides: only its last is short. */
+static int64_t sweeps_in(const struct sweep_queue *queue, const struct sweep_order *order,
+                         int64_t strides) {
+    return strides * queue->stride < order->sweeps ? strides * queue->stride : order->sweeps;
 }
 
-static int length_of(const struct sweep_queue *queue, const struct leg *leg, int64_t stride) {
-    return (int)(sweeps_in(queue, leg, stride + 1) - sweeps_in(queue, leg, stride));
+static int length_of(const struct sweep_queue *queue, const struct sweep_order *order,
+                     int64_t stride) {
+    return (int)(sweeps_in(queue, order, stride + 1) - sweeps_in(queue, order, stride));
 }
 
-static poisson_measure measure_of(const struct sweep_queue *queue, const struct leg *leg,
+static poisson_measure measure_of(const struct sweep_queue *queue, const struct sweep_order *order,
                                   int64_t stride) {
-    const int64_t end = sweeps_in(queue, leg, stride + 1);
-    const bool is_quiet = end <= leg->quiet && end < leg->sweeps && stride % STRIDES_PER_GLANCE;
-    return is_quiet ? POISSON_MEASURE_NONE : leg->measure;
+    const int64_t end = sweeps_in(queue, order, stride + 1);
+    const bool is_quiet = end <= order->quiet && end < order->sweeps && stride % STRIDES_PER_GLANCE;
+    return is_quiet ? POISSON_MEASURE_NONE : order->measure;
 }
 
-static void enqueue_stride_of(const struct sweep_queue *queue, const struct leg *leg,
+static void enqueue_stride_of(const struct sweep_queue *queue, const struct sweep_order *order,
                               int64_t stride) {
-    enqueue_stride(queue, measure_of(queue, leg, stride), length_of(queue, leg, stride));
+    enqueue_stride(queue, measure_of(queue, order, stride), length_of(queue, order, stride));
 }
 
 /* The strides that it takes to make so many measures. */
-static int64_t strides_until(const struct sweep_queue *queue, const struct leg *leg,
+static int64_t strides_until(const struct sweep_queue *queue, const struct sweep_order *order,
                              int64_t measures) {
     int64_t strides = 0;
     while (measures > 0)
-        measures -= measure_of(queue, leg, strides++) != POISSON_MEASURE_NONE;
+        measures -= measure_of(queue, order, strides++) != POISSON_MEASURE_NONE;
     return strides;
 }
 
-static void arrive(const struct sweep_queue *queue, const struct leg *leg, int64_t strides,
-                   struct arrival *arrival) {
-    arrival->done = sweeps_in(queue, leg, strides);
-    arrival->last_stride = length_of(queue, leg, strides - 1);
+static void conclude(const struct sweep_queue *queue, const struct sweep_order *order,
+                     int64_t strides, struct sweep_outcome *outcome) {
+    outcome->done = sweeps_in(queue, order, strides);
+    outcome->last_stride = length_of(queue, order, strides - 1);
 }
 
 /* Batches of strides in the back end's queue, each followed by a copy of the monitor. */
-struct pipeline {
+struct batches {
     int64_t strides;                 /* Enqueued so far. */
     int64_t ends[BATCHES_IN_FLIGHT]; /* `strides` after each batch that is in flight. */
     int64_t sent, seen;              /* Batches. */
     double seen_at;                  /* When the latest was. */
 };
 
-static void send_batch(const struct sweep_queue *queue, const struct leg *leg,
-                       struct pipeline *line) {
+static void send_batch(const struct sweep_queue *queue, const struct sweep_order *order,
+                       struct batches *batches) {
     struct backend *backend = backend_of(queue);
-    for (int i = 0; i < queue->batch && length_of(queue, leg, line->strides) > 0; i++)
-        enqueue_stride_of(queue, leg, line->strides++);
-    const int slot = (int)(line->sent++ % BATCHES_IN_FLIGHT);
-    line->ends[slot] = line->strides;
+    for (int i = 0; i < queue->batch && length_of(queue, order, batches->strides) > 0; i++)
+        enqueue_stride_of(queue, order, batches->strides++);
+    const int slot = (int)(batches->sent++ % BATCHES_IN_FLIGHT);
+    batches->ends[slot] = batches->strides;
     backend->type->copy(backend, &queue->pinned[slot], queue->monitor, sizeof(struct monitor));
     backend->type->mark(backend, slot);
 }
 
-static void pace(struct sweep_queue *queue, struct pipeline *line) {
-    const double now = clock_seconds(), seconds = now - line->seen_at;
-    const bool more_was_queued = line->sent > line->seen;
-    line->seen_at = now;
+static void pace(struct sweep_queue *queue, struct batches *batches) {
+    const double now = clock_seconds(), seconds = now - batches->seen_at;
+    const bool more_was_queued = batches->sent > batches->seen;
+    batches->seen_at = now;
     if (seconds < shortest_batch_seconds && more_was_queued &&
         queue->batch < MOST_STRIDES_PER_BATCH)
         queue->batch *= 2;
@@ -156,74 +158,74 @@ static void pace(struct sweep_queue *queue, struct pipeline *line) {
         queue->batch /= 2;
 }
 
-static bool run_alone(struct sweep_queue *queue, const struct leg *leg, struct arrival *arrival,
-                      struct error *error) {
+static bool run_alone(struct sweep_queue *queue, const struct sweep_order *order,
+                      struct sweep_outcome *outcome, struct error *error) {
     struct backend *backend = backend_of(queue);
-    struct pipeline line = {.seen_at = clock_seconds()};
-    struct monitor latest = {.threshold = leg->threshold, .measured = NAN};
+    struct batches batches = {.seen_at = clock_seconds()};
+    struct monitor latest = {.threshold = order->threshold, .measured = NAN};
     set_monitor(queue, latest);
-    for (bool going = true; going || line.seen < line.sent;) {
-        while (going && line.sent - line.seen < BATCHES_IN_FLIGHT) {
-            send_batch(queue, leg, &line);
-            going = length_of(queue, leg, line.strides) > 0;
+    for (bool going = true; going || batches.seen < batches.sent;) {
+        while (going && batches.sent - batches.seen < BATCHES_IN_FLIGHT) {
+            send_batch(queue, order, &batches);
+            going = length_of(queue, order, batches.strides) > 0;
         }
-        const int slot = (int)(line.seen++ % BATCHES_IN_FLIGHT);
+        const int slot = (int)(batches.seen++ % BATCHES_IN_FLIGHT);
         backend->type->await(backend, slot);
         if (backend->failure.code != POISSON_OK)
             return backend_wait(backend, error);
         latest = queue->pinned[slot];
-        pace(queue, &line);
-        if (!latest.stop && !arrival->interrupted)
-            arrival->interrupted =
-                leg->poll(leg->context, sweeps_in(queue, leg, line.ends[slot]), latest.measured);
-        going = going && !latest.stop && !arrival->interrupted;
+        pace(queue, &batches);
+        if (!latest.stop && !outcome->interrupted)
+            outcome->interrupted = order->poll(
+                order->context, sweeps_in(queue, order, batches.ends[slot]), latest.measured);
+        going = going && !latest.stop && !outcome->interrupted;
     }
-    const int64_t ran = latest.stop ? strides_until(queue, leg, latest.passes) : line.strides;
-    if ((line.strides - ran) % 2)
+    const int64_t ran = latest.stop ? strides_until(queue, order, latest.passes) : batches.strides;
+    if ((batches.strides - ran) % 2)
         level_swap(queue->level);
-    arrive(queue, leg, ran, arrival);
-    arrival->measured = latest.measured;
-    arrival->flagged = latest.stop;
+    conclude(queue, order, ran, outcome);
+    outcome->measured = latest.measured;
+    outcome->flagged = latest.stop;
     return true;
 }
 
 /* Only all ranks together know the measure, and it must arrive before the next pass writes. One
  * reduction carries it, any failure, and any wish to stop. */
-static bool run_in_step(struct sweep_queue *queue, const struct leg *leg, struct arrival *arrival,
-                        struct error *error) {
+static bool run_in_step(struct sweep_queue *queue, const struct sweep_order *order,
+                        struct sweep_outcome *outcome, struct error *error) {
     const struct partition *partition = queue->level->partition;
     enum { MEASURED, FAILED, INTERRUPTED, NEWS };
-    bool wants_to_stop = leg->poll(leg->context, 0, NAN);
+    bool wants_to_stop = order->poll(order->context, 0, NAN);
     int64_t strides = 0;
     do {
         set_monitor(queue, (struct monitor){.threshold = -1, .measured = NAN});
-        const bool measures = measure_of(queue, leg, strides) != POISSON_MEASURE_NONE;
-        enqueue_stride_of(queue, leg, strides++);
+        const bool measures = measure_of(queue, order, strides) != POISSON_MEASURE_NONE;
+        enqueue_stride_of(queue, order, strides++);
         const bool ok = backend_fetch(partition->backend, queue->pinned, queue->monitor,
                                       sizeof(struct monitor), error);
         double news[NEWS] = {ok ? queue->pinned->measured : NAN, !ok, wants_to_stop};
-        if (leg->measure == POISSON_MEASURE_MAX_CHANGE)
+        if (order->measure == POISSON_MEASURE_MAX_CHANGE)
             comm_max(partition->comm, news, NEWS);
         else
             comm_sum(partition->comm, news, NEWS);
         if (news[FAILED] > 0)
             return comm_agree(partition->comm, ok, error);
-        arrive(queue, leg, strides, arrival);
+        conclude(queue, order, strides, outcome);
         if (measures)
-            arrival->measured = news[MEASURED];
-        arrival->flagged =
-            measures && (news[MEASURED] <= leg->threshold || !isfinite(news[MEASURED]));
-        arrival->interrupted = news[INTERRUPTED] > 0;
-        if (arrival->flagged || arrival->interrupted || arrival->done == leg->sweeps)
+            outcome->measured = news[MEASURED];
+        outcome->flagged =
+            measures && (news[MEASURED] <= order->threshold || !isfinite(news[MEASURED]));
+        outcome->interrupted = news[INTERRUPTED] > 0;
+        if (outcome->flagged || outcome->interrupted || outcome->done == order->sweeps)
             return true;
-        wants_to_stop = leg->poll(leg->context, arrival->done, arrival->measured);
+        wants_to_stop = order->poll(order->context, outcome->done, outcome->measured);
     } while (true);
 }
 
-bool sweep_queue_run(struct sweep_queue *queue, const struct leg *leg, struct arrival *arrival,
-                     struct error *error) {
-    *arrival = (struct arrival){.measured = NAN};
+bool sweep_queue_run(struct sweep_queue *queue, const struct sweep_order *order,
+                     struct sweep_outcome *outcome, struct error *error) {
+    *outcome = (struct sweep_outcome){.measured = NAN};
     if (queue->level->partition->comm->count > 1)
-        return run_in_step(queue, leg, arrival, error);
-    return run_alone(queue, leg, arrival, error);
+        return run_in_step(queue, order, outcome, error);
+    return run_alone(queue, order, outcome, error);
 }

@@ -17,17 +17,18 @@ struct sweep_queue {
     struct monitor *pinned;  /* Two copies of it on their way out, and one on its way in. */
 };
 
-struct leg {
+struct sweep_order {
     int64_t sweeps; /* The most to run; at least 1. */
     int64_t quiet;  /* The first so many cannot reach the threshold, and are seldom measured. */
     poisson_measure measure;
     double threshold; /* As in a monitor. */
-    /* Called now and then, with the sweeps done and the latest measure. True ends the leg early. */
+    /* Called now and then, with the sweeps done and the latest measure. True ends the order early.
+     */
     bool (*poll)(void *context, int64_t done, double measured);
     void *context;
 };
 
-struct arrival {
+struct sweep_outcome {
     int64_t done;
     int last_stride;  /* The sweeps that level_swap() would take back. */
     double measured;  /* By the latest stride to be measured, over all ranks. */
@@ -46,7 +47,7 @@ void sweep_queue_close(struct sweep_queue *queue);
 void sweep_queue_rehearse(struct sweep_queue *queue, poisson_measure measure);
 
 /* Collective. It returns once the back end has finished, and has agreed on any failure. */
-bool sweep_queue_run(struct sweep_queue *queue, const struct leg *leg, struct arrival *arrival,
-                     struct error *error);
+bool sweep_queue_run(struct sweep_queue *queue, const struct sweep_order *order,
+                     struct sweep_outcome *outcome, struct error *error);
 
 #endif

@@ -1,10 +1,11 @@
-#include "solve/multigrid/multigrid.h"
-
+/* Multigrid as a method: conjugate gradients, with one cycle of a preconditioner in each iteration.
+ * An iteration ends with the true residual of its iterate, taken in float64. */
 #include <stdlib.h>
 
 #include "solve/conjugate_gradients.h"
 #include "solve/multigrid/smoothing.h"
 #include "solve/preconditioners.h"
+#include "solve/solver.h"
 
 /* After this many cycles without progress, the residual is compared with its rounding floor. */
 enum { PATIENCE = 3 };
@@ -31,20 +32,31 @@ struct multigrid {
     int lap_cycles;  /* Since then. */
 };
 
-void multigrid_request(poisson_request *request, bool variable) {
-    smoothing_request(request, variable);
+static struct effort effort(const struct solver *solver, const poisson_device *device,
+                            double tolerance) {
+    const bool on_gpu = device->backend == POISSON_CUDA;
+    const double points = partition_points_per_rank(solver->system->partition);
+    const double cycles = fmax(1, -log10(tolerance));
+    const double cycle = on_gpu ? 1e-4 + points / 2e10 : 1e-5 + points / (1e8 * device->processors);
+    return (struct effort){cycles, (on_gpu ? 1e-2 : 3e-4) + 2 * cycle, cycles * cycle, false};
 }
 
-size_t multigrid_bytes(const struct partition *partition, const double coupling[3], bool variable,
-                       poisson_precision precision) {
+static void request(const struct solver *solver, poisson_request *request) {
+    smoothing_request(request, solver->system->variable);
+}
+
+static size_t bytes(const struct solver *solver) {
+    const struct system *system = solver->system;
+    const struct partition *partition = system->partition;
     struct matrix typical = {.layout = partition->layout};
     for (int axis = 0; axis < partition->dimensions; axis++) {
-        const double face = coupling[axis] / coupling[0];
+        const double face = system->coupling[axis];
         typical.axis[axis] = (struct matrix_axis){face, face, face, 1, 1};
     }
     const poisson_precision cycle = spectrum_constant(partition, &typical).precision;
-    return preconditioner_bytes(partition, &typical, variable, cycle) +
-           cg_bytes(&partition->layout, precision, cycle);
+    return 2 * system_field_bytes(system) +
+           preconditioner_bytes(partition, &typical, system->variable, cycle) +
+           cg_bytes(&partition->layout, system->precision, cycle);
 }
 
 /* An iteration on zeros has the GPU load the kernels and record the cycle during set-up. */
@@ -57,32 +69,43 @@ static bool rehearse(struct multigrid *multigrid, struct error *error) {
            cg_start(cg, &zeros, zeros, 1, error) && cg_iterate(cg, error);
 }
 
-struct multigrid *multigrid_create(const struct partition *partition, const struct matrix *matrix,
-                                   poisson_precision precision, const struct smoother *smoother,
-                                   struct error *error) {
-    struct multigrid *multigrid = allocate(1, sizeof *multigrid, error);
-    const bool opened = multigrid && norms_open(&multigrid->norms, partition, matrix, error);
-    if (comm_agree(partition->comm, opened, error) && opened)
-        multigrid->preconditioner = preconditioner_create(partition, matrix, smoother, error);
-    if (opened && multigrid->preconditioner &&
-        cg_open(&multigrid->cg, multigrid->preconditioner, &multigrid->norms, precision, error) &&
-        rehearse(multigrid, error))
-        return multigrid;
-    multigrid_destroy(multigrid);
-    return NULL;
-}
-
-void multigrid_destroy(struct multigrid *multigrid) {
-    if (!multigrid)
-        return;
+static void release_cycle(struct multigrid *multigrid) {
     cg_close(&multigrid->cg);
     preconditioner_destroy(multigrid->preconditioner);
-    norms_close(&multigrid->norms);
-    free(multigrid);
+    *multigrid = (struct multigrid){.norms = multigrid->norms};
 }
 
-const struct plan *multigrid_plan(const struct multigrid *multigrid) {
-    return multigrid->preconditioner->plan;
+static bool renew(struct solver *solver, struct error *error) {
+    struct multigrid *multigrid = solver->state;
+    const struct system *system = solver->system;
+    const struct solver_options *wishes = &solver->options;
+    const struct smoother smoother = {
+        wishes->strategy, {wishes->block[0], wishes->block[1], wishes->block[2]}, wishes->depth};
+    release_cycle(multigrid);
+    multigrid->preconditioner =
+        preconditioner_create(system->partition, &system->matrix, &smoother, error);
+    if (!multigrid->preconditioner)
+        return false;
+    solver->finest = multigrid->preconditioner->plan;
+    return cg_open(&multigrid->cg, multigrid->preconditioner, &multigrid->norms, system->precision,
+                   error) &&
+           rehearse(multigrid, error);
+}
+
+static bool create(struct solver *solver, struct error *error) {
+    const struct system *system = solver->system;
+    struct multigrid *multigrid = solver->state = allocate(1, sizeof *multigrid, error);
+    const bool ok =
+        multigrid && norms_open(&multigrid->norms, system->partition, &system->matrix, error);
+    return comm_agree(system->partition->comm, ok, error) && solver_allocate(solver, error) &&
+           renew(solver, error);
+}
+
+static void destroy(void *state) {
+    struct multigrid *multigrid = state;
+    release_cycle(multigrid);
+    norms_close(&multigrid->norms);
+    free(multigrid);
 }
 
 static void forget_progress(struct multigrid *multigrid) {
@@ -95,8 +118,9 @@ static void set_heavy(struct multigrid *multigrid, bool heavy) {
     multigrid->preconditioner->type->set_heavy(multigrid->preconditioner, heavy);
 }
 
-bool multigrid_start(struct multigrid *multigrid, struct run *run, struct array *solution,
-                     struct array source, struct error *error) {
+static bool start(struct solver *solver, struct run *run, struct error *error) {
+    struct multigrid *multigrid = solver->state;
+    struct array *solution = &solver->level.current, source = solver->level.source;
     run_reset(run);
     set_heavy(multigrid, false);
     multigrid->lap_cycles = 0;
@@ -155,7 +179,7 @@ static bool adapt_effort(struct multigrid *multigrid, struct error *error) {
     return true;
 }
 
-static bool iterate(struct multigrid *multigrid, struct run *run, struct error *error) {
+static bool take_cycle(struct multigrid *multigrid, struct run *run, struct error *error) {
     struct conjugate_gradients *cg = &multigrid->cg;
     const double before = cg->residual;
     if (!cg_iterate(cg, error))
@@ -193,8 +217,7 @@ static bool judge(struct multigrid *multigrid, struct run *run, struct error *er
     if (run->stopping.norm == NORM_RESIDUAL || !isnan(multigrid->change))
         return run_judge(run) || judge_stagnation(multigrid, run, error);
     /* No change has been measured yet. */
-    if (run->iterations >= run->stopping.max_iterations)
-        run_stop(run, run->stopping.tolerance > 0 ? POISSON_MAX_ITERATIONS : POISSON_COMPLETED);
+    run_check_limit(run);
     return true;
 }
 
@@ -206,17 +229,28 @@ static double cycles_left(const struct multigrid *multigrid, const struct run *r
     return needed > 0 ? fmin(needed, allowed) : NAN;
 }
 
-bool multigrid_run(struct multigrid *multigrid, struct run *run, int64_t until,
-                   struct error *error) {
+static bool iterate(struct solver *solver, struct run *run, int64_t until, struct error *error) {
+    struct multigrid *multigrid = solver->state;
     const struct comm *comm = multigrid->norms.partition->comm;
     run->stopped = false;
     if (!judge(multigrid, run, error))
         return false;
     while (!run->stopped && run->iterations < until) {
-        if (!iterate(multigrid, run, error) || !judge(multigrid, run, error))
+        if (!take_cycle(multigrid, run, error) || !judge(multigrid, run, error))
             return false;
         if (!run->stopped && run_report(run, comm, run->norm, cycles_left(multigrid, run)))
             run_stop(run, POISSON_INTERRUPTED);
     }
     return true;
 }
+
+const struct method multigrid_method = {.name = "multigrid",
+                                        .iteration = "cycle",
+                                        .effort = effort,
+                                        .request = request,
+                                        .bytes = bytes,
+                                        .create = create,
+                                        .destroy = destroy,
+                                        .renew = renew,
+                                        .start = start,
+                                        .iterate = iterate};

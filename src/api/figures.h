@@ -1,0 +1,20 @@
+/* The figures that are derived from the field only when somebody asks. */
+#ifndef API_FIGURES_H
+#define API_FIGURES_H
+
+#include "settings/settings.h"
+#include "study/study.h"
+
+struct figures {
+    bool valid; /* They are those of the present field and settings. */
+    poisson_diagnostics found;
+    double *numbers; /* The inflows, the probes' values, and their points. */
+    struct names inflow_names;
+};
+
+/* Does nothing while they are valid. Collective. */
+bool figures_make(struct figures *figures, const struct study *study,
+                  const struct settings *settings, struct error *error);
+void figures_release(struct figures *figures);
+
+#endif

@@ -1,0 +1,72 @@
+#include "api/job.h"
+
+#include <string.h>
+
+#include "study/studies.h"
+
+static void make_model(struct model *model, const struct settings *settings) {
+    *model = (struct model){.mesh = {.dimensions = settings->grid.dimensions,
+                                     .cell_centred = settings->grid.centering == CENTERING_CELL},
+                            .grid_origin = settings->origins[KEY_GRID],
+                            .size_origin = settings->origins[KEY_GRID_SIZE],
+                            .source = settings->equation.source,
+                            .conductivity = settings->equation.conductivity,
+                            .reaction = settings->equation.reaction,
+                            .capacity = settings->equation.capacity,
+                            .initial = settings->equation.initial,
+                            .exact = settings->equation.exact,
+                            .remove_mean = settings->equation.remove_mean,
+                            .transient = settings->time.transient,
+                            .regions = settings->regions,
+                            .region_count = settings->region_count};
+    memcpy(model->sides, settings->sides, sizeof model->sides);
+    for (int axis = 0; axis < 3; axis++) {
+        model->mesh.points[axis] = settings->grid.size[axis];
+        model->mesh.lower[axis] = settings->grid.box[axis][0];
+        model->mesh.upper[axis] = settings->grid.box[axis][1];
+    }
+    model_place_unknowns(model);
+}
+
+static bool speaks_of_sweeps(const struct settings *settings) {
+    const enum solver_norm norm = settings->solver.norm;
+    return strcmp(settings->kernel.strategy, "auto") != 0 || settings->kernel.block[0] ||
+           settings->kernel.depth || settings_given(settings, KEY_SOLVER_WEIGHT) ||
+           norm == NORM_CHANGE || norm == NORM_MAX_CHANGE || settings->solver.tolerance == 0;
+}
+
+static const struct method *wanted_method(const struct settings *settings,
+                                          const struct method *resumed) {
+    const char *name = settings_word(settings, KEY_SOLVER_METHOD);
+    if (settings->solver.method == METHOD_AUTO && resumed)
+        return resumed;
+    if (settings->solver.method == METHOD_AUTO && speaks_of_sweeps(settings))
+        name = "jacobi";
+    return method_find(name, strlen(name));
+}
+
+void job_make(struct job *job, const struct settings *settings, const struct method *resumed) {
+    const bool transient = settings->time.transient;
+    const int *block = settings->kernel.block;
+    make_model(&job->model, settings);
+    job->type = study_find(transient ? settings_word(settings, KEY_TIME_SCHEME) : "steady");
+    job->options = (struct study_options){
+        .method = wanted_method(settings, resumed),
+        .solver = {.block = {block[0], block[1], block[2]},
+                   .depth = settings->kernel.depth,
+                   .weight =
+                       settings_given(settings, KEY_SOLVER_WEIGHT) ? settings->solver.weight : 0},
+        .precision = settings->solver.precision,
+        .norm = settings->solver.norm,
+        .tolerance = settings->solver.tolerance,
+        .max_iterations = settings_given(settings, KEY_SOLVER_MAX_ITERATIONS)
+                              ? settings->solver.max_iterations
+                              : -1,
+        .step = transient ? settings->time.step : 0,
+        .end = transient ? settings->time.end : 0,
+        .steps = transient ? settings->time.steps : 0,
+        .method_origin = settings->origins[KEY_SOLVER_METHOD],
+        .time_origin = settings->origins[KEY_TIME],
+        .step_origin = settings->origins[KEY_TIME_STEP],
+        .end_origin = settings->origins[KEY_TIME_END]};
+}

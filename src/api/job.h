@@ -1,0 +1,18 @@
+/* The settings, turned into the plain data that the layers below take. */
+#ifndef API_JOB_H
+#define API_JOB_H
+
+#include "settings/settings.h"
+#include "study/study.h"
+
+/* It borrows from the settings, so make it again after they change. */
+struct job {
+    struct model model;
+    const struct study_type *type;
+    struct study_options options; /* But for the strategy, which depends on the back end. */
+};
+
+/* Takes resolved settings. `resumed` is the method of the run's checkpoint, or NULL. */
+void job_make(struct job *job, const struct settings *settings, const struct method *resumed);
+
+#endif

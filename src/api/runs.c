@@ -1,0 +1,126 @@
+/* The calls that start, continue and check runs. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/start.h"
+#include "assemble/time_terms.h"
+
+static void give_advice(poisson_simulation *simulation) {
+    char *advice = simulation->answers.advice;
+    simulation->work.advised = true;
+    workspace_advise(&simulation->work, advice, sizeof simulation->answers.advice);
+    if (advice[0])
+        note(&simulation->notes, "%s", advice);
+}
+
+static bool run(poisson_simulation *simulation, enum start start, int64_t count) {
+    struct workspace *work = &simulation->work;
+    struct outputs *outputs = &simulation->outputs;
+    if (!start_run(simulation, start))
+        return false;
+    if (count == TO_THE_END && !work->advised)
+        give_advice(simulation);
+    outputs_begin(outputs);
+    if (!drive(&work->study, count, &simulation->watcher, outputs, &simulation->error)) {
+        struct error lesser;
+        outputs_end(outputs, &lesser);
+        if (!work->study.intact) {
+            simulation->stage = STAGE_EMPTY;
+            work->source_loaded = false;
+        }
+        return false;
+    }
+    report_make(&simulation->report, work, &simulation->times);
+    if (count == TO_THE_END)
+        outputs_write_final(outputs);
+    return outputs_end(outputs, &simulation->error);
+}
+
+static poisson_code call_run(poisson_simulation *simulation, enum start start, int64_t count) {
+    if (!simulation)
+        return POISSON_ERROR_MACHINE;
+    call_begin(simulation);
+    return call_end(simulation, run(simulation, start, count));
+}
+
+poisson_code poisson_solve(poisson_simulation *simulation) {
+    return call_run(simulation, START_INITIAL, TO_THE_END);
+}
+
+poisson_code poisson_solve_again(poisson_simulation *simulation) {
+    return call_run(simulation, START_LAST, TO_THE_END);
+}
+
+poisson_code poisson_initialise(poisson_simulation *simulation) {
+    return call_run(simulation, START_INITIAL, 0);
+}
+
+poisson_code poisson_advance(poisson_simulation *simulation, int64_t count) {
+    if (simulation && count < 0)
+        return call_code(simulation, FAIL_INPUT(&simulation->error,
+                                                "cannot advance by %lld; give a count of 0 or more",
+                                                (long long)count));
+    return call_run(simulation, START_CONTINUE, count);
+}
+
+poisson_code poisson_finish(poisson_simulation *simulation) {
+    return call_run(simulation, START_CONTINUE, TO_THE_END);
+}
+
+poisson_code poisson_resume(poisson_simulation *simulation, const char *path) {
+    if (!call_needs(simulation, path, "path"))
+        return call_code(simulation, false);
+    call_begin(simulation);
+    simulation->report.valid = false;
+    return call_end(simulation, checkpoints_choose_file(&simulation->outputs.checkpoints, path,
+                                                        &simulation->comm, &simulation->error) &&
+                                    run(simulation, START_CHECKPOINT, 0));
+}
+
+static bool describe_run(poisson_simulation *simulation, poisson_plan *plan) {
+    const struct workspace *work = &simulation->work;
+    const poisson_report *report = &simulation->report.figures;
+    workspace_advise(work, simulation->answers.advice, sizeof simulation->answers.advice);
+    plan->advice = simulation->answers.advice;
+    plan->strategy = report->strategy;
+    memcpy(plan->block, report->block, sizeof plan->block);
+    plan->depth = report->depth;
+    plan->time_step = report->time_step;
+    plan->time_steps = study_step_count(&work->study);
+    return plan->time_step == 0 ||
+           problem_stable_step(&work->problem, &plan->stable_step, &simulation->error);
+}
+
+static bool check(poisson_simulation *simulation, const poisson_plan **plan) {
+    struct answers *answers = &simulation->answers;
+    const struct demand *demand = &simulation->work.demand;
+    if (!simulation->work.ready)
+        simulation->work.demand = (struct demand){0};
+    const bool ok = run(simulation, START_INITIAL, 0);
+    if (!ok && demand->needed <= demand->available)
+        return false;
+    free(answers->listing);
+    answers->listing = settings_describe(simulation->settings, &simulation->error);
+    const poisson_device *device = &simulation->backend->device;
+    memcpy(simulation->report.device, device->name, sizeof device->name);
+    answers->plan = (poisson_plan){.settings = answers->listing,
+                                   .memory_needed = demand->needed,
+                                   .memory_available = demand->available,
+                                   .backend = device->backend,
+                                   .device = simulation->report.device,
+                                   .strategy = "",
+                                   .stable_step = NAN,
+                                   .advice = ""};
+    if (!answers->listing || (ok && !describe_run(simulation, &answers->plan)))
+        return false;
+    *plan = &answers->plan;
+    return ok;
+}
+
+poisson_code poisson_check(poisson_simulation *simulation, const poisson_plan **plan) {
+    if (!call_needs(simulation, plan, "plan"))
+        return call_code(simulation, false);
+    *plan = NULL;
+    call_begin(simulation);
+    return call_end(simulation, check(simulation, plan));
+}

@@ -1,0 +1,80 @@
+#include "assemble/assemble.h"
+
+#include "assemble/coefficients.h"
+#include "assemble/regions.h"
+#include "base/limits.h"
+
+_Static_assert(LIMIT_REGIONS <= UINT16_MAX, "a region's label has 16 bits");
+
+static bool needs_arrays(const struct model *model, bool with_capacity) {
+    bool variable = model->region_count > 0 || field_varies(&model->conductivity) ||
+                    field_varies(&model->reaction) ||
+                    (with_capacity && field_varies(&model->capacity));
+    for (int side = 0; side < 2 * model->mesh.dimensions; side++)
+        variable |= field_varies(&model->sides[side].transfer);
+    return variable;
+}
+
+/* Exact sums need some digits to spare beside the count of their terms. */
+static bool check_count(const struct problem *problem, struct error *error) {
+    const int *points = problem->mesh.points;
+    const double count = (double)points[0] * points[1] * points[2];
+    if (count <= 0x1p44)
+        return true;
+    error_set(error, POISSON_ERROR_MACHINE,
+              "out of memory: %.3g points need at least %.3g GB; use a smaller grid", count,
+              3e-9 * count * (double)precision_bytes(problem->system.precision));
+    origin_prefix(error, &problem->model->size_origin);
+    return false;
+}
+
+bool problem_plan(struct problem *problem, const struct model *model,
+                  const struct partition *partition, poisson_precision precision, double mass_rate,
+                  int threads, struct error *error) {
+    const bool variable = needs_arrays(model, mass_rate > 0);
+    *problem = (struct problem){.model = model,
+                                .mesh = model->mesh,
+                                .mass_rate = mass_rate,
+                                .system = {.partition = partition,
+                                           .precision = precision,
+                                           .variable = variable,
+                                           .normalised = !variable && !model->transient},
+                                .partition = partition,
+                                .threads = threads,
+                                .region_count = model->region_count};
+    coefficients_plan(problem);
+    return check_count(problem, error);
+}
+
+/* The arrays in the working precision. */
+static int lowered_arrays(const struct problem *problem) {
+    const struct field *reaction = &problem->model->reaction;
+    const bool reacts = field_varies(reaction) || reaction->number > 0;
+    return problem->system.variable ? problem->mesh.dimensions + reacts + (problem->mass_rate > 0)
+                                    : 0;
+}
+
+/* The arrays of samples, in float64. One stands for all that regions keep of the source. */
+static int sampled_arrays(const struct model *model) {
+    bool region_values = false, region_sources = false;
+    for (int region = 0; region < model->region_count; region++) {
+        region_values |= field_varies(&model->regions[region].value);
+        region_sources |=
+            field_uses_time(&model->regions[region].value) && field_varies(&model->source);
+    }
+    return field_varies(&model->conductivity) + field_varies(&model->reaction) +
+           (model->transient && field_varies(&model->capacity)) + region_values + region_sources;
+}
+
+size_t problem_bytes(struct problem *problem) {
+    const size_t per_point = (size_t)sampled_arrays(problem->model) * sizeof(double) +
+                             (problem->region_count ? sizeof(uint16_t) : 0);
+    return (size_t)lowered_arrays(problem) * system_field_bytes(&problem->system) +
+           layout_length(&problem->partition->layout) * per_point + problem_place(problem);
+}
+
+bool problem_build(struct problem *problem, struct error *error) {
+    problem_place(problem);
+    return agree(problem, problem_open(problem, error), error) && regions_mark(problem, error) &&
+           coefficients_build(problem, error);
+}

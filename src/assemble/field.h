@@ -1,0 +1,25 @@
+/* Whole fields, on their way into and out of the unknowns, which hold 0 at fixed points. */
+#ifndef ASSEMBLE_FIELD_H
+#define ASSEMBLE_FIELD_H
+
+#include "assemble/problem.h"
+#include "io/rows.h"
+
+/* Writes a field of the model's kind into u, halos filled. If `rows` is not NULL it gives the
+ * values, and each rank asks it for its own rows alone. It waits only if there are values to check.
+ */
+bool problem_load_field(struct problem *problem, struct array u, const struct field *field,
+                        const struct row_source *rows, struct error *error);
+
+/* These two need a loaded source, read no halo, and are not collective. */
+
+/* Copies rows of this process, packed and exact in the working precision. */
+bool problem_read_rows(struct problem *problem, const struct solution *solution, int64_t first_row,
+                       int64_t rows, double *values, struct error *error);
+
+/* Copies this process's points into a caller's array, after checking its size and memory. A device
+ * array is only enqueued. */
+bool problem_read_array(struct problem *problem, const struct solution *solution,
+                        const poisson_array *array, struct error *error);
+
+#endif

@@ -1,0 +1,14 @@
+/* The text by which a checkpoint knows its problem. Released files hold it, so it must not change.
+ */
+#ifndef ASSEMBLE_IDENTITY_H
+#define ASSEMBLE_IDENTITY_H
+
+#include "assemble/problem.h"
+#include <stdio.h>
+
+/* Writes lines of "name = value" for the grid, the equation, the first guess, the sides and the
+ * regions, with a hash of the values in place of a file or an array. They are the same for every
+ * strategy, back end and rank count. */
+bool problem_identify(const struct problem *problem, FILE *text, struct error *error);
+
+#endif

@@ -1,0 +1,57 @@
+#include "assemble/time_terms.h"
+
+#include "mesh/halo.h"
+#include "operations/lowering.h"
+
+/* With constant coefficients the first two and the last two unknowns of each axis stand for all. */
+static int telling_index(const poisson_layout *layout, int axis, int which) {
+    if (layout->last[axis] == POISSON_ENDLESS)
+        return 0;
+    const int inward = which / 2 && layout->last[axis] > layout->first[axis];
+    return which % 2 ? layout->last[axis] - inward : layout->first[axis] + inward;
+}
+
+static double constant_stiffness(const struct finite_volumes *fv) {
+    const poisson_layout *layout = &fv->layout;
+    double stiffness = 0;
+    for (int kind = 0; kind < 4 * 4 * 4; kind++) {
+        const struct point p =
+            point_at(telling_index(layout, 0, kind % 4), telling_index(layout, 1, kind / 4 % 4),
+                     telling_index(layout, 2, kind / 16));
+        stiffness = fmax(stiffness, fv_stiffness(fv, p));
+    }
+    return stiffness;
+}
+
+bool problem_steps_vary(const struct problem *problem) {
+    return problem->system.variable || field_varies(&problem->model->capacity);
+}
+
+bool problem_stable_step(const struct problem *problem, double *limit, struct error *error) {
+    if (!problem_steps_vary(problem)) {
+        *limit = 2 / constant_stiffness(&problem->fv);
+        return true;
+    }
+    run_stiffness(problem->backend, layout_box(&problem->fv.layout),
+                  &(struct stiffness_args){problem->fv}, problem->results);
+    const bool ok = problem_max(problem, 1, error);
+    *limit = problem->fetched[0] > 0 ? 2 / problem->fetched[0] : INFINITY;
+    return ok;
+}
+
+double problem_lower_step(const struct problem *problem, double time_step, struct array step) {
+    const struct lower_step_args args = {problem->fv, step, time_step / problem->scale};
+    if (!problem_steps_vary(problem))
+        return args.time_step / problem->fv.capacity.constant;
+    run_lower_step(problem->backend, layout_box(&problem->fv.layout), &args);
+    halo_fill(problem->partition, step);
+    return 0;
+}
+
+void problem_step_residual(const struct problem *problem, struct array residual, double keep,
+                           struct array b, double source_share, struct array u,
+                           double field_share) {
+    const struct step_residual_args args = {problem->spatial, residual,   b, u, keep,
+                                            source_share,     field_share};
+    run_step_residual(problem->backend, layout_box(&problem->spatial.layout), &args);
+}

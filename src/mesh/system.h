@@ -1,0 +1,40 @@
+/* The matrix of A u = b on a partition, and what a method needs to know of it. */
+#ifndef MESH_SYSTEM_H
+#define MESH_SYSTEM_H
+
+#include "matrix.h"
+#include "mesh/partition.h"
+
+struct system {
+    /* Known before anything is allocated, so that a method can be chosen and its memory counted. */
+    const struct partition *partition;
+    poisson_precision precision; /* Of u, b and the matrix's arrays. */
+    bool variable;               /* The matrix has arrays of coefficients. */
+    bool normalised;             /* It has none, and its inner diagonal is 1 for good. */
+    double coupling[3];          /* The weights along each axis, relative to those along x. */
+
+    /* Likewise with constant coefficients; else these are guesses until the matrix is built. */
+    bool singular; /* Constants are in the null space. */
+    double
+        least_eigenvalue; /* Of A over its diagonal, above 0; from the box and the shift alone. */
+
+    struct matrix matrix;
+};
+
+/* The bytes of one array in the system's layout and precision. */
+static inline size_t system_field_bytes(const struct system *system) {
+    return layout_length(&system->partition->layout) * precision_bytes(system->precision);
+}
+
+/* Such an array, all zeros. Neither call is collective. */
+static inline bool system_allocate(const struct system *system, struct array *array,
+                                   struct error *error) {
+    return array_allocate(array, system->partition->backend, &system->partition->layout,
+                          system->precision, error);
+}
+
+static inline void system_release(const struct system *system, struct array *array) {
+    array_release(array, system->partition->backend, &system->partition->layout);
+}
+
+#endif

@@ -1,0 +1,1 @@
+library_sources += src/model/model.c

@@ -1,0 +1,28 @@
+#include "model/model.h"
+
+void model_place_unknowns(struct model *model) {
+    struct mesh *mesh = &model->mesh;
+    for (int axis = 0; axis < 3; axis++) {
+        const struct side *low = &model->sides[2 * axis], *high = low + 1;
+        const bool nodes = axis < mesh->dimensions && !mesh->cell_centred;
+        mesh->periodic[axis] = axis < mesh->dimensions && low->type == SIDE_PERIODIC;
+        mesh->first_unknown[axis] = nodes && low->type == SIDE_DIRICHLET;
+        mesh->unknowns[axis] = mesh->points[axis] - mesh->first_unknown[axis] -
+                               (nodes && high->type == SIDE_DIRICHLET);
+    }
+}
+
+const struct field *side_data(const struct side *side) {
+    return side->type == SIDE_NEUMANN ? &side->flux
+           : side->type == SIDE_ROBIN ? &side->ambient
+                                      : &side->value;
+}
+
+bool model_depends_on_time(const struct model *model) {
+    bool depends = field_uses_time(&model->source);
+    for (int side = 0; side < 2 * model->mesh.dimensions; side++)
+        depends |= field_uses_time(side_data(&model->sides[side]));
+    for (int region = 0; region < model->region_count; region++)
+        depends |= field_uses_time(&model->regions[region].value);
+    return depends;
+}

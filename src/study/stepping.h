@@ -1,0 +1,22 @@
+/* What the schemes in time share. */
+#ifndef STUDY_STEPPING_H
+#define STUDY_STEPPING_H
+
+#include "study/study.h"
+
+/* The first part of `begin`: plans the steps that follow the position. */
+bool stepping_begin(struct study *study, const struct position *position, struct error *error);
+/* An `aim`. */
+void stepping_aim(struct study *study, int64_t count);
+
+/* Brings the source to the end of the step that follows so many. If the data are refused at that
+ * time, it goes back to the step's start. */
+bool stepping_load_end(struct study *study, int64_t steps, struct error *error);
+
+/* Reports progress between steps, and returns whether any rank wants to stop. */
+bool stepping_is_interrupted(const struct study *study);
+
+/* The last part of `advance`: completes a healthy run that has reached its limit. */
+void stepping_conclude(struct study *study);
+
+#endif

@@ -1,0 +1,78 @@
+#include "study/study.h"
+
+#include <string.h>
+
+#include "base/number.h"
+
+static const char method_line[] = "\nsolver.method = ";
+
+bool study_choose_method(struct study *study, double solves, poisson_request *request,
+                         struct error *error) {
+    const struct study_options *options = study->options;
+    struct solver *solver = &study->solver;
+    const struct workload workload = {&request->device, options->tolerance, solves};
+    const struct method *method =
+        options->method ? options->method : method_fastest(solver, &workload);
+    const char *reason = method->decline ? method->decline(solver->system) : NULL;
+    if (reason)
+        return FAIL_SETTING(error, &options->method_origin,
+                            "\"%s\" cannot solve this problem, as %s; use \"auto\"", method->name,
+                            reason);
+    solver->method = method;
+    method->request(solver, request);
+    return true;
+}
+
+void study_set_stopping(struct study *study) {
+    const struct study_options *options = study->options;
+    const struct method *method = study->solver.method;
+    const bool by_default = options->max_iterations < 0 && method;
+    study->run.stopping = (struct stopping){options->norm, method ? options->tolerance : 0,
+                                            by_default ? method_limit(method) : options->max_iterations,
+                                            study->problem->reference};
+}
+
+int64_t study_count_after(const struct study *study, int64_t count) {
+    const int64_t done = study->run.iterations;
+    return count < INT64_MAX - done ? done + count : INT64_MAX;
+}
+
+void study_explain_run(const struct study *study, char *text, size_t size) {
+    solver_explain(&study->solver, &study->run, text, size);
+}
+
+struct position study_position(const struct study *study) {
+    return (struct position){study->run, study_time(study), study->schedule,
+                             study->inner_iterations};
+}
+
+int64_t study_step_count(const struct study *study) {
+    return study->options->end > 0 ? study->schedule.last : study->options->steps;
+}
+
+void study_identify(const struct study *study, FILE *text) {
+    const struct method *method = study->solver.method;
+    fprintf(text, "solver.precision = %s\n", precision_name(study->problem->system.precision));
+    if (study->step > 0)
+        fprintf(text, "time.scheme = %s\ntime.step = %s\n", study->type->name,
+                number_phrase(study->step).text);
+    else
+        fputs("time.scheme = none\n", text);
+    if (method)
+        fprintf(text, "%s%s\n", method_line + 1, method->name);
+    if (method && method->identify)
+        method->identify(&study->solver, text);
+}
+
+const struct method *study_identified_method(const char *identity) {
+    const char *line = strstr(identity, method_line);
+    const char *name = line ? line + strlen(method_line) : "";
+    return method_find(name, strcspn(name, "\n"));
+}
+
+void study_close(struct study *study) {
+    if (study->state)
+        study->type->close(study);
+    solver_close(&study->solver);
+    *study = (struct study){0};
+}

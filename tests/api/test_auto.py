@@ -1,0 +1,75 @@
+"""`solver.method = "auto"` takes the fastest method, unless the problem speaks of sweeps."""
+
+import numpy as np
+import poisson
+import pytest
+
+SQUARE = "grid = { size = [200, 200]; }; equation = { source = 1; };"
+SHORT = "solver.max_iterations=9"
+
+
+def test_a_size_and_a_source_are_enough(solve):
+    report = solve(SQUARE, "output.probes=([0.5, 0.5])")
+    assert (report["status"], report["method"]) == ("converged", "multigrid")
+    assert report["iterations"] < 10
+    assert report["probes"] == [pytest.approx(0.0736713, rel=1e-4)]
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "kernel.strategy=tiled",
+        "kernel.block=[32, 4]",
+        "kernel.depth=2",
+        "solver.weight=1",
+        "solver.norm=change",
+        "solver.norm=max_change",
+        "solver.tolerance=0",
+    ],
+)
+def test_a_word_about_sweeps_means_jacobi_unless_a_method_is_named(solve, setting):
+    assert solve(SQUARE, SHORT, setting, status=None)["method"] == "jacobi"
+    named = solve(SQUARE, SHORT, setting, "solver.method=multigrid", status=None)
+    assert named["method"] == "multigrid"
+
+
+@pytest.mark.parametrize(
+    "setting", ["kernel.strategy=auto", "kernel.threads=1", "solver.norm=residual", SHORT]
+)
+def test_other_words_do_not(solve, setting):
+    assert solve(SQUARE, setting)["method"] == "multigrid"
+
+
+@pytest.mark.parametrize(
+    ("settings", "method"),
+    [
+        (["equation.reaction=1e7"], "jacobi"),
+        (["time={scheme=backward_euler; step=1e-7; steps=3}"], "jacobi"),
+        (["time={scheme=backward_euler; step=0.1; steps=3}"], "multigrid"),
+        (["grid.size=[9, 9]", "equation.conductivity=x < 0.5 ? 1e6 : 1"], "multigrid"),
+    ],
+)
+def test_sweeps_are_taken_where_a_few_are_sure_to_do(solve, settings, method):
+    assert solve(SQUARE, *settings)["method"] == method
+
+
+@pytest.mark.parametrize(
+    ("method", "resuming"), [("jacobi", []), ("multigrid", ["kernel.strategy=per_row"])]
+)
+def test_a_resumed_run_keeps_its_method(solve, features, method, resuming):
+    if "hdf5" not in features:
+        pytest.skip("this build has no HDF5")
+    small = "grid.size=[40, 40]"
+    whole = solve(SQUARE, small, f"solver.method={method}")
+    stop = "solver.max_iterations=1", "output.checkpoint=run.h5"
+    solve(SQUARE, small, f"solver.method={method}", *stop, status=3)
+    resumed = solve(SQUARE, small, *resuming, "--resume", "run.h5")
+    assert (resumed["status"], resumed["method"]) == ("converged", method)
+    assert method == "multigrid" or resumed["iterations"] == whole["iterations"]
+
+
+def test_the_choice_follows_the_settings_between_solves(backend):
+    simulation = poisson.Simulation(source=np.ones((200, 200)), backend=backend)
+    assert simulation.solve().method == "multigrid"
+    assert simulation.solve(tolerance=0, max_iterations=5).method == "jacobi"
+    assert simulation.solve(tolerance=1e-6, max_iterations=None).method == "multigrid"
