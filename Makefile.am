@@ -51,7 +51,7 @@ noinst_LTLIBRARIES = libinternal.la
 libinternal_la_SOURCES = $(library_sources)
 libinternal_la_LIBADD = $(LIBCONFIG_LIBS) $(MUPARSER_LIBS) $(ZLIB_LIBS) $(JANSSON_LIBS) \
 	$(HDF5_LIBS) $(PNG_LIBS) $(CAIRO_LIBS) $(MPI_LIBS) $(CUDA_LIBS)
-libinternal_la_LIBADD += $(operations:.h=.cpu.lo)
+libinternal_la_LIBADD += $(operations:.h=.cpu.lo) $(wavefront_loops)
 if HAVE_CUDA
 libinternal_la_SOURCES += $(cuda_sources)
 libinternal_la_LIBADD += $(operations:.h=.cuda.lo)

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "fingerprint_rows.h"
+
 /* Keeps the first `count` axes sorted by stride. */
 static void insert_axis(struct fingerprint_rows *rows, int count, int64_t size, int64_t stride) {
     int at = count;

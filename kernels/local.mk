@@ -10,14 +10,19 @@ library_sources += kernels/cpu/per_entry.c
 library_sources += kernels/cpu/per_row.c
 library_sources += kernels/cpu/team.c
 library_sources += kernels/cpu/tiled.c
-library_sources += kernels/cpu/wavefront/avx2.c
-library_sources += kernels/cpu/wavefront/avx512.c
 library_sources += kernels/cpu/wavefront/march.c
 library_sources += kernels/cpu/wavefront/patches.c
-library_sources += kernels/cpu/wavefront/portable.c
 library_sources += kernels/cpu/wavefront/tiling.c
 library_sources += kernels/fingerprint.c
 library_sources += kernels/cpu/fingerprint.c
+# The wavefront's loops, once for each instruction set and precision.
+wavefront_loops = kernels/cpu/wavefront/loops_portable_f64.lo kernels/cpu/wavefront/loops_portable_f32.lo
+wavefront_loops += kernels/cpu/wavefront/loops_avx2_f64.lo kernels/cpu/wavefront/loops_avx2_f32.lo
+wavefront_loops += kernels/cpu/wavefront/loops_avx512_f64.lo kernels/cpu/wavefront/loops_avx512_f32.lo
+kernels/cpu/wavefront/loops_%.lo: kernels/cpu/wavefront/loops.c
+	$(AM_V_CC)$(MKDIR_P) $(@D) && $(LTCOMPILE) -DLOOPS=stage_loops_$* \
+		-DINSTRUCTIONS_$(subst _, -DPRECISION_,$*) -MD -MP -MT $@ -MF $@.d -c $< -o $@
+
 cuda_sources += kernels/cuda/fingerprint.cu
 library_sources += kernels/launch.c
 library_sources += kernels/matrix.c
@@ -30,7 +35,7 @@ cuda_sources += kernels/cuda/fused/pipeline.cu
 cuda_sources += kernels/cuda/fused/planes.cu
 cuda_sources += kernels/cuda/fused/planner.cu
 cuda_sources += kernels/cuda/fused/strips.cu
-cuda_sources += kernels/cuda/fused/tiles.cu
+cuda_sources += kernels/cuda/fused/tile_kernels.cu
 cuda_sources += kernels/cuda/inverse.cu
 cuda_sources += kernels/cuda/monitor.cu
 cuda_sources += kernels/cuda/per_entry.cu

@@ -1,3 +1,5 @@
+/* The 27 rows of a matrix with constant coefficients, and their steps: 1 / A_ii for Jacobi's method
+ * (Saad, Iterative Methods for Sparse Linear Systems, section 4.1), or dt / volume for Euler's. */
 #include "matrix.h"
 
 #include <float.h>

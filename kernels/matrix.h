@@ -9,10 +9,6 @@
 
 #include "array.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
 struct matrix_axis {
     /* Constant coefficients: faces of full area, between unknowns and to each side. */
     double inner, low, high;
@@ -108,9 +104,5 @@ POISSON_INLINE double matrix_residual(const struct matrix *matrix, struct array 
  * Jacobi form needs a matrix whose inner diagonal is 1, to rounding. */
 poisson_stencil matrix_stencil(const struct matrix *matrix, poisson_precision precision,
                                poisson_form form, struct array step, double step_per_volume);
-
-#ifdef __cplusplus
-}
-#endif
 
 #endif

@@ -1,4 +1,5 @@
-/* Hashing, for fingerprints and for pseudo-random data. */
+/* Hashing, for fingerprints and for pseudo-random data: SplitMix64, after Steele, Lea and Flood
+ * (OOPSLA 2014). */
 #ifndef KERNELS_SCRAMBLE_H
 #define KERNELS_SCRAMBLE_H
 

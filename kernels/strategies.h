@@ -4,10 +4,6 @@
 
 #include "backend.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
 extern const poisson_strategy cpu_per_row, cpu_per_entry, cpu_tiled, cpu_fused;
 extern const poisson_strategy cuda_per_row, cuda_per_entry, cuda_tiled, cuda_fused;
 
@@ -58,9 +54,5 @@ int64_t plan_relax(const struct plan *plan, struct backend *backend, poisson_pas
 /* Whether the strategy's `descend` and `ascend` take passes of this many sweeps. */
 bool plan_fuses_transfers(const struct plan *plan, int sweeps);
 bool plan_takes_long_passes(const struct plan *plan);
-
-#ifdef __cplusplus
-}
-#endif
 
 #endif

@@ -1,4 +1,4 @@
-#include "../fingerprint.h"
+#include "fingerprint_rows.h"
 
 #include <stdatomic.h>
 #include <string.h>

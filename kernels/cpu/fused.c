@@ -1,9 +1,14 @@
-/* `fused` on the CPU: each thread takes a time-skewed SIMD wavefront through tiles of its own. */
+/* `fused` on the CPU: n sweeps u_k = u_(k-1) + step (b - A u_(k-1)) in one trip through memory.
+ *
+ * Slice j of sweep k needs only slices j - 1 to j + 1 of sweep k - 1, so the sweeps can follow each
+ * other one slice apart while the data are in the cache. Each thread takes such a wavefront through
+ * tiles of its own, which overlap by n - k points in sweep k. This is the 3.5-D blocking of Nguyen,
+ * Satish, Chhugani, Kim and Dubey (SC 2010). Loads from the private caches then set the limit.
+ */
 #include <stdlib.h>
 #include <string.h>
 
 #include "cpu/wavefront/march.h"
-#include "strategies.h"
 
 enum {
     MAX_DEPTH_3D = 8,        /* Beyond that the overlap of planes in a cache outweighs the tile. */
@@ -42,12 +47,10 @@ static bool query(const poisson_request *request, poisson_offer *offer) {
 
 static const struct stage_loops *loops_for(const poisson_request *request) {
     const bool single = request->precision == POISSON_FLOAT32;
-#if CPU_IS_X86
     if (request->device.capability >= CPU_AVX512)
         return single ? &stage_loops_avx512_f32 : &stage_loops_avx512_f64;
     if (request->device.capability >= CPU_AVX2)
         return single ? &stage_loops_avx2_f32 : &stage_loops_avx2_f64;
-#endif
     return single ? &stage_loops_portable_f32 : &stage_loops_portable_f64;
 }
 
@@ -110,7 +113,7 @@ static void stand_upright(struct wave *wave, poisson_box *box) {
     SWAP_Y_AND_Z(int, box->hi);
 }
 
-struct job {
+struct fused_job {
     const struct fused_plan *plan;
     struct march march;
     struct tiling tiling;
@@ -118,7 +121,7 @@ struct job {
 };
 
 static void work(void *context, int64_t worker) {
-    const struct job *job = context;
+    const struct fused_job *job = context;
     const struct tiling *tiling = &job->tiling;
     const int64_t tiles = pieces_count(&tiling->tiles);
     const int64_t end = share_start(tiles, tiling->workers, worker + 1);
@@ -135,13 +138,14 @@ static void work(void *context, int64_t worker) {
 /* Returns the number of parts. */
 static int64_t run(const struct fused_plan *plan, enum march_kind kind, const poisson_pass *pass,
                    const poisson_transfer *coarse, poisson_measure measure) {
-    struct job job = {.plan = plan,
-                      .march = {.kind = kind,
-                                .loops = plan->loops,
-                                .wave = {pass, pass->stencil.layout, .zeros = plan->zeros + PAGE},
-                                .batch = plan->shape.batch,
-                                .prefetches = plan->shape.prefetches},
-                      .measure = measure};
+    struct fused_job job = {
+        .plan = plan,
+        .march = {.kind = kind,
+                  .loops = plan->loops,
+                  .wave = {pass, pass->stencil.layout, .zeros = plan->zeros + PAGE},
+                  .batch = plan->shape.batch,
+                  .prefetches = plan->shape.prefetches},
+        .measure = measure};
     if (coarse)
         job.march.wave.coarse = *coarse;
     poisson_box box = pass->box;

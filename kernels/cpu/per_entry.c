@@ -1,6 +1,6 @@
-/* `per_entry` on the CPU: the threads of each block run one after another. */
+/* `per_entry` on the CPU: one sweep u += step (b - A u), with a "thread" for each point. Those of a
+ * block run one after another. */
 #include "cpu/blocks.h"
-#include "strategies.h"
 
 POISSON_INLINE double entry_block(const poisson_pass *pass, poisson_precision precision,
                                   int dimensions, int64_t number) {

@@ -1,6 +1,6 @@
-/* `per_row` on the CPU: the threads of each block run one after another. */
+/* `per_row` on the CPU: one sweep u += step (b - A u), with a "thread" for each row. Those of a
+ * block run one after another. */
 #include "cpu/blocks.h"
-#include "strategies.h"
 
 POISSON_INLINE double row_block(const poisson_pass *pass, poisson_precision precision,
                                 int dimensions, int64_t block) {

@@ -1,8 +1,8 @@
-/* `tiled` on the CPU: each block copies its tile and halo to a buffer that stays in the cache. */
+/* `tiled` on the CPU: one sweep u += step (b - A u), in which each block copies its tile and halo
+ * to a buffer that stays in the cache. */
 #include <string.h>
 
 #include "cpu/blocks.h"
-#include "strategies.h"
 
 /* A block has at most 1024 points, and a line of them has the most halo. */
 enum { MAX_TILE_VALUES = 3 * 3 * (1024 + 2) };

@@ -29,7 +29,6 @@ struct Arithmetic;
         FORWARD_TO_PRECISION(end_sum, suffix)                                                      \
         FORWARD_TO_PRECISION(update_uniform, suffix)                                               \
         FORWARD_TO_PRECISION(update_variable, suffix)                                              \
-        FORWARD_TO_PRECISION(update_point, suffix)                                                 \
         FORWARD_TO_PRECISION(gather, suffix)                                                       \
         FORWARD_TO_PRECISION(finish_point, suffix)                                                 \
     }

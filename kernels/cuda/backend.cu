@@ -2,7 +2,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "cuda/backend.cuh"
+#include "cuda/state.cuh"
 #include "poisson_strategy.cuh"
 
 namespace {

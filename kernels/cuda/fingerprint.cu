@@ -1,7 +1,7 @@
 /* Each warp takes stretches of a row in turn, and adds its terms to one sum in device memory. */
-#include "../fingerprint.h"
-#include "cuda/backend.cuh"
 #include "cuda/launch.cuh"
+#include "cuda/state.cuh"
+#include "fingerprint_rows.h"
 
 namespace {
 

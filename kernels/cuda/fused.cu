@@ -1,9 +1,16 @@
-/* Many sweeps for each trip through memory. The kernels and their planner are under fused/. */
+/* `fused` on the GPU: n sweeps u_k = u_(k-1) + step (b - A u_(k-1)) in one trip through memory.
+ *
+ * A block holds a part of the grid on the chip. Each sweep spoils one more point at its edges, so
+ * parts overlap by n points and some work is done twice (Meng and Skadron, "Performance modeling
+ * and automatic ghost zone optimization for iterative stencil loops on GPUs", ICS 2009). The three
+ * kernels that strike this balance, and the planner that chooses among them, are under fused/.
+ */
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
 
 #include "cuda/fused/planner.cuh"
+#include "cuda/fused/strips.cuh"
 
 namespace {
 
@@ -51,9 +58,16 @@ Planner planner_for(const poisson_request &request) {
     return planner;
 }
 
+Work work_of(const poisson_pass &pass) {
+    const poisson_stencil &stencil = pass.stencil;
+    return {stencil.precision, stencil.form,        stencil.layout,
+            pass.box,          stencil.rows_differ, pass.measure != POISSON_MEASURE_NONE,
+            pass.sweeps};
+}
+
 /* The usual pass of a request has sides all round. No pass takes more blocks than the worst one,
  * which has none, and room for tiles to start anywhere. */
-Work imagined_work(const poisson_request &request, int sweeps, bool worst) {
+Work model_work(const poisson_request &request, int sweeps, bool worst) {
     const int slack = worst ? POISSON_ROW_ALIGNMENT : 0;
     const int points[3] = {request.points[0] + slack, request.points[1] + slack / 8,
                            request.points[2]};
@@ -75,8 +89,8 @@ int depth_worth_granting(const Planner &planner, const poisson_request &request)
         own = std::max(own, kernel.depth);
     if (own == 0 || request.depth <= own)
         return request.depth;
-    const Way piped = planner.quickest_pipeline(imagined_work(request, own, false), INT_MAX);
-    const Way wished = planner.quickest(imagined_work(request, request.depth, false), INT_MAX);
+    const Schedule piped = quickest_pipeline(planner, model_work(request, own, false), INT_MAX);
+    const Schedule wished = quickest(planner, model_work(request, request.depth, false), INT_MAX);
     return piped.cycles / own < wished.cycles / request.depth ? own : request.depth;
 }
 
@@ -95,22 +109,22 @@ bool query(const poisson_request *request, poisson_offer *offer) {
         kernel = {};
     double least_cycles = HUGE_VAL;
     for (int depth = 1; depth <= deepest; depth++) {
-        const Way worst = by_tiles.quickest(imagined_work(*request, depth, true), INT_MAX);
-        if (worst.kind == Way::none)
+        const Schedule worst = quickest(by_tiles, model_work(*request, depth, true), INT_MAX);
+        if (worst.kind == Schedule::none)
             break;
         /* Room for a pass to find a quicker way than that one. */
         const int64_t most_blocks = std::min<int64_t>(4 * worst.blocks + 4096, INT_MAX);
         /* Grids that allow rounds take long passes, so the depth should suit those that do not. */
-        Work work = imagined_work(*request, depth, false);
+        Work work = model_work(*request, depth, false);
         work.may_take_rounds = false;
-        const Way usual = planner.quickest(work, most_blocks);
+        const Schedule usual = quickest(planner, work, most_blocks);
         if (!request->depth && !smooths && usual.cycles / depth >= least_cycles)
             continue;
         least_cycles = usual.cycles / depth;
         *offer = {{WARP, usual.warps, 1}, depth, most_blocks};
     }
     /* Offsets within a plane are 32 bits wide. */
-    const poisson_layout layout = imagined_work(*request, deepest, true).layout;
+    const poisson_layout layout = model_work(*request, deepest, true).layout;
     if (offer->depth > 0 && (request->dimensions == 2 || layout.stride[2] <= INT_MAX))
         return true;
     snprintf(offer->reason, sizeof offer->reason, "the grid's planes are too large; use per_entry");
@@ -136,8 +150,7 @@ const char *load_kernels(const Plan &plan) {
 /* A user who gives a depth wants no longer passes, and a smoother has no use for them. */
 bool gains_from_long_passes(const Plan &plan, const poisson_request &request, int depth) {
     const auto cycles_per_sweep = [&](int sweeps) {
-        return plan.planner.quickest(imagined_work(request, sweeps, false), plan.most_blocks)
-                   .cycles /
+        return quickest(plan.planner, model_work(request, sweeps, false), plan.most_blocks).cycles /
                sweeps;
     };
     return !request.depth && request.max_sweeps == POISSON_MAX_DEPTH &&
@@ -161,9 +174,28 @@ const char *create(const poisson_request *request, const poisson_offer *offer, v
 
 const char *relax(void *state, const poisson_pass *pass, int64_t *partials) {
     const Plan &plan = *static_cast<const Plan *>(state);
-    const Way way = plan.planner.quickest(work_of(*pass), plan.most_blocks);
-    *partials = way.blocks;
-    return plan.planner.run(way, *pass);
+    const Schedule schedule = quickest(plan.planner, work_of(*pass), plan.most_blocks);
+    *partials = schedule.blocks;
+    if (schedule.kind == Schedule::tiles) {
+        const TileKernel &kernel = plan.planner.tiles[schedule.kernel];
+        return launch(kernel.relax,
+                      kernel.shape.launch(schedule.blocks, schedule.warps, pass->stream,
+                                          schedule.round < pass->sweeps),
+                      *pass, schedule.tiling, schedule.round);
+    }
+    if (schedule.kind == Schedule::planes)
+        return launch(
+            plan.planner.planes.relax,
+            plan.planner.planes.shape.launch(schedule.blocks, schedule.warps, pass->stream), *pass,
+            schedule.tiling, schedule.layers);
+    if (schedule.kind == Schedule::pipeline) {
+        const PipelineKernel &kernel = plan.planner.pipelines[schedule.kernel];
+        return launch(kernel.relax,
+                      {dim3(unsigned(schedule.blocks)), dim3(WARP, schedule.warps),
+                       kernel.shared_bytes, pass->stream},
+                      *pass, schedule.strips);
+    }
+    return "the pass is larger or deeper than was planned";
 }
 
 bool takes_long_passes(void *state) {
@@ -178,12 +210,13 @@ template <class Kernel>
 const char *run_transfer(const Plan &plan, Kernel kernel, int reach, const poisson_pass &pass,
                          const poisson_transfer &coarse, int64_t *blocks) {
     const TileShape &shape = plan.transfers.shape;
-    const Way way = plan.planner.quickest_tiles(work_of(pass), shape, reach, 2, plan.most_blocks);
-    if (way.kind == Way::none)
+    const Schedule schedule =
+        quickest_tiles(plan.planner, work_of(pass), shape, reach, 2, plan.most_blocks);
+    if (schedule.kind == Schedule::none)
         return "the pass is larger than was planned";
-    *blocks = way.blocks;
-    return launch(kernel, shape.launch(way.blocks, way.warps, pass.stream), pass, way.tiling,
-                  coarse);
+    *blocks = schedule.blocks;
+    return launch(kernel, shape.launch(schedule.blocks, schedule.warps, pass.stream), pass,
+                  schedule.tiling, coarse);
 }
 
 const char *descend(void *state, const poisson_pass *pass, const poisson_transfer *coarse) {

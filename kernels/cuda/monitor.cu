@@ -1,6 +1,6 @@
 /* Combines the parts that a pass wrote, and decides on the device whether to stop. */
-#include "cuda/backend.cuh"
 #include "cuda/launch.cuh"
+#include "cuda/state.cuh"
 
 namespace {
 

@@ -2,8 +2,8 @@
 #ifndef KERNELS_CUDA_OPERATION_CUH
 #define KERNELS_CUDA_OPERATION_CUH
 
-#include "cuda/backend.cuh"
 #include "cuda/launch.cuh"
+#include "cuda/state.cuh"
 #include "operation.h"
 
 #define DEFINE_BODY(name, ...)                                                                     \

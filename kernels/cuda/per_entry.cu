@@ -1,4 +1,5 @@
-/* One thread for each point. The caches serve the neighbours, so it runs at the memory's speed. */
+/* One sweep u += step (b - A u), with a thread for each point. The caches serve the neighbours, so
+ * it runs at the memory's speed. */
 #include "cuda/launch.cuh"
 
 namespace {

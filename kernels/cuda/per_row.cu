@@ -1,4 +1,5 @@
-/* One thread for each row. Neighbouring threads are a row apart in memory, so no load coalesces. */
+/* One sweep u += step (b - A u), with a thread for each row. Neighbouring threads are a row apart
+ * in memory, so no load coalesces. */
 #include "cuda/launch.cuh"
 
 namespace {

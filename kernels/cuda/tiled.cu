@@ -1,4 +1,5 @@
-/* A block copies its points and their halo into shared memory, and sweeps from there. */
+/* One sweep u += step (b - A u), for which a block copies its points and their halo into shared
+ * memory. It loads the same bytes as `per_entry`, and adds a barrier. */
 #include <cstdio>
 
 #include "cuda/arithmetic.cuh"

@@ -1,10 +1,10 @@
 #include "verify/answers.h"
 
-enum figure { FIGURE_ITERATIONS, FIGURE_ERROR, FIGURE_LAST_INFLOW_ALONG_X };
+enum known_figure { FIGURE_ITERATIONS, FIGURE_ERROR, FIGURE_LAST_INFLOW_ALONG_X };
 
 static const struct known_answer {
     const char *what, *problem;
-    enum figure figure;
+    enum known_figure figure;
     double expected, tolerance;
 } known_answers[] = {
     /* Each sweep multiplies the residual by cos(pi / 32), and log 1e-6 over its log is 2862.2. */

@@ -20,9 +20,9 @@ struct attempt {
 
 #define FAULT(attempt, ...) FAIL_MACHINE(&(attempt)->fault, __VA_ARGS__)
 
-static const char *const twin_names[TWINS] = {"out",   "the coarse level", "in",       "source",
-                                              "step",  "face[0]",          "face[1]",  "face[2]",
-                                              "shift", "scratch",          "partials", "stop"};
+static const char *const buffer_names[BUFFERS] = {
+    "out",     "the coarse level", "in",    "source",  "step",     "face[0]",
+    "face[1]", "face[2]",          "shift", "scratch", "partials", "stop"};
 
 static poisson_request request_for(const struct trial *trial, const struct backend *backend) {
     poisson_request request = {.device = backend->device,
@@ -95,42 +95,44 @@ static bool box_holds(poisson_box box, const int point[3]) {
 }
 
 /* Judges a value whose bits are not the expected ones. */
-static bool excuse(struct attempt *attempt, enum twin_role role, int64_t offset, double actual,
-                   double expected) {
+static bool judge_difference(struct attempt *attempt, enum buffer_role role, int64_t offset,
+                             double actual, double expected) {
     const struct trial *trial = &attempt->trial;
     const struct fixture *fixture = &attempt->fixture;
-    const poisson_layout *layout = role == TWIN_COARSE ? &fixture->coarse_layout : &fixture->layout;
+    const poisson_layout *layout =
+        role == BUFFER_COARSE ? &fixture->coarse_layout : &fixture->layout;
     int at[3];
     if (!locate(layout, offset, at))
-        return FAULT(attempt, "it wrote beyond the ends of %s, at offset %lld", twin_names[role],
+        return FAULT(attempt, "it wrote beyond the ends of %s, at offset %lld", buffer_names[role],
                      (long long)offset);
-    if (role == TWIN_SCRATCH && !trial->stopped && box_holds(trial->box, at))
+    if (role == BUFFER_SCRATCH && !trial->stopped && box_holds(trial->box, at))
         return true;
-    const bool result = role == TWIN_OUT ? box_holds(trial->box, at)
-                                         : role == TWIN_COARSE && trial->entry == TRIAL_DESCEND &&
-                                               box_holds(layout_box(layout), at);
+    const bool result = role == BUFFER_OUT
+                            ? box_holds(trial->box, at)
+                            : role == BUFFER_COARSE && trial->entry == TRIAL_DESCEND &&
+                                  box_holds(layout_box(layout), at);
     if (!result || trial->stopped)
         return FAULT(attempt, "it wrote %.17g to point (%d, %d, %d) of %s, which it must not touch",
-                     actual, at[0], at[1], at[2], twin_names[role]);
+                     actual, at[0], at[1], at[2], buffer_names[role]);
     if (trial->data == DATA_WITH_NAN ||
         (trial->entry != TRIAL_RELAX &&
          fabs(actual - expected) <= transfer_tolerance(trial) * (1 + fabs(expected))))
         return true;
     return FAULT(attempt, "point (%d, %d, %d) of %s is %.17g and should be %.17g", at[0], at[1],
-                 at[2], twin_names[role], actual, expected);
+                 at[2], buffer_names[role], actual, expected);
 }
 
-static bool check_field(struct attempt *attempt, enum twin_role role, char *fetched) {
-    const struct twin *twin = &attempt->fixture.twins[role];
+static bool check_field(struct attempt *attempt, enum buffer_role role, char *fetched) {
+    const struct buffer_pair *buffer = &attempt->fixture.buffers[role];
     const poisson_precision precision = attempt->trial.precision;
     const size_t bytes = precision_bytes(precision);
-    const struct array actual = {fetched, precision}, expected = {twin->expected, precision};
-    if (memcmp(fetched, twin->expected, twin->bytes) == 0)
+    const struct array actual = {fetched, precision}, expected = {buffer->expected, precision};
+    if (memcmp(fetched, buffer->expected, buffer->bytes) == 0)
         return true;
-    for (size_t at = 0; at < twin->bytes / bytes; at++)
-        if (memcmp(fetched + at * bytes, twin->expected + at * bytes, bytes) != 0 &&
-            !excuse(attempt, role, (int64_t)at - (int64_t)(twin->origin / bytes),
-                    array_get(actual, (int64_t)at), array_get(expected, (int64_t)at)))
+    for (size_t at = 0; at < buffer->bytes / bytes; at++)
+        if (memcmp(fetched + at * bytes, buffer->expected + at * bytes, bytes) != 0 &&
+            !judge_difference(attempt, role, (int64_t)at - (int64_t)(buffer->origin / bytes),
+                              array_get(actual, (int64_t)at), array_get(expected, (int64_t)at)))
             return false;
     return true;
 }
@@ -152,45 +154,47 @@ static bool check_measure(struct attempt *attempt, const double *parts) {
                  expected);
 }
 
-/* Afterwards the twin expects these parts again. */
+/* Afterwards the buffer expects these parts again. */
 static bool check_partials(struct attempt *attempt, const char *fetched) {
     const struct trial *trial = &attempt->trial;
-    const struct twin *twin = &attempt->fixture.twins[TWIN_PARTIALS];
+    const struct buffer_pair *buffer = &attempt->fixture.buffers[BUFFER_PARTIALS];
     const int64_t offered = attempt->plan.offer.partials;
     const bool measures = trial->measure && trial->entry != TRIAL_DESCEND && !trial->stopped;
     if (measures && (attempt->parts < 1 || attempt->parts > offered))
         return FAULT(attempt, "it counts %lld partials, and offered room for %lld",
                      (long long)attempt->parts, (long long)offered);
     if (measures)
-        memcpy(twin->expected + twin->origin, fetched + twin->origin,
+        memcpy(buffer->expected + buffer->origin, fetched + buffer->origin,
                (size_t)offered * sizeof(double));
-    if (memcmp(fetched, twin->expected, twin->bytes) != 0)
+    if (memcmp(fetched, buffer->expected, buffer->bytes) != 0)
         return FAULT(attempt, "it wrote partials %s", measures ? "beyond their ends" : "unasked");
-    return !measures || check_measure(attempt, (const double *)(fetched + twin->origin));
+    return !measures || check_measure(attempt, (const double *)(fetched + buffer->origin));
 }
 
-static bool check_twin(struct attempt *attempt, enum twin_role role, char *fetched, bool again) {
-    const struct twin *twin = &attempt->fixture.twins[role];
-    if (role < TWIN_PARTIALS)
+static bool check_buffer(struct attempt *attempt, enum buffer_role role, char *fetched,
+                         bool again) {
+    const struct buffer_pair *buffer = &attempt->fixture.buffers[role];
+    if (role < BUFFER_PARTIALS)
         return check_field(attempt, role, fetched);
-    if (role == TWIN_PARTIALS && !again)
+    if (role == BUFFER_PARTIALS && !again)
         return check_partials(attempt, fetched);
-    return memcmp(fetched, twin->expected, twin->bytes) == 0 ||
-           FAULT(attempt, "%s changed%s", twin_names[role], again ? " in a second run" : "");
+    return memcmp(fetched, buffer->expected, buffer->bytes) == 0 ||
+           FAULT(attempt, "%s changed%s", buffer_names[role], again ? " in a second run" : "");
 }
 
 /* A fault of the strategy's goes to the attempt; false means that the machine failed. */
-static bool inspect(struct attempt *attempt, enum twin_role role, bool again, struct error *error) {
+static bool inspect(struct attempt *attempt, enum buffer_role role, bool again,
+                    struct error *error) {
     const struct fixture *fixture = &attempt->fixture;
-    const struct twin *twin = &fixture->twins[role];
-    if (!twin->actual || attempt->fault.code != POISSON_OK)
+    const struct buffer_pair *buffer = &fixture->buffers[role];
+    if (!buffer->actual || attempt->fault.code != POISSON_OK)
         return true;
-    char *fetched = backend_allocate(fixture->host, twin->bytes, error);
+    char *fetched = backend_allocate(fixture->host, buffer->bytes, error);
     if (!fetched)
         return false;
-    const bool ok = backend_fetch(fixture->backend, fetched, twin->actual, twin->bytes, error);
+    const bool ok = backend_fetch(fixture->backend, fetched, buffer->actual, buffer->bytes, error);
     if (ok)
-        check_twin(attempt, role, fetched, again);
+        check_buffer(attempt, role, fetched, again);
     fixture->host->type->release(fixture->host, fetched);
     return ok;
 }
@@ -200,14 +204,15 @@ static bool run_and_inspect(struct attempt *attempt, struct error *error) {
         !run_reference(attempt, error))
         return false;
     run_strategy(attempt);
-    for (enum twin_role role = 0; role < TWINS; role++)
+    for (enum buffer_role role = 0; role < BUFFERS; role++)
         if (!inspect(attempt, role, false, error))
             return false;
     if (attempt->fault.code != POISSON_OK || attempt->trial.data == DATA_WITH_NAN)
         return true;
     /* A plan serves many passes, and its parts are the same from run to run. */
     run_strategy(attempt);
-    return inspect(attempt, TWIN_OUT, true, error) && inspect(attempt, TWIN_PARTIALS, true, error);
+    return inspect(attempt, BUFFER_OUT, true, error) &&
+           inspect(attempt, BUFFER_PARTIALS, true, error);
 }
 
 static bool run_planned(struct conformance *check, struct attempt *attempt, struct error *error) {

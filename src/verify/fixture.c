@@ -10,30 +10,31 @@
 
 enum { GUARD_BYTES = 16384 };
 
-/* Streams of random numbers beside those of the twins. */
-enum { STREAM_FIXED = TWINS, STREAM_MATRIX, STREAM_WEIGHTS, STREAM_SHARES };
+/* Streams of random numbers beside those of the buffers. */
+enum { STREAM_FIXED = BUFFERS, STREAM_MATRIX, STREAM_WEIGHTS, STREAM_SHARES };
 
 static uint64_t stream_of(const struct trial *trial, int stream) {
     return random_bits(random_bits(trial->seed) + (uint64_t)stream);
 }
 
-static void *origin_of(const struct fixture *fixture, enum twin_role role, bool on_host) {
-    const struct twin *twin = &fixture->twins[role];
-    return twin->expected ? (on_host ? twin->expected : twin->actual) + twin->origin : NULL;
+static void *origin_of(const struct fixture *fixture, enum buffer_role role, bool on_host) {
+    const struct buffer_pair *buffer = &fixture->buffers[role];
+    return buffer->expected ? (on_host ? buffer->expected : buffer->actual) + buffer->origin : NULL;
 }
 
-static bool twin_allocate(struct fixture *fixture, enum twin_role role, size_t bytes, size_t lead,
+static bool allocate_pair(struct fixture *fixture, enum buffer_role role, size_t bytes, size_t lead,
                           bool unwritten, struct error *error) {
     const size_t guard = fixture->trial->guarded ? GUARD_BYTES : 0;
-    struct twin *twin = &fixture->twins[role];
-    twin->bytes = bytes + 2 * guard;
-    twin->origin = guard + lead;
-    twin->expected = backend_allocate(fixture->host, twin->bytes, error);
-    twin->actual = twin->expected ? backend_allocate(fixture->backend, twin->bytes, error) : NULL;
-    if (!twin->actual)
+    struct buffer_pair *buffer = &fixture->buffers[role];
+    buffer->bytes = bytes + 2 * guard;
+    buffer->origin = guard + lead;
+    buffer->expected = backend_allocate(fixture->host, buffer->bytes, error);
+    buffer->actual =
+        buffer->expected ? backend_allocate(fixture->backend, buffer->bytes, error) : NULL;
+    if (!buffer->actual)
         return false;
-    memset(twin->expected, UNWRITTEN_BYTE, unwritten ? guard + bytes : guard);
-    memset(twin->expected + guard + bytes, UNWRITTEN_BYTE, guard);
+    memset(buffer->expected, UNWRITTEN_BYTE, unwritten ? guard + bytes : guard);
+    memset(buffer->expected + guard + bytes, UNWRITTEN_BYTE, guard);
     return true;
 }
 
@@ -44,10 +45,10 @@ static double field_value(const struct trial *trial, uint64_t key) {
     return trunc(9 * value) * (trial->precision == POISSON_FLOAT32 ? FLT_TRUE_MIN : DBL_TRUE_MIN);
 }
 
-struct filling {
+struct random_field {
     const struct trial *trial;
     const poisson_layout *layout;
-    enum twin_role role;
+    enum buffer_role role;
     struct array array;
     uint64_t stream, fixed_stream;
 };
@@ -58,23 +59,22 @@ static bool is_middle(poisson_box box, int x, int y, int z) {
 }
 
 /* The coefficients keep every sweep stable. */
-static double value_at(const struct filling *filling, int x, int y, int z) {
-    const struct trial *trial = filling->trial;
-    const uint64_t at = (uint64_t)poisson_offset(filling->layout, x, y, z);
-    const uint64_t key = filling->stream + at;
-    const bool fixed = trial->fixed_points && random_bits(filling->fixed_stream + at) % 8 == 0;
-    if (trial->data == DATA_WITH_NAN && filling->role == TWIN_IN && is_middle(trial->box, x, y, z))
+static double value_at(const struct random_field *field, int x, int y, int z) {
+    const struct trial *trial = field->trial;
+    const uint64_t at = (uint64_t)poisson_offset(field->layout, x, y, z);
+    const uint64_t key = field->stream + at;
+    const bool fixed = trial->fixed_points && random_bits(field->fixed_stream + at) % 8 == 0;
+    if (trial->data == DATA_WITH_NAN && field->role == BUFFER_IN && is_middle(trial->box, x, y, z))
         return NAN;
-    switch (filling->role) {
-    case TWIN_IN:
-    case TWIN_COARSE:
+    switch (field->role) {
+    case BUFFER_IN:
+    case BUFFER_COARSE:
         return fixed ? 0.0 : field_value(trial, key);
-    case TWIN_SOURCE:
-        return trial->source_inside ||
-                       poisson_row_kind(filling->layout, x, y, z) != POISSON_INNER_ROW
+    case BUFFER_SOURCE:
+        return trial->source_inside || poisson_row_kind(field->layout, x, y, z) != POISSON_INNER_ROW
                    ? field_value(trial, key)
                    : 0.0;
-    case TWIN_STEP:
+    case BUFFER_STEP:
         return fixed ? 0.0 : random_between(key, 0.4, 0.8);
     default:
         return random_between(key, 0.1, 1) / (2 * trial->dimensions + 1);
@@ -82,52 +82,52 @@ static double value_at(const struct filling *filling, int x, int y, int z) {
 }
 
 static void fill_piece(poisson_box piece, const void *args) {
-    const struct filling *filling = args;
+    const struct random_field *field = args;
     FOR_POINTS_OF(piece) {
-        array_set(filling->array, poisson_offset(filling->layout, x, y, z),
-                  value_at(filling, x, y, z));
+        array_set(field->array, poisson_offset(field->layout, x, y, z), value_at(field, x, y, z));
     }
 }
 
-static bool add_field(struct fixture *fixture, enum twin_role role, struct error *error) {
+static bool add_field(struct fixture *fixture, enum buffer_role role, struct error *error) {
     const struct trial *trial = fixture->trial;
-    const poisson_layout *layout = role == TWIN_COARSE ? &fixture->coarse_layout : &fixture->layout;
+    const poisson_layout *layout =
+        role == BUFFER_COARSE ? &fixture->coarse_layout : &fixture->layout;
     const size_t bytes = precision_bytes(trial->precision);
     /* A smoother may read the zeros around what it has written. */
     const bool unwritten =
-        (role == TWIN_OUT && trial->entry == TRIAL_RELAX) || role == TWIN_SCRATCH;
-    if (!twin_allocate(fixture, role, layout_length(layout) * bytes, layout_lead(layout) * bytes,
+        (role == BUFFER_OUT && trial->entry == TRIAL_RELAX) || role == BUFFER_SCRATCH;
+    if (!allocate_pair(fixture, role, layout_length(layout) * bytes, layout_lead(layout) * bytes,
                        unwritten, error))
         return false;
     poisson_box box = reach_around(layout, layout_box(layout), POISSON_MAX_DEPTH);
-    const int axis = (int)role - TWIN_FACE_X;
+    const int axis = (int)role - BUFFER_FACE_X;
     if (axis >= 0 && axis < 3 && box.hi[axis] < layout->size[axis] + layout->halo[axis])
         box.hi[axis]++;
-    const struct filling filling = {trial,
-                                    layout,
-                                    role,
-                                    {origin_of(fixture, role, true), trial->precision},
-                                    stream_of(trial, role),
-                                    stream_of(trial, STREAM_FIXED)};
+    const struct random_field field = {trial,
+                                       layout,
+                                       role,
+                                       {origin_of(fixture, role, true), trial->precision},
+                                       stream_of(trial, role),
+                                       stream_of(trial, STREAM_FIXED)};
     if (!unwritten)
-        cpu_for_each(fixture->host, box, fill_piece, &filling);
+        cpu_for_each(fixture->host, box, fill_piece, &field);
     return true;
 }
 
-static bool has_field(const struct trial *trial, enum twin_role role) {
+static bool has_field(const struct trial *trial, enum buffer_role role) {
     const bool variable = trial->form == POISSON_FORM_VARIABLE;
     switch (role) {
-    case TWIN_COARSE:
+    case BUFFER_COARSE:
         return trial->entry != TRIAL_RELAX;
-    case TWIN_STEP:
+    case BUFFER_STEP:
         return trial->form >= POISSON_FORM_SCALED;
-    case TWIN_FACE_X:
-    case TWIN_FACE_Y:
-    case TWIN_FACE_Z:
-        return variable && (int)role - TWIN_FACE_X < trial->dimensions;
-    case TWIN_SHIFT:
+    case BUFFER_FACE_X:
+    case BUFFER_FACE_Y:
+    case BUFFER_FACE_Z:
+        return variable && (int)role - BUFFER_FACE_X < trial->dimensions;
+    case BUFFER_SHIFT:
         return variable && trial->shift;
-    case TWIN_SCRATCH:
+    case BUFFER_SCRATCH:
         return trial->is_long;
     default:
         return true;
@@ -146,27 +146,29 @@ static void make_layouts(struct fixture *fixture, int depth) {
 
 bool fixture_fill(struct fixture *fixture, const poisson_offer *offer, struct error *error) {
     make_layouts(fixture, offer->depth);
-    for (enum twin_role role = 0; role < TWIN_PARTIALS; role++)
+    for (enum buffer_role role = 0; role < BUFFER_PARTIALS; role++)
         if (has_field(fixture->trial, role) && !add_field(fixture, role, error))
             return false;
-    if (!twin_allocate(fixture, TWIN_PARTIALS, (size_t)offer->partials * sizeof(double), 0, true,
+    if (!allocate_pair(fixture, BUFFER_PARTIALS, (size_t)offer->partials * sizeof(double), 0, true,
                        error) ||
-        !twin_allocate(fixture, TWIN_STOP, sizeof(double), 0, false, error))
+        !allocate_pair(fixture, BUFFER_STOP, sizeof(double), 0, false, error))
         return false;
-    *(int *)origin_of(fixture, TWIN_STOP, true) = fixture->trial->stopped;
+    *(int *)origin_of(fixture, BUFFER_STOP, true) = fixture->trial->stopped;
     struct backend *backend = fixture->backend;
-    for (const struct twin *twin = fixture->twins; twin < fixture->twins + TWINS; twin++)
-        if (twin->actual)
-            backend->type->copy(backend, twin->actual, twin->expected, twin->bytes);
+    for (const struct buffer_pair *buffer = fixture->buffers; buffer < fixture->buffers + BUFFERS;
+         buffer++)
+        if (buffer->actual)
+            backend->type->copy(backend, buffer->actual, buffer->expected, buffer->bytes);
     return backend_wait(backend, error);
 }
 
 void fixture_release(struct fixture *fixture) {
-    for (struct twin *twin = fixture->twins; twin < fixture->twins + TWINS; twin++) {
-        if (twin->expected)
-            fixture->host->type->release(fixture->host, twin->expected);
-        if (twin->actual)
-            fixture->backend->type->release(fixture->backend, twin->actual);
+    for (struct buffer_pair *buffer = fixture->buffers; buffer < fixture->buffers + BUFFERS;
+         buffer++) {
+        if (buffer->expected)
+            fixture->host->type->release(fixture->host, buffer->expected);
+        if (buffer->actual)
+            fixture->backend->type->release(fixture->backend, buffer->actual);
     }
 }
 
@@ -197,24 +199,24 @@ static struct matrix make_matrix(const struct fixture *fixture) {
 
 poisson_pass fixture_pass(const struct fixture *fixture, bool on_host) {
     const struct trial *trial = fixture->trial;
-    struct array arrays[TWINS];
-    for (enum twin_role role = 0; role < TWINS; role++)
+    struct array arrays[BUFFERS];
+    for (enum buffer_role role = 0; role < BUFFERS; role++)
         arrays[role] = (struct array){origin_of(fixture, role, on_host), trial->precision};
     struct matrix matrix = make_matrix(fixture);
-    memcpy(matrix.face, &arrays[TWIN_FACE_X], sizeof matrix.face);
-    matrix.shift = arrays[TWIN_SHIFT];
+    memcpy(matrix.face, &arrays[BUFFER_FACE_X], sizeof matrix.face);
+    matrix.shift = arrays[BUFFER_SHIFT];
     poisson_pass pass = {
-        .stencil = matrix_stencil(&matrix, trial->precision, trial->form, arrays[TWIN_STEP], 0.0),
+        .stencil = matrix_stencil(&matrix, trial->precision, trial->form, arrays[BUFFER_STEP], 0.0),
         .box = trial->box,
-        .in = arrays[TWIN_IN].origin,
-        .out = arrays[TWIN_OUT].origin,
-        .source = arrays[TWIN_SOURCE].origin,
+        .in = arrays[BUFFER_IN].origin,
+        .out = arrays[BUFFER_OUT].origin,
+        .source = arrays[BUFFER_SOURCE].origin,
         .source_inside = trial->source_inside,
         .sweeps = trial->sweeps,
         .measure = trial->entry == TRIAL_RELAX ? trial->measure : POISSON_MEASURE_NONE,
-        .partials = trial->measure ? arrays[TWIN_PARTIALS].origin : NULL,
-        .stop = arrays[TWIN_STOP].origin,
-        .scratch = arrays[TWIN_SCRATCH].origin};
+        .partials = trial->measure ? arrays[BUFFER_PARTIALS].origin : NULL,
+        .stop = arrays[BUFFER_STOP].origin,
+        .scratch = arrays[BUFFER_SCRATCH].origin};
     const struct array weights = {&pass.weights, trial->precision};
     const uint64_t key = stream_of(trial, STREAM_WEIGHTS);
     for (int sweep = 0; sweep < POISSON_MAX_DEPTH; sweep++)
@@ -227,7 +229,7 @@ poisson_pass fixture_pass(const struct fixture *fixture, bool on_host) {
 
 poisson_transfer fixture_transfer(const struct fixture *fixture, bool on_host) {
     poisson_transfer transfer = {.layout = fixture->coarse_layout,
-                                 .values = origin_of(fixture, TWIN_COARSE, on_host)};
+                                 .values = origin_of(fixture, BUFFER_COARSE, on_host)};
     uint64_t key = stream_of(fixture->trial, STREAM_SHARES);
     for (int axis = 0; axis < 3; axis++) {
         const bool usual = !fixture->trial->rows_differ && random_bits(key++) % 2;

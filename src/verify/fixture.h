@@ -1,30 +1,30 @@
-/* The arrays of a trial. Each lies on the back end, and has a twin on the host that holds what it
+/* The arrays of a trial. Each lies on the back end, and has a copy on the host that holds what it
  * ought to. */
 #ifndef VERIFY_FIXTURE_H
 #define VERIFY_FIXTURE_H
 
 #include "verify/trial.h"
 
-enum twin_role {
-    TWIN_OUT,
-    TWIN_COARSE,
-    TWIN_IN,
-    TWIN_SOURCE,
-    TWIN_STEP,
-    TWIN_FACE_X,
-    TWIN_FACE_Y,
-    TWIN_FACE_Z,
-    TWIN_SHIFT,
-    TWIN_SCRATCH,
-    TWIN_PARTIALS,
-    TWIN_STOP,
-    TWINS
+enum buffer_role {
+    BUFFER_OUT,
+    BUFFER_COARSE,
+    BUFFER_IN,
+    BUFFER_SOURCE,
+    BUFFER_STEP,
+    BUFFER_FACE_X,
+    BUFFER_FACE_Y,
+    BUFFER_FACE_Z,
+    BUFFER_SHIFT,
+    BUFFER_SCRATCH,
+    BUFFER_PARTIALS,
+    BUFFER_STOP,
+    BUFFERS
 };
 
 /* Fills guard bands, and what a pass is to write. In either precision it makes a NaN. */
 enum { UNWRITTEN_BYTE = 0xff };
 
-struct twin {
+struct buffer_pair {
     char *expected, *actual; /* On the host and on the back end; NULL if the array is absent. */
     size_t bytes;            /* Guard bands included. */
     size_t origin;           /* The bytes before point (0, 0, 0). */
@@ -34,7 +34,7 @@ struct fixture {
     const struct trial *trial;
     struct backend *backend, *host;
     poisson_layout layout, coarse_layout;
-    struct twin twins[TWINS];
+    struct buffer_pair buffers[BUFFERS];
 };
 
 /* Completes a fixture that has its first three members, and copies its arrays to the back end.

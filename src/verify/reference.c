@@ -1,3 +1,5 @@
+/* Sweeps u += step (b - A u) one at a time, and transfers by the rows of the interpolation matrix
+ * P: the coarse source is P^T (b - A u), and the correction P e. */
 #include "verify/reference.h"
 
 #include "cpu/operation.h"

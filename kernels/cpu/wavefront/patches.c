@@ -15,26 +15,28 @@ static int alike(const struct wave *wave, int axis, int index, int end) {
 }
 
 /* How many of `count` slices follow each other in a view from this slot on. */
-static int unbroken(const struct view *view, int slot, int count) {
+static int unbroken(const struct slice_view *view, int slot, int count) {
     return view->slots ? min_int(count, view->slots - slot) : count;
 }
 
-static struct rows rows_of(const struct wave *wave, const struct view *view, int row, int slot) {
+static struct strided_rows rows_of(const struct wave *wave, const struct slice_view *view, int row,
+                                   int slot) {
     const poisson_stencil *stencil = &wave->pass->stencil;
     const int64_t bytes = (int64_t)precision_bytes(stencil->precision);
-    return (struct rows){(char *)view->values + view_offset(view, row, slot) * bytes,
-                         stencil->layout.dimensions == 3 ? view->row_stride : view->slice_stride};
+    return (struct strided_rows){(char *)view->values + view_offset(view, row, slot) * bytes,
+                                 stencil->layout.dimensions == 3 ? view->row_stride
+                                                                 : view->slice_stride};
 }
 
-static struct rows level_rows(const struct wave *wave, const void *array,
-                              const struct patch *patch) {
+static struct strided_rows level_rows(const struct wave *wave, const void *array,
+                                      const struct row_patch *patch) {
     const int64_t bytes = (int64_t)precision_bytes(wave->pass->stencil.precision);
-    return array ? (struct rows){(char *)array + patch->at * bytes, patch->stride}
-                 : (struct rows){(void *)wave->zeros, 0};
+    return array ? (struct strided_rows){(char *)array + patch->at * bytes, patch->stride}
+                 : (struct strided_rows){(void *)wave->zeros, 0};
 }
 
-static void sweep_patch(patch_loop *loop, const struct stage *stage, struct patch *patch, int kind,
-                        int lo, int hi) {
+static void sweep_patch(patch_loop *loop, const struct wave_stage *stage, struct row_patch *patch,
+                        int kind, int lo, int hi) {
     const poisson_pass *pass = stage->wave->pass;
     const bool has_source = pass->source_inside || kind != POISSON_INNER_ROW;
     patch->source = level_rows(stage->wave, has_source ? pass->source : NULL, patch);
@@ -46,7 +48,7 @@ static void sweep_patch(patch_loop *loop, const struct stage *stage, struct patc
 
 /* The points next to the sides of x are first taken for inner ones, which keeps the vectors
  * aligned, and then done again. */
-static void sweep_rows(patch_loop *loop, const struct stage *stage, struct patch *patch,
+static void sweep_rows(patch_loop *loop, const struct wave_stage *stage, struct row_patch *patch,
                        poisson_box region, int row, int slice) {
     const struct wave *wave = stage->wave;
     const poisson_layout *layout = &wave->layout;
@@ -63,13 +65,14 @@ static void sweep_rows(patch_loop *loop, const struct stage *stage, struct patch
 }
 
 /* A patch is rows of one slice in 3D, and slices in 2D. */
-void sweep_region(const struct stage_loops *loops, const struct stage *stage, poisson_box region) {
+void sweep_region(const struct stage_loops *loops, const struct wave_stage *stage,
+                  poisson_box region) {
     const struct wave *wave = stage->wave;
     const poisson_stencil *stencil = &wave->pass->stencil;
     const bool solid = stencil->layout.dimensions == 3, keeps_defects = stage->defects.values;
     patch_loop *loop = loops->sweep[solid][stencil->form][keeps_defects];
-    const struct view *from = &stage->from;
-    struct patch patch;
+    const struct slice_view *from = &stage->from;
+    struct row_patch patch;
     patch.stride = stencil->layout.stride[1];
     for (int slice = region.lo[2], slices; slice < region.hi[2]; slice += slices) {
         const int before = view_slot(from, slice - 1), here = view_next_slot(from, before);

@@ -1,59 +1,63 @@
-/* The loop that sweeps a patch, in the precision REAL. Only table.h includes this. */
+/* The loop that sweeps a patch: u += step (b - A u), a row at a time. */
+#ifndef KERNELS_CPU_WAVEFRONT_SWEEP_H
+#define KERNELS_CPU_WAVEFRONT_SWEEP_H
 
-#define LINE struct TYPED(line)
+#include "cpu/wavefront/simd.h"
+
+enum { LONG_ROW_VECTORS = 16 };
 
 /* Everything that the update of one row reads and writes, by x. */
-LINE {
+struct row_operands {
     const REAL *u, *south, *north, *down, *up;
     const REAL *source, *step;
     const REAL *shift, *face_x, *face_south, *face_north, *face_down, *face_up;
     REAL *to, *defects;
-    TYPED(poisson_row) row;
+    POISSON_TYPED(poisson_row) row;
     REAL weight;
 };
 
-POISSON_INLINE void TYPED(sweep_point)(const LINE *line, int64_t x, REAL west, REAL east,
-                                       poisson_form form, int dimensions, bool keeps_defects) {
+POISSON_INLINE void sweep_point(const struct row_operands *line, int64_t x, REAL west, REAL east,
+                                poisson_form form, int dimensions, bool keeps_defects) {
     const bool solid = dimensions == 3;
-    const TYPED(poisson_star) u = {line->u[x],
-                                   west,
-                                   east,
-                                   line->south[x],
-                                   line->north[x],
-                                   solid ? line->down[x] : 0,
-                                   solid ? line->up[x] : 0};
+    const POISSON_TYPED(poisson_star) u = {line->u[x],
+                                           west,
+                                           east,
+                                           line->south[x],
+                                           line->north[x],
+                                           solid ? line->down[x] : 0,
+                                           solid ? line->up[x] : 0};
     REAL step = form >= POISSON_FORM_SCALED ? line->step[x] : line->row.step;
     if (form != POISSON_FORM_JACOBI)
         step *= line->weight;
-    TYPED(poisson_update) update;
+    POISSON_TYPED(poisson_update) update;
     if (form == POISSON_FORM_VARIABLE) {
-        const TYPED(poisson_star) weights = {line->shift[x],
-                                             line->face_x[x],
-                                             line->face_x[x + 1],
-                                             line->face_south[x],
-                                             line->face_north[x],
-                                             solid ? line->face_down[x] : 0,
-                                             solid ? line->face_up[x] : 0};
-        update = TYPED(poisson_update_variable)(weights, dimensions, step, u, line->source[x]);
-    } else {
-        REAL sum = TYPED(poisson_begin_sum)(&line->row, dimensions, u);
-        sum = TYPED(poisson_end_sum)(&line->row, dimensions, sum, solid ? u.up : u.north);
+        const POISSON_TYPED(poisson_star) weights = {line->shift[x],
+                                                     line->face_x[x],
+                                                     line->face_x[x + 1],
+                                                     line->face_south[x],
+                                                     line->face_north[x],
+                                                     solid ? line->face_down[x] : 0,
+                                                     solid ? line->face_up[x] : 0};
         update =
-            TYPED(poisson_update_uniform)(&line->row, form, step, sum, u.centre, line->source[x]);
+            POISSON_TYPED(poisson_update_variable)(weights, dimensions, step, u, line->source[x]);
+    } else {
+        REAL sum = POISSON_TYPED(poisson_begin_sum)(&line->row, dimensions, u);
+        sum = POISSON_TYPED(poisson_end_sum)(&line->row, dimensions, sum, solid ? u.up : u.north);
+        update = POISSON_TYPED(poisson_update_uniform)(&line->row, form, step, sum, u.centre,
+                                                       line->source[x]);
     }
     line->to[x] = update.value;
     if (keeps_defects)
         line->defects[x] = update.defect * line->row.to_residual;
 }
 
-#define SWEEP(x, west, east)                                                                       \
-    TYPED(sweep_point)(line, x, west, east, form, dimensions, keeps_defects)
+#define SWEEP(x, west, east) sweep_point(line, x, west, east, form, dimensions, keeps_defects)
 
 /* A vector of neighbours along x straddles two cache lines, so a long row `shifts` it together from
  * aligned ones instead of loading it. */
-INSTRUCTIONS POISSON_INLINE void TYPED(sweep_line)(const LINE *line, int64_t lo, int64_t hi,
-                                                   poisson_form form, int dimensions,
-                                                   bool keeps_defects, bool shifts) {
+INSTRUCTIONS POISSON_INLINE void sweep_line(const struct row_operands *line, int64_t lo, int64_t hi,
+                                            poisson_form form, int dimensions, bool keeps_defects,
+                                            bool shifts) {
     const REAL *u = line->u;
     if (shifts) {
 #ifdef SHIFT_LANES
@@ -77,61 +81,59 @@ INSTRUCTIONS POISSON_INLINE void TYPED(sweep_line)(const LINE *line, int64_t lo,
     ACROSS(x, lo, hi, SWEEP(x, u[x - 1], u[x + 1]));
 }
 
-POISSON_INLINE REAL *TYPED(nth_row)(struct rows rows, int64_t number) {
+POISSON_INLINE REAL *nth_row(struct strided_rows rows, int64_t number) {
     return (REAL *)rows.first + number * rows.stride;
 }
 
-INSTRUCTIONS POISSON_INLINE void TYPED(sweep_lines)(const struct stage *stage,
-                                                    const struct patch *shared, poisson_form form,
-                                                    int dimensions, bool keeps_defects,
-                                                    bool shifts) {
-    const struct patch patch = *shared;
+INSTRUCTIONS POISSON_INLINE void sweep_lines(const struct wave_stage *stage,
+                                             const struct row_patch *shared, poisson_form form,
+                                             int dimensions, bool keeps_defects, bool shifts) {
+    const struct row_patch patch = *shared;
     const poisson_pass *pass = stage->wave->pass;
     const poisson_stencil *stencil = &pass->stencil;
     const int64_t *stride = stencil->layout.stride;
     const bool solid = dimensions == 3;
-    LINE line = {.row = stencil->rows.POISSON_SUFFIX[patch.kind],
-                 .weight = pass->weights.POISSON_SUFFIX[stage->sweep]};
+    struct row_operands line = {.row = stencil->rows.POISSON_SUFFIX[patch.kind],
+                                .weight = pass->weights.POISSON_SUFFIX[stage->sweep]};
     if (!stage->scales_defects)
         line.row.to_residual = 1;
     for (int64_t number = 0; number < patch.count; number++) {
         const int64_t at = patch.at + number * patch.stride;
-        line.u = TYPED(nth_row)(patch.from, number);
+        line.u = nth_row(patch.from, number);
         line.down = line.u + patch.before;
         line.up = line.u + patch.after;
         line.south = solid ? line.u - patch.from.stride : line.down;
         line.north = solid ? line.u + patch.from.stride : line.up;
-        line.source = TYPED(nth_row)(patch.source, number);
-        line.to = TYPED(nth_row)(patch.to, number);
+        line.source = nth_row(patch.source, number);
+        line.to = nth_row(patch.to, number);
         if (keeps_defects)
-            line.defects = TYPED(nth_row)(patch.defects, number);
+            line.defects = nth_row(patch.defects, number);
         if (form >= POISSON_FORM_SCALED)
             line.step = (const REAL *)stencil->step + at;
         if (form == POISSON_FORM_VARIABLE) {
-            line.shift = TYPED(nth_row)(patch.shift, number);
+            line.shift = nth_row(patch.shift, number);
             line.face_x = (const REAL *)stencil->face[0] + at;
             line.face_south = (const REAL *)stencil->face[1] + at;
             line.face_north = line.face_south + stride[1];
             line.face_down = solid ? (const REAL *)stencil->face[2] + at : NULL;
             line.face_up = solid ? line.face_down + stride[2] : NULL;
         }
-        TYPED(sweep_line)(&line, patch.lo, patch.hi, form, dimensions, keeps_defects, shifts);
+        sweep_line(&line, patch.lo, patch.hi, form, dimensions, keeps_defects, shifts);
     }
 }
 
-INSTRUCTIONS POISSON_INLINE void TYPED(sweep)(const struct stage *stage, const struct patch *patch,
-                                              poisson_form form, int dimensions,
-                                              bool keeps_defects) {
+INSTRUCTIONS POISSON_INLINE void sweep_in_form(const struct wave_stage *stage,
+                                               const struct row_patch *patch, poisson_form form,
+                                               int dimensions, bool keeps_defects) {
 #ifdef SHIFT_LANES
     /* Shifting gains nothing where a sweep waits for its planes or its faces. */
     if (dimensions == 2 && form != POISSON_FORM_VARIABLE &&
         patch->hi - patch->lo >= LONG_ROW_VECTORS * LANES) {
-        TYPED(sweep_lines)(stage, patch, form, dimensions, keeps_defects, true);
+        sweep_lines(stage, patch, form, dimensions, keeps_defects, true);
         return;
     }
 #endif
-    TYPED(sweep_lines)(stage, patch, form, dimensions, keeps_defects, false);
+    sweep_lines(stage, patch, form, dimensions, keeps_defects, false);
 }
 
-#undef SWEEP
-#undef LINE
+#endif

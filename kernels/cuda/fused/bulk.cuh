@@ -21,7 +21,7 @@ __device__ __forceinline__ unsigned shared_address(const void *pointer) {
 }
 
 /* Lives in shared memory, and counts the bytes of one batch of loads after another. */
-struct Delivery {
+struct LoadBarrier {
     uint64_t state;
 
     __device__ __forceinline__ void open(int senders) {

@@ -3,7 +3,41 @@
 #ifndef KERNELS_CUDA_FUSED_COSTS_CUH
 #define KERNELS_CUDA_FUSED_COSTS_CUH
 
-#include "cuda/fused/planner.cuh"
+#include <cmath>
+
+#include "cuda/fused/shape.cuh"
+
+/* A pass, as far as it matters for the time that it takes. */
+struct Work {
+    poisson_precision precision;
+    poisson_form form;
+    poisson_layout layout;
+    poisson_box box;
+    bool rows_differ, measured;
+    int sweeps;
+    bool may_take_rounds = true;
+};
+
+struct Schedule {
+    enum { none, tiles, pipeline, planes } kind = none;
+    double cycles = HUGE_VAL; /* An estimate. */
+    int64_t blocks = 0;
+    int warps = 0;
+    Tiling tiling = {};
+    Strips strips = {};
+    AxisTiling layers = {};
+    int round = 0;  /* The sweeps that a 2D tile's margins last for. */
+    int kernel = 0; /* Its number among those of its kind. */
+};
+
+/* The kernels of one precision, form and dimension, and the device that they run on. */
+struct Planner {
+    poisson_device device;
+    int double_slowdown; /* How many float32 operations take as long as one in float64. */
+    TileKernel tiles[TILE_KERNELS];
+    PipelineKernel pipelines[PIPELINE_KERNELS];
+    PlaneKernel planes;
+};
 
 constexpr int SCHEDULERS = 4; /* Of a multiprocessor; warps are dealt to them in turn. */
 constexpr double LAUNCH_CYCLES = 1700;
@@ -38,7 +72,7 @@ inline int sector_for(const Planner &planner, const Work &work) {
     return stays_in_cache(planner, work) ? 1 : SECTOR_BYTES / int(precision_bytes(work.precision));
 }
 
-inline void keep_quicker(Way &best, const Way &other, int64_t most_blocks) {
+inline void keep_quicker(Schedule &best, const Schedule &other, int64_t most_blocks) {
     if (other.blocks > 0 && other.blocks <= most_blocks && other.cycles < best.cycles)
         best = other;
 }

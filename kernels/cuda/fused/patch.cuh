@@ -11,9 +11,8 @@
 /* What a sweep leaves in place of the source. */
 enum class Keep { source, defect, change };
 
-/* The source of the first PARKED lines waits in shared memory, where registers would not suffice.
- */
-template <class V, int COLUMNS, int ROWS, int PARKED = 0>
+/* Where registers would not suffice, the source of the first SHARED_LINES is in shared memory. */
+template <class V, int COLUMNS, int ROWS, int SHARED_LINES = 0>
 struct Patch {
     using Real = typename V::Real;
     using Math = Arithmetic<Real>;
@@ -22,7 +21,7 @@ struct Patch {
     using TileEdges = Edges<Real, COLUMNS, 2>;
 
     static constexpr size_t BYTES_PER_WARP =
-        TileEdges::BYTES_PER_WARP + PARKED * WARP * sizeof(Line);
+        TileEdges::BYTES_PER_WARP + SHARED_LINES * WARP * sizeof(Line);
 
     const poisson_pass &pass;
     const poisson_layout &layout;
@@ -30,10 +29,10 @@ struct Patch {
     const int warp, x, y;
     const Range written_x, written_y;
     const TileEdges edges{dynamic_shared_memory(), warp};
-    typename TileEdges::Piece *const parked =
+    typename TileEdges::Piece *const shared_lines =
         reinterpret_cast<typename TileEdges::Piece *>(dynamic_shared_memory() +
                                                       blockDim.y * TileEdges::BYTES_PER_WARP +
-                                                      warp * PARKED * WARP * sizeof(Line)) +
+                                                      warp * SHARED_LINES * WARP * sizeof(Line)) +
         threadIdx.x;
     Line u[ROWS], source[ROWS];
     /* A form keeps only those that it uses. */
@@ -96,8 +95,8 @@ struct Patch {
                     source[i][j] *=
                         Math::row(pass, poisson_row_kind(&layout, x + j, y + i, 0)).step;
 #pragma unroll
-        for (int i = 0; i < PARKED; i++)
-            TileEdges::write(parked, i, source[i], true);
+        for (int i = 0; i < SHARED_LINES; i++)
+            TileEdges::write(shared_lines, i, source[i], true);
     }
 
     __device__ __forceinline__ typename Math::Update
@@ -124,7 +123,7 @@ struct Patch {
     __device__ __forceinline__ void trade_edges(const Line (&lines)[ROWS], int turn, Line &south,
                                                 Line &north) const {
         edges.put(turn & 1, lines);
-        meet();
+        block_barrier();
         south = edges.south(turn & 1);
         north = edges.north(turn & 1);
     }
@@ -139,8 +138,8 @@ struct Patch {
         for (int i = 0; i < ROWS; i++) {
             const Line centre = u[i], north = i < ROWS - 1 ? u[(i + 1) % ROWS] : top;
             const Real west = centre.west(), east = centre.east();
-            if (i < PARKED)
-                source[i] = TileEdges::read(parked, i);
+            if (i < SHARED_LINES)
+                source[i] = TileEdges::read(shared_lines, i);
             const bool moves = !RIM || unknowns(layout, 1).holds(y + i);
 #pragma unroll
             for (int j = 0; j < COLUMNS; j++) {

@@ -4,6 +4,9 @@
  * time level in registers, and hands them on through shared memory. Only the strip's edges and seam
  * are computed twice, so a pass can be far deeper than a tile's.
  *
+ * In float64, memory, shared memory and arithmetic set the limit together, for registers allow only
+ * eight warps to overlap them. In float32, and with a capacity field, memory alone does.
+ *
  * One of the loops below all but fills the instruction cache. A block's warps therefore run the
  * same one, except for the few beats in which a side passes through.
  */
@@ -14,7 +17,7 @@
 #include "cuda/fused/stage.cuh"
 
 /* What a loop does with the terms of the measure. */
-enum class Tally { nothing, squares, largest };
+enum class Reduction { nothing, squares, largest };
 
 /* A warp's work on one piece. */
 template <class S>
@@ -32,7 +35,7 @@ struct Stream {
     const poisson_pass &pass = stage.pass;
     const poisson_layout &layout = pass.stencil.layout;
     const Piece &piece = stage.piece;
-    const Conveyor<S> conveyor = {pass, stage.shared, stage.warp};
+    const RowBuffer<S> buffer = {pass, stage.shared, stage.warp};
     const bool measures = stage.number == S::STAGES - 1 && pass.measure != POISSON_MEASURE_NONE;
     int beat = 0;
 
@@ -43,25 +46,25 @@ struct Stream {
     /* Inner rows, unrolled so far that no value has to move to another register. */
     template <class Sweep>
     __device__ __forceinline__ void run_unrolled(int end, Sweep sweep) {
-        Route<Real> route = conveyor.route_from(beat);
+        RowCopy<Real> copy = buffer.copy_from(beat);
 #pragma unroll 1
         while (beat < end)
 #pragma unroll
             for (int phase = 0; phase < S::PERIOD; phase++, beat++) {
-                conveyor.turn(beat);
+                buffer.turn(beat);
 #pragma unroll
                 for (int row = 0; row < BEAT; row++) {
                     Line line = stage.receive(beat, row);
                     sweep(row, line);
                     if (row == 1) /* Late enough for its addresses to be ready. */
-                        conveyor.move(beat, route);
+                        buffer.move(beat, copy);
                     stage.hand_on(beat, row, line);
                 }
             }
     }
 
     /* All columns are alike, but for those of a lane's last pack that lie beyond a side. */
-    template <Tally TALLY>
+    template <Reduction REDUCTION>
     __device__ __forceinline__ void run_plainly(int end) {
         const Row &inner = Math::row(pass, POISSON_INNER_ROW);
         Row columns[COLUMNS];
@@ -85,8 +88,8 @@ struct Stream {
             for (int level = LEVELS - 1; level > 0; level--)
                 source[level] = source[level - 1];
             source[0] = stage.source_for(beat, row);
-            /* Reading the oldest row again leaves registers for the tally. */
-            if (TALLY != Tally::nothing && LEVELS > 5)
+            /* Reading the oldest row again leaves registers for the reduction. */
+            if (REDUCTION != Reduction::nothing && LEVELS > 5)
                 source[LEVELS - 1] = stage.source_for(beat, row - (LEVELS - 1));
             Line terms;
 #pragma unroll
@@ -100,12 +103,12 @@ struct Stream {
             const auto &packs = reinterpret_cast<Run<Real, S::PACK>(&)[S::PACKS]>(terms);
             const bool counts = unsigned(beat * BEAT + row - first_measured) < measured_rows;
             const Selection chosen = {counts ? measured_packs : 0, ~0U};
-            if (TALLY == Tally::squares)
+            if (REDUCTION == Reduction::squares)
                 tally += dot_lines(packs, packs, chosen);
-            if (TALLY == Tally::largest)
+            if (REDUCTION == Reduction::largest)
                 tally = largest_of(tally, packs, chosen);
         });
-        if (TALLY != Tally::nothing)
+        if (REDUCTION != Reduction::nothing)
             part() = tally;
     }
 
@@ -160,11 +163,11 @@ struct Stream {
     /* Allows for idle levels, rows beyond the sides and any measure, at a third of the speed. */
     template <class RowOf>
     __device__ __forceinline__ void run_carefully(int end, RowOf row_of) {
-        Route<Real> route = conveyor.route_from(beat);
+        RowCopy<Real> copy = buffer.copy_from(beat);
 #pragma unroll 1
         for (; beat < end; beat++) {
-            conveyor.turn(beat);
-            conveyor.move(beat, route);
+            buffer.turn(beat);
+            buffer.move(beat, copy);
 #pragma unroll 1
             for (int row = 0; row < BEAT; row++)
                 sweep_carefully(in_each_lane(row), row_of);
@@ -186,12 +189,12 @@ struct Stream {
     }
 
     /* Keeps step with the other stages. */
-    __device__ __forceinline__ void coast(int end) {
-        Route<Real> route = conveyor.route_from(beat);
+    __device__ __forceinline__ void idle(int end) {
+        RowCopy<Real> copy = buffer.copy_from(beat);
 #pragma unroll 1
         for (; beat < end; beat++) {
-            conveyor.turn(beat);
-            conveyor.move(beat, route);
+            buffer.turn(beat);
+            buffer.move(beat, copy);
         }
     }
 
@@ -218,15 +221,15 @@ struct Stream {
         const bool plain =
             unrolled && !(pass.stencil.rows_differ && touches_rim(layout, 0, piece.x0, S::WIDTH));
         if (plain && pass.measure == POISSON_MEASURE_NONE)
-            run_plainly<Tally::nothing>(last_period + 1);
+            run_plainly<Reduction::nothing>(last_period + 1);
         else if (plain && pass.measure == POISSON_MEASURE_MAX_CHANGE)
-            run_plainly<Tally::largest>(last_period + 1);
+            run_plainly<Reduction::largest>(last_period + 1);
         else if (plain)
-            run_plainly<Tally::squares>(last_period + 1);
+            run_plainly<Reduction::squares>(last_period + 1);
         else if (unrolled && pass.measure == POISSON_MEASURE_NONE)
             run_along_rim(last_period + 1);
         else if (!busy.holds(beat))
-            coast(beat < busy.lo ? busy.lo : piece.beats);
+            idle(beat < busy.lo ? busy.lo : piece.beats);
         else if (pass.stencil.rows_differ && !inner.holds(beat))
             run_by_points(end);
         else
@@ -234,11 +237,11 @@ struct Stream {
     }
 
     __device__ __forceinline__ void run() {
-        conveyor.start();
+        buffer.start();
 #pragma unroll 1
         while (beat < piece.beats)
             run_stretch();
-        conveyor.stop();
+        buffer.stop();
     }
 };
 
@@ -276,7 +279,7 @@ __global__ void __launch_bounds__(WARP *S::WARPS, 1)
             break;
         if (threadIdx.x + threadIdx.y == 0)
             shared.piece = piece_of<S>(pass, strips, strip, rows);
-        meet();
+        block_barrier();
         Stream<S>{{pass, shared, warp_number()}}.run();
     }
     poisson_publish(&pass, shared.parts[threadIdx.y][threadIdx.x]);

@@ -3,6 +3,9 @@
  * Within a plane, threads trade neighbours as in a 2D tile. Each thread has rings of its own in
  * shared memory, into which field and source load ahead, and where the source waits for the later
  * sweeps. Coefficient arrays are read again for each sweep, which the caches serve.
+ *
+ * This is the 3.5-D blocking of Nguyen, Satish, Chhugani, Kim and Dubey (SC 2010). Memory sets the
+ * limit: a 64 x 32 tile fills the registers, and at depth 4 a third of it is overlap.
  */
 #ifndef KERNELS_CUDA_FUSED_PLANES_CUH
 #define KERNELS_CUDA_FUSED_PLANES_CUH
@@ -14,7 +17,7 @@
 
 /* What a step must allow for: any row at any point; a row for each column and idle levels; or
  * neither, which leaves no branch between the levels. */
-enum class Going { rim, columns, steady };
+enum class StepKind { rim, columns, steady };
 
 template <class V, int COLUMNS, int ROWS, int LEVELS, int AHEAD>
 struct March {
@@ -33,7 +36,7 @@ struct March {
 
     const poisson_pass &pass;
     const Tiling &tiling;
-    const Cover &layers;
+    const AxisTiling &layers;
     const int tile_x, tile_y, layer;
 
     const poisson_layout &layout = pass.stencil.layout;
@@ -99,11 +102,11 @@ struct March {
     }
 
     /* The updates of line i of plane z. */
-    template <Going GOING>
+    template <StepKind KIND>
     __device__ __forceinline__ void update_line(int i, int z, Real weight, const Line &source,
                                                 const typename Math::Star (&u)[COLUMNS],
                                                 typename Math::Update (&made)[COLUMNS]) const {
-        constexpr bool RIM = GOING == Going::rim;
+        constexpr bool RIM = KIND == StepKind::rim;
         const poisson_stencil &stencil = pass.stencil;
         const Line step = load(stencil.step, i, z, V::form >= POISSON_FORM_SCALED);
         if constexpr (V::form == POISSON_FORM_VARIABLE) {
@@ -126,10 +129,10 @@ struct March {
                               : column[j];
                 if (V::form == POISSON_FORM_SCALED)
                     row.step = step[j];
-                if (V::form == POISSON_FORM_JACOBI && GOING == Going::steady)
+                if (V::form == POISSON_FORM_JACOBI && KIND == StepKind::steady)
                     row.step = 1;
                 if ((RIM && !unknowns(layout, 1).holds(y + i)) ||
-                    (GOING != Going::steady && !unknowns(layout, 2).holds(z)))
+                    (KIND != StepKind::steady && !unknowns(layout, 2).holds(z)))
                     row.step = 0;
                 made[j] = update_uniform<V>(
                     row, V::form == POISSON_FORM_JACOBI ? row.step : row.step * weight, u[j],
@@ -139,7 +142,7 @@ struct March {
     }
 
     /* Takes plane z + 1 of a level in `plane`, and leaves there plane z of the next level. */
-    template <Going GOING>
+    template <StepKind KIND>
     __device__ __forceinline__ void advance(int level, int sweep, int z, Plane &plane, Plane &terms,
                                             int parity) {
         const int slot = source_slot - AHEAD - sweep;
@@ -160,7 +163,7 @@ struct March {
                 u[j].down = down[level][i][j];
                 u[j].up = plane[i][j];
             }
-            update_line<GOING>(i, z, weight, Line(source[i][lane]), u, made);
+            update_line<KIND>(i, z, weight, Line(source[i][lane]), u, made);
             south = down[level][i] = old;
             centre[level][i] = plane[i];
 #pragma unroll
@@ -174,14 +177,14 @@ struct March {
 
     /* Receives plane z, and writes the plane `sweeps` below it. Fewer sweeps skip the first levels.
      */
-    template <Going GOING>
+    template <StepKind KIND>
     __device__ __forceinline__ void step(int z) {
-        const int sweeps = GOING == Going::steady ? LEVELS : pass.sweeps, idle = LEVELS - sweeps;
+        const int sweeps = KIND == StepKind::steady ? LEVELS : pass.sweeps, idle = LEVELS - sweeps;
 #pragma unroll
         for (int level = 0; level < LEVELS; level++)
             edges.put((z & 1) * LEVELS + level, centre[level]);
         __pipeline_wait_prior(AHEAD - 1);
-        meet();
+        block_barrier();
         Plane plane, terms;
 #pragma unroll
         for (int i = 0; i < ROWS; i++)
@@ -189,7 +192,7 @@ struct March {
 #pragma unroll
         for (int level = 0; level < LEVELS; level++)
             if (level >= idle || level == LEVELS - 1)
-                advance<GOING>(level, level - idle, z - 1 - (level - idle), plane, terms, z & 1);
+                advance<KIND>(level, level - idle, z - 1 - (level - idle), plane, terms, z & 1);
         load_ahead(z + AHEAD);
         if (z - sweeps < planes.lo)
             return;
@@ -197,7 +200,7 @@ struct March {
         store_lines(global_once(static_cast<Real *>(pass.out) + at), layout, plane, written);
         if (pass.measure == POISSON_MEASURE_NONE)
             return;
-        if (GOING != Going::steady)
+        if (KIND != StepKind::steady)
             scale_at_rim(pass, terms, x, y, z - sweeps);
         add_to_measure(pass, part, terms, written);
     }
@@ -230,18 +233,18 @@ struct March {
             const int end = inner.holds(z) ? inner.hi : z + 1;
             if (V::form != POISSON_FORM_VARIABLE &&
                 (!inner_lines || (stencil.rows_differ && !inner.holds(z)))) {
-                step<Going::rim>(z++);
+                step<StepKind::rim>(z++);
             } else if (steady && z + 1 < end) {
                 /* After two steps each plane is back in the registers where it began. */
 #pragma unroll 1
                 do {
-                    step<Going::steady>(z++);
-                    step<Going::steady>(z++);
+                    step<StepKind::steady>(z++);
+                    step<StepKind::steady>(z++);
                 } while (z + 1 < end);
             } else {
 #pragma unroll 1
                 do
-                    step<Going::columns>(z++);
+                    step<StepKind::columns>(z++);
                 while (z < end);
             }
         }
@@ -252,7 +255,7 @@ struct March {
 template <class V, int COLUMNS, int ROWS, int LEVELS, int AHEAD, int WARPS>
 __global__ void __launch_bounds__(WARP *WARPS, 1)
     relax_planes(const __grid_constant__ poisson_pass pass, const __grid_constant__ Tiling tiling,
-                 const __grid_constant__ Cover layers) {
+                 const __grid_constant__ AxisTiling layers) {
     await_earlier_kernels();
     if (*pass.stop)
         return;

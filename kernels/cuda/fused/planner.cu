@@ -1,6 +1,8 @@
 /* Plans tiles in 2D and 3D, and chooses among all ways. The constants are a least-squares fit to
  * timings of about ten thousand shapes. */
-#include "cuda/fused/costs.cuh"
+#include "cuda/fused/planner.cuh"
+
+#include "cuda/fused/strips.cuh"
 
 namespace {
 
@@ -45,7 +47,7 @@ double overlapped(double one, double other, double exposed) {
 }
 
 /* How blocks share the busiest multiprocessor. */
-struct Crowd {
+struct Occupancy {
     int64_t each;
     int resident;
 
@@ -87,87 +89,92 @@ bool allows_rounds(const Work &work) {
 
 } // namespace
 
-Way Planner::quickest_tiles(const Work &work, const TileShape &shape, int reach, int alignment_y,
-                            int64_t most_blocks) const {
-    Way best;
+Schedule quickest_tiles(const Planner &planner, const Work &work, const TileShape &shape, int reach,
+                        int alignment_y, int64_t most_blocks) {
+    Schedule best;
     for (int warps = 1; warps <= shape.most_warps; warps++) {
-        Way way = {.kind = Way::tiles, .warps = warps, .round = reach};
-        way.tiling =
-            shape.tiling(work.layout, work.box, warps, reach, sector_for(*this, work), alignment_y);
-        way.blocks = int64_t(way.tiling.x.count) * way.tiling.y.count;
-        const Crowd crowd = {divide_up(way.blocks, device.processors),
-                             resident_blocks(device, shape, warps)};
+        Schedule schedule = {.kind = Schedule::tiles, .warps = warps, .round = reach};
+        schedule.tiling = shape.tiling(work.layout, work.box, warps, reach,
+                                       sector_for(planner, work), alignment_y);
+        schedule.blocks = int64_t(schedule.tiling.x.count) * schedule.tiling.y.count;
+        const Occupancy occupancy = {divide_up(schedule.blocks, planner.device.processors),
+                                     resident_blocks(planner.device, shape, warps)};
         /* A tile with sides all round is never spoilt. */
-        if (way.blocks == 1 && allows_rounds(work))
-            way.round = std::max(reach, work.sweeps);
-        const int refreshes = (work.sweeps - 1) / way.round;
-        if (way.blocks == 0 || crowd.resident == 0 || (refreshes > 0 && crowd.each > 1))
+        if (schedule.blocks == 1 && allows_rounds(work))
+            schedule.round = std::max(reach, work.sweeps);
+        const int refreshes = (work.sweeps - 1) / schedule.round;
+        if (schedule.blocks == 0 || occupancy.resident == 0 ||
+            (refreshes > 0 && occupancy.each > 1))
             continue;
 
         const int patch = shape.columns * shape.rows;
         const double read = std::min(WARP * shape.columns, extent(work.box, 0) + 2 * reach) *
                             std::min(warps * shape.rows, extent(work.box, 1) + 2 * reach);
-        const double written = double(box_points(work.box)) / double(way.blocks);
-        const double moving = move_cycles(*this, work, read, written, OVERLAP_MISSED);
+        const double written = double(box_points(work.box)) / double(schedule.blocks);
+        const double moving = move_cycles(planner, work, read, written, OVERLAP_MISSED);
         const auto sweeping = [&](int blocks) {
-            return work.sweeps * sweep_cycles(*this, work, shape, warps, blocks);
+            return work.sweeps * sweep_cycles(planner, work, shape, warps, blocks);
         };
         const double issuing =
-            sweeping(crowd.together()) + HOLDING_ISSUES * patch * warps / SCHEDULERS;
-        /* Only a long pass has a second board, which saves a barrier. */
+            sweeping(occupancy.together()) + HOLDING_ISSUES * patch * warps / SCHEDULERS;
+        /* Only a long pass has a second buffer for its margins, which saves a barrier. */
         const int barriers = work.sweeps > POISSON_MAX_DEPTH ? 1 : 2;
         const double waiting =
             START_CYCLES + HOLDING_CYCLES * patch + work.sweeps * BARRIER_CYCLES +
             refreshes * (barriers * GRID_BARRIER_CYCLES + REFRESH_CYCLES * patch);
-        way.cycles = crowd.cycles(sweeping(1) + moving, overlapped(issuing, moving, 0.6), waiting);
-        keep_quicker(best, way, most_blocks);
+        schedule.cycles =
+            occupancy.cycles(sweeping(1) + moving, overlapped(issuing, moving, 0.6), waiting);
+        keep_quicker(best, schedule, most_blocks);
     }
     return best;
 }
 
-Way Planner::quickest_planes(const Work &work, int64_t most_blocks) const {
-    const TileShape &shape = planes.shape;
-    Way best;
-    for (int warps = 1; warps <= shape.most_warps && work.sweeps <= planes.depth; warps++) {
+static Schedule quickest_planes(const Planner &planner, const Work &work, int64_t most_blocks) {
+    const TileShape &shape = planner.planes.shape;
+    Schedule best;
+    for (int warps = 1; warps <= shape.most_warps && work.sweeps <= planner.planes.depth; warps++) {
         const Tiling tiling =
-            shape.tiling(work.layout, work.box, warps, work.sweeps, sector_for(*this, work));
+            shape.tiling(work.layout, work.box, warps, work.sweeps, sector_for(planner, work));
         const int64_t tiles = int64_t(tiling.x.count) * tiling.y.count;
-        const int resident = resident_blocks(device, shape, warps);
+        const int resident = resident_blocks(planner.device, shape, warps);
         if (tiles == 0 || resident == 0)
             continue;
         const double read = WARP * shape.columns * warps * shape.rows;
         const double written = double(extent(work.box, 0)) * extent(work.box, 1) / double(tiles);
         const auto sweeping = [&](int blocks) {
-            return 0.6 * work.sweeps * sweep_cycles(*this, work, shape, warps, blocks);
+            return 0.6 * work.sweeps * sweep_cycles(planner, work, shape, warps, blocks);
         };
         for (int waves = 1; waves <= MOST_WAVES_3D; waves += 1 + waves / 4) {
-            const int64_t slots = int64_t(waves) * resident * device.processors;
-            Way way = {.kind = Way::planes, .warps = warps, .tiling = tiling};
-            way.layers = cut_axis(work.layout, work.box, 2, slots / tiles);
-            way.blocks = tiles * way.layers.count;
-            const int steps = way.layers.stride + 2 * work.sweeps;
+            const int64_t slots = int64_t(waves) * resident * planner.device.processors;
+            Schedule schedule = {.kind = Schedule::planes, .warps = warps, .tiling = tiling};
+            schedule.layers = cut_axis(work.layout, work.box, 2, slots / tiles);
+            schedule.blocks = tiles * schedule.layers.count;
+            const int steps = schedule.layers.stride + 2 * work.sweeps;
             const double moving =
-                move_cycles(*this, work, read, written, std::min(1.0, steps / DRIFT_STEPS));
-            const Crowd crowd = {divide_up(way.blocks, device.processors), resident};
-            const double issuing = sweeping(crowd.together()) + STEP_ISSUES * warps / SCHEDULERS;
-            way.cycles = crowd.cycles(steps * (sweeping(1) + moving), steps * (issuing + moving),
-                                      MARCH_START_CYCLES + steps * BARRIER_CYCLES);
+                move_cycles(planner, work, read, written, std::min(1.0, steps / DRIFT_STEPS));
+            const Occupancy occupancy = {divide_up(schedule.blocks, planner.device.processors),
+                                         resident};
+            const double issuing =
+                sweeping(occupancy.together()) + STEP_ISSUES * warps / SCHEDULERS;
+            schedule.cycles =
+                occupancy.cycles(steps * (sweeping(1) + moving), steps * (issuing + moving),
+                                 MARCH_START_CYCLES + steps * BARRIER_CYCLES);
             /* The last wave waits for its tiles at the rim, which look their rows up. */
-            way.cycles += work.rows_differ ? resident * steps * issuing : 0;
-            keep_quicker(best, way, most_blocks);
+            schedule.cycles += work.rows_differ ? resident * steps * issuing : 0;
+            keep_quicker(best, schedule, most_blocks);
         }
     }
     return best;
 }
 
-Way Planner::quickest(const Work &work, int64_t most_blocks) const {
+Schedule quickest(const Planner &planner, const Work &work, int64_t most_blocks) {
     if (work.layout.dimensions == 3)
-        return quickest_planes(work, most_blocks);
-    Way best = quickest_pipeline(work, most_blocks);
+        return quickest_planes(planner, work, most_blocks);
+    Schedule best = quickest_pipeline(planner, work, most_blocks);
     for (int number = 0; number < TILE_KERNELS; number++) {
-        const TileShape &shape = tiles[number].shape;
-        const int64_t most_held =
-            int64_t(device.processors) * WARP * shape.most_warps * shape.columns * shape.rows;
+        const TileShape &shape = planner.tiles[number].shape;
+        const int64_t most_held = int64_t(planner.device.processors) * WARP * shape.most_warps *
+                                  shape.columns * shape.rows;
         const int longest = std::min<int>(work.sweeps, POISSON_MAX_DEPTH);
         const bool may_stay = allows_rounds(work) && box_points(work.box) < most_held;
         const int shortest = may_stay ? std::min(SHORTEST_ROUND, longest) : work.sweeps;
@@ -175,9 +182,9 @@ Way Planner::quickest(const Work &work, int64_t most_blocks) const {
             /* A shorter reach may need no more rounds. */
             if (divide_up(work.sweeps, divide_up(work.sweeps, reach)) < reach)
                 continue;
-            Way way = quickest_tiles(work, shape, reach, 1, most_blocks);
-            way.kernel = number;
-            keep_quicker(best, way, most_blocks);
+            Schedule schedule = quickest_tiles(planner, work, shape, reach, 1, most_blocks);
+            schedule.kernel = number;
+            keep_quicker(best, schedule, most_blocks);
         }
     }
     return best;

@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "cuda/arithmetic.cuh"
-#include "cuda/fused/cover.cuh"
+#include "cuda/fused/tiling.cuh"
 
 /* The value, hidden from the optimiser. What a rare branch derives from it is then not hoisted out
  * of a loop into registers that the sweeps need, nor is the value worked out anew in each branch.
@@ -305,7 +305,7 @@ __device__ __forceinline__ Value *shared_once(Value *address) {
 }
 
 /* A barrier for the whole block that its warps may reach from different places in the code. */
-__device__ __forceinline__ void meet() {
+__device__ __forceinline__ void block_barrier() {
     __barrier_sync(0);
 }
 

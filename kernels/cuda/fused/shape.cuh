@@ -2,7 +2,7 @@
 #ifndef KERNELS_CUDA_FUSED_SHAPE_CUH
 #define KERNELS_CUDA_FUSED_SHAPE_CUH
 
-#include "cuda/fused/cover.cuh"
+#include "cuda/fused/tiling.cuh"
 
 /* The pipeline needs them. */
 #define FIRST_CUDA_WITH_BULK_COPIES 12000
@@ -17,8 +17,8 @@ struct TileShape {
 
     Tiling tiling(const poisson_layout &layout, const poisson_box &box, int warps, int reach,
                   int sector, int alignment_y = 1) const {
-        return {cover_axis(layout, box, 0, WARP * columns, reach, {columns, sector}),
-                cover_axis(layout, box, 1, warps * rows, reach, {alignment_y})};
+        return {tile_axis(layout, box, 0, WARP * columns, reach, {columns, sector}),
+                tile_axis(layout, box, 1, warps * rows, reach, {alignment_y})};
     }
     Launch launch(int64_t blocks, int warps, void *stream, bool cooperative = false) const {
         return {dim3(unsigned(blocks)), dim3(WARP, warps), warps * shared_per_warp, stream,
@@ -42,15 +42,15 @@ struct TransferKernels {
 struct PlaneKernel {
     TileShape shape;
     int depth;
-    void (*relax)(poisson_pass, Tiling, Cover layers);
+    void (*relax)(poisson_pass, Tiling, AxisTiling layers);
 };
 
 /* Strips, cut across so that all multiprocessors end together. A block takes one whole piece; or,
  * if pieces do not come out even, its share of the rows left over from all strips. */
 struct Strips {
-    Cover x;
+    AxisTiling x;
     int slow; /* The outer strips, if they are slower; or 0. */
-    Cover slow_pieces, whole;
+    AxisTiling slow_pieces, whole;
     Range left_over;
     int64_t share;
 

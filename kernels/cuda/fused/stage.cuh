@@ -2,7 +2,7 @@
 #ifndef KERNELS_CUDA_FUSED_STAGE_CUH
 #define KERNELS_CUDA_FUSED_STAGE_CUH
 
-#include "cuda/fused/conveyor.cuh"
+#include "cuda/fused/row_buffer.cuh"
 
 template <class S>
 struct Stage {

@@ -1,5 +1,4 @@
-/* Plans the pipeline: cuts the strips so that all multiprocessors end together. */
-#include "cuda/fused/costs.cuh"
+#include "cuda/fused/strips.cuh"
 
 namespace {
 
@@ -12,14 +11,14 @@ constexpr double STREAM_BYTES_PER_CYCLE = 11; /* A multiprocessor's share of the
 constexpr double PASS_CYCLES = 25000;         /* What a pass costs beyond its rows. */
 
 /* What a piece costs beyond its own rows, in rows: always, and at the low and the high side. */
-struct Surcharge {
+struct Overhead {
     int lag, low, high;
     /* With less, the outer piece would be so short that the side passes through the next one too.
      */
     int least_stride;
 };
 
-Surcharge surcharge_of(const Work &work, const PipelineKernel &pipeline, double slowdown) {
+Overhead overhead_of(const Work &work, const PipelineKernel &pipeline, double slowdown) {
     const double at_side = work.rows_differ ? RIM_SIDE_SLOWDOWN : SIDE_SLOWDOWN;
     const int extra = int((pipeline.depth + pipeline.lag) * std::max(at_side / slowdown - 1, 0.0));
     /* Nothing below the low side is streamed. */
@@ -30,25 +29,25 @@ Surcharge surcharge_of(const Work &work, const PipelineKernel &pipeline, double 
 }
 
 /* The outer ones are shorter. */
-Cover pieces_of_equal_cost(const Work &work, Surcharge surcharge, int count) {
+AxisTiling pieces_of_equal_cost(const Work &work, Overhead overhead, int count) {
     poisson_box grown = work.box;
-    grown.lo[1] -= surcharge.low;
-    grown.hi[1] += surcharge.high;
-    Cover pieces =
-        cut_axis(work.layout, grown, 1, std::min(count, extent(grown, 1) / surcharge.least_stride));
+    grown.lo[1] -= overhead.low;
+    grown.hi[1] += overhead.high;
+    AxisTiling pieces =
+        cut_axis(work.layout, grown, 1, std::min(count, extent(grown, 1) / overhead.least_stride));
     pieces.box = {work.box.lo[1], work.box.hi[1]};
     return pieces;
 }
 
 /* Cuts the fast strips for so many blocks, and returns the rows that the busiest streams. */
-double share_out(Strips &strips, const Work &work, Surcharge surcharge, int blocks) {
+double share_out(Strips &strips, const Work &work, Overhead overhead, int blocks) {
     const int whole = blocks / strips.fast(), spare_blocks = blocks % strips.fast();
-    const int height = extent(work.box, 1) + surcharge.low + surcharge.high;
+    const int height = extent(work.box, 1) + overhead.low + overhead.high;
     /* The rows that make a whole piece last as long as a share of those left over. */
-    const double balanced = std::ceil(double(strips.fast()) * (height + surcharge.lag) / blocks);
-    Cover &pieces = strips.whole = pieces_of_equal_cost(work, surcharge, whole);
+    const double balanced = std::ceil(double(strips.fast()) * (height + overhead.lag) / blocks);
+    AxisTiling &pieces = strips.whole = pieces_of_equal_cost(work, overhead, whole);
     const bool leaves_rows =
-        balanced >= surcharge.least_stride && pieces.origin + whole * balanced < pieces.box.hi;
+        balanced >= overhead.least_stride && pieces.origin + whole * balanced < pieces.box.hi;
     if (whole == 0 || leaves_rows) {
         pieces.count = whole;
         pieces.stride = whole ? int(balanced) : 0;
@@ -57,7 +56,7 @@ double share_out(Strips &strips, const Work &work, Surcharge surcharge, int bloc
     strips.left_over = {pieces.box.hi, work.box.hi[1]};
     strips.share =
         std::max<int64_t>(divide_up(strips.rows_left_over(), std::max(spare_blocks, 1)), 1);
-    return surcharge.lag + (whole ? pieces.stride : balanced);
+    return overhead.lag + (whole ? pieces.stride : balanced);
 }
 
 double outer_slowdown(const Work &work, const PipelineKernel &pipeline) {
@@ -80,40 +79,41 @@ double row_cycles(const Planner &planner, const PipelineKernel &pipeline, const 
     return std::sqrt(std::hypot(sweeping * sweeping, moving * moving));
 }
 
-Way way_through(const Planner &planner, const PipelineKernel &pipeline, const Work &work) {
+Schedule pipeline_schedule(const Planner &planner, const PipelineKernel &pipeline,
+                           const Work &work) {
     const int processors = planner.device.processors;
-    Way way = {.kind = Way::pipeline, .warps = pipeline.warps};
-    Strips &strips = way.strips;
-    strips.x = cover_axis(work.layout, work.box, 0, pipeline.width, work.sweeps,
-                          {pipeline.alignment, sector_for(planner, work), pipeline.columns});
+    Schedule schedule = {.kind = Schedule::pipeline, .warps = pipeline.warps};
+    Strips &strips = schedule.strips;
+    strips.x = tile_axis(work.layout, work.box, 0, pipeline.width, work.sweeps,
+                         {pipeline.alignment, sector_for(planner, work), pipeline.columns});
     const double outer = outer_slowdown(work, pipeline);
     const double inner = work.sweeps < pipeline.depth || strips.x.count <= 2 ? outer : 1;
     strips.slow = outer > inner ? 2 : 0;
 
-    const Surcharge slow = surcharge_of(work, pipeline, outer);
+    const Overhead slow = overhead_of(work, pipeline, outer);
     const double slow_blocks = processors * outer / (strips.fast() + strips.slow * outer);
     strips.slow_pieces = pieces_of_equal_cost(work, slow, int(std::ceil(slow_blocks)));
     const int blocks = std::max(processors - strips.slow * strips.slow_pieces.count, 1);
     const double rows =
-        std::max(inner * share_out(strips, work, surcharge_of(work, pipeline, inner), blocks),
+        std::max(inner * share_out(strips, work, overhead_of(work, pipeline, inner), blocks),
                  strips.slow ? outer * (strips.slow_pieces.stride + slow.lag) : 0);
-    way.blocks = strips.blocks();
+    schedule.blocks = strips.blocks();
     const double own_rows = inner * strips.x.count * extent(work.box, 1) / processors;
-    way.cycles = PASS_CYCLES + rows * row_cycles(planner, pipeline, work, own_rows / rows);
-    return way;
+    schedule.cycles = PASS_CYCLES + rows * row_cycles(planner, pipeline, work, own_rows / rows);
+    return schedule;
 }
 
 } // namespace
 
-Way Planner::quickest_pipeline(const Work &work, int64_t most_blocks) const {
-    Way best;
+Schedule quickest_pipeline(const Planner &planner, const Work &work, int64_t most_blocks) {
+    Schedule best;
     for (int number = 0; number < PIPELINE_KERNELS; number++) {
-        const PipelineKernel &pipeline = pipelines[number];
+        const PipelineKernel &pipeline = planner.pipelines[number];
         if (!pipeline.relax || work.sweeps > pipeline.depth || extent(work.box, 0) < pipeline.width)
             continue;
-        Way way = way_through(*this, pipeline, work);
-        way.kernel = number;
-        keep_quicker(best, way, most_blocks);
+        Schedule schedule = pipeline_schedule(planner, pipeline, work);
+        schedule.kernel = number;
+        keep_quicker(best, schedule, most_blocks);
     }
     return best;
 }

@@ -1,5 +1,6 @@
 /* 2D: a block keeps a tile in registers for all the sweeps of a pass. It serves every form, and is
- * the fastest way for small grids and short passes. */
+ * the fastest way for small grids and short passes. Latency then sets the limit, with a fifth of
+ * the stalls at barriers. */
 #ifndef KERNELS_CUDA_FUSED_TILES_CUH
 #define KERNELS_CUDA_FUSED_TILES_CUH
 
@@ -9,10 +10,10 @@
 #include "cuda/fused/shape.cuh"
 
 /* Where all tiles run at once, they need not leave their registers when their margins are spoilt:
- * each puts the border of its middle on a board in global memory, and takes its margins from it. */
-template <class V, int COLUMNS, int ROWS, int PARKED>
-__device__ __forceinline__ void refresh_margins(Patch<V, COLUMNS, ROWS, PARKED> &patch,
-                                                void *board) {
+ * each puts the border of its middle in a buffer in global memory, and reads its margins there. */
+template <class V, int COLUMNS, int ROWS, int SHARED_LINES>
+__device__ __forceinline__ void refresh_margins(Patch<V, COLUMNS, ROWS, SHARED_LINES> &patch,
+                                                void *buffer) {
     using Real = typename V::Real;
     const int x = computed_here(patch.x), y = computed_here(patch.y);
     const poisson_layout &layout = patch.layout;
@@ -21,7 +22,7 @@ __device__ __forceinline__ void refresh_margins(Patch<V, COLUMNS, ROWS, PARKED> 
                 patch.written_x.grown(margins * patch.tiling.x.margin).mask(x, COLUMNS)};
     };
     const Selection core = within(-1), own = within(0), wanted = within(1);
-    Real *corner = global_once(static_cast<Real *>(board) + poisson_offset(&layout, x, y, 0));
+    Real *corner = global_once(static_cast<Real *>(buffer) + poisson_offset(&layout, x, y, 0));
     store_lines(corner, layout, patch.u,
                 {core.columns == own.columns ? own.lines & ~core.lines : own.lines, own.columns});
     const unsigned inside = unknowns(layout, 0).mask(x, COLUMNS);
@@ -33,7 +34,7 @@ __device__ __forceinline__ void refresh_margins(Patch<V, COLUMNS, ROWS, PARKED> 
     for (int i = 0; i < ROWS; i++)
         if (stale >> i & 1)
             patch.u[i] = load_run<Real, COLUMNS>(line_of(corner, layout, i), true);
-    /* A run may reach beyond a side, where the board holds nothing of ours. */
+    /* A run may reach beyond a side, where the buffer holds nothing of ours. */
     if (!__any_sync(ALL_LANES, inside && inside != (1U << COLUMNS) - 1))
         return;
 #pragma unroll
@@ -45,11 +46,11 @@ __device__ __forceinline__ void refresh_margins(Patch<V, COLUMNS, ROWS, PARKED> 
 }
 
 /* The tiles' margins last for `round` sweeps. */
-template <class V, int COLUMNS, int ROWS, int PARKED, int WARPS, int BLOCKS>
+template <class V, int COLUMNS, int ROWS, int SHARED_LINES, int WARPS, int BLOCKS>
 __global__ void __launch_bounds__(WARP *WARPS, BLOCKS)
     relax_tiles(const __grid_constant__ poisson_pass pass, const __grid_constant__ Tiling tiling,
                 int round) {
-    Patch<V, COLUMNS, ROWS, PARKED> patch(pass, tiling);
+    Patch<V, COLUMNS, ROWS, SHARED_LINES> patch(pass, tiling);
     await_earlier_kernels();
     if (*pass.stop)
         return;
@@ -58,18 +59,18 @@ __global__ void __launch_bounds__(WARP *WARPS, BLOCKS)
 
     /* Only a pass that measures treats its last sweep apart. */
     const int plain_sweeps = pass.sweeps - (pass.measure != POISSON_MEASURE_NONE);
-    /* Boards take turns if there are two. Else all must have read `out` before it changes. */
-    bool out_is_board = false;
+    /* Buffers take turns if there are two. Else all must have read `out` before it changes. */
+    bool through_out = false;
 #pragma unroll 1
     for (int done = 0;;) {
         patch.sweep_on({done, min(done + round, plain_sweeps)});
         done += round;
-        if (out_is_board && (!pass.scratch || done >= pass.sweeps))
+        if (through_out && (!pass.scratch || done >= pass.sweeps))
             cooperative_groups::this_grid().sync();
         if (done >= pass.sweeps)
             break;
-        out_is_board = !out_is_board || !pass.scratch;
-        refresh_margins(patch, out_is_board ? pass.out : pass.scratch);
+        through_out = !through_out || !pass.scratch;
+        refresh_margins(patch, through_out ? pass.out : pass.scratch);
     }
     if (pass.measure == POISSON_MEASURE_NONE)
         return patch.store();
@@ -82,15 +83,16 @@ __global__ void __launch_bounds__(WARP *WARPS, BLOCKS)
     poisson_publish(&pass, part);
 }
 
-template <class V, int COLUMNS, int ROWS, int PARKED, int WARPS, int BLOCKS>
+template <class V, int COLUMNS, int ROWS, int SHARED_LINES, int WARPS, int BLOCKS>
 TileShape tile_shape() {
-    return {COLUMNS, ROWS, WARPS, WARPS * BLOCKS, Patch<V, COLUMNS, ROWS, PARKED>::BYTES_PER_WARP};
+    return {COLUMNS, ROWS, WARPS, WARPS * BLOCKS,
+            Patch<V, COLUMNS, ROWS, SHARED_LINES>::BYTES_PER_WARP};
 }
 
-template <class V, int COLUMNS, int ROWS, int PARKED, int WARPS, int BLOCKS>
+template <class V, int COLUMNS, int ROWS, int SHARED_LINES, int WARPS, int BLOCKS>
 TileKernel tile_kernel() {
-    return {tile_shape<V, COLUMNS, ROWS, PARKED, WARPS, BLOCKS>(),
-            relax_tiles<V, COLUMNS, ROWS, PARKED, WARPS, BLOCKS>};
+    return {tile_shape<V, COLUMNS, ROWS, SHARED_LINES, WARPS, BLOCKS>(),
+            relax_tiles<V, COLUMNS, ROWS, SHARED_LINES, WARPS, BLOCKS>};
 }
 
 #endif

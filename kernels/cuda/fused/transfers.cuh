@@ -1,5 +1,6 @@
-/* Multigrid's two passes over a 2D level: a tile's sweeps, joined with restriction or with
- * interpolation. Patches start at even indices, so their odd points are the coarse ones. */
+/* Multigrid's two passes over a 2D level, with linear interpolation P: a tile's sweeps and then the
+ * restriction P^T (b - A u), or the correction u += P e and then the sweeps. Patches start at even
+ * indices, so their odd points are the coarse ones. */
 #ifndef KERNELS_CUDA_FUSED_TRANSFERS_CUH
 #define KERNELS_CUDA_FUSED_TRANSFERS_CUH
 

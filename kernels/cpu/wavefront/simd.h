@@ -1,17 +1,35 @@
-/* Compiles the stages in both precisions. Define INSTRUCTIONS as the attribute that selects an
- * instruction set, and LOOPS as the stem of the tables' names. If a register holds a whole cache
- * line, define SHIFT_LANES(low, high, first) too: the lanes from `first` on of two joined ones. */
+/* The precision REAL and the instruction set that loops.c is being compiled for, and loops over a
+ * row in whole vectors. Unless make says otherwise, they are float64 and portable. */
+#ifndef KERNELS_CPU_WAVEFRONT_SIMD_H
+#define KERNELS_CPU_WAVEFRONT_SIMD_H
+
 #include "cpu/wavefront/stage.h"
-#include "cpu/wavefront/taps.h"
+
+#ifdef PRECISION_f32
+#define REAL float
+#define POISSON_SUFFIX f32
+#else
+#define REAL double
+#define POISSON_SUFFIX f64
+#endif
+
+#if CPU_IS_X86 && defined(INSTRUCTIONS_avx512)
+#include <immintrin.h>
+#define INSTRUCTIONS FOR_AVX512
+/* A register holds a whole cache line. These are the lanes from `first` on of two joined ones. */
+#define SHIFT_LANES(low, high, first)                                                              \
+    _mm512_alignr_epi32((__m512i)(high), (__m512i)(low), (first) * sizeof(REAL) / sizeof(int32_t))
+#elif CPU_IS_X86 && defined(INSTRUCTIONS_avx2)
+#define INSTRUCTIONS FOR_AVX2
+#else
+#define INSTRUCTIONS
+#endif
 
 #ifdef __clang__
 /* Sanitizers keep loops from vectorising, which is no fault. */
 #pragma clang diagnostic ignored "-Wpass-failed"
 #endif
 
-enum { LONG_ROW_VECTORS = 16 };
-
-#define TYPED(name) POISSON_TYPED(name)
 #define LANES ((int)(CACHE_LINE / sizeof(REAL)))
 
 /* Runs `statement` for each `x` from `lo` to `hi - 1`, in whole vectors. The first and the last
@@ -40,10 +58,8 @@ enum { LONG_ROW_VECTORS = 16 };
         statement;                                                                                 \
     }
 
-#define REAL double
-#define POISSON_SUFFIX f64
-#include "cpu/wavefront/table.h"
+POISSON_INLINE REAL *row_of(const struct slice_view *view, int row, int slot) {
+    return (REAL *)view->values + view_offset(view, row, slot);
+}
 
-#define REAL float
-#define POISSON_SUFFIX f32
-#include "cpu/wavefront/table.h"
+#endif

@@ -1,7 +1,7 @@
 /* How overlapping tiles cover a box. Each sweep spoils one more point at a tile's edges, so a tile
  * writes only its middle, except where an edge lies beyond a side of the grid. */
-#ifndef KERNELS_CUDA_FUSED_COVER_CUH
-#define KERNELS_CUDA_FUSED_COVER_CUH
+#ifndef KERNELS_CUDA_FUSED_TILING_CUH
+#define KERNELS_CUDA_FUSED_TILING_CUH
 
 #include "cuda/launch.cuh"
 
@@ -44,7 +44,7 @@ inline Range readable(const poisson_layout &layout, int axis) {
 }
 
 /* The tiles along one axis. The last is pulled back, to end where it is no longer needed. */
-struct Cover {
+struct AxisTiling {
     int origin, stride, margin, last_start;
     int count; /* 0 if the tiles are too small to leave a middle. */
     Range box, readable;
@@ -60,7 +60,7 @@ struct Cover {
 };
 
 struct Tiling {
-    Cover x, y;
+    AxisTiling x, y;
 };
 
 /* Memory moves in sectors of this size. Tiles that start inside one stream up to a quarter slower.
@@ -68,7 +68,7 @@ struct Tiling {
 constexpr int SECTOR_BYTES = 32;
 
 /* Where tiles may lie along an axis, in points. */
-struct Grain {
+struct Alignment {
     int start = 1;    /* They start at multiples of this power of two, */
     int sector = 1;   /* and the first at a multiple of this one. */
     int step = start; /* Beyond the low side they reach by multiples of this. */
@@ -76,36 +76,36 @@ struct Grain {
 
 /* Tiles `width` long that lose `reach` points at each edge. They include the zeros beyond a side
  * along x, and make their own along y. */
-inline Cover cover_axis(const poisson_layout &layout, const poisson_box &box, int axis, int width,
-                        int reach, Grain grain) {
+inline AxisTiling tile_axis(const poisson_layout &layout, const poisson_box &box, int axis,
+                            int width, int reach, Alignment alignment) {
     const int ghost = axis == 0, first = layout.first[axis];
     const int begin = box.lo[axis] - reach;
     const int end = std::min(box.hi[axis] + reach, layout.last[axis] + 1 + ghost);
-    Cover cover = {};
-    cover.box = {box.lo[axis], box.hi[axis]};
-    cover.readable = readable(layout, axis);
-    cover.margin = round_up(reach, grain.start);
-    cover.stride = width - 2 * cover.margin;
-    cover.origin = (begin < first ? first - ghost * grain.step : begin) & -grain.start;
-    while (cover.origin + width < end && cover.origin % grain.sector)
-        cover.origin -= grain.step;
-    cover.last_start = std::max(cover.origin, round_up(end - width, grain.start));
-    const int beyond = cover.last_start - cover.origin;
-    cover.count = beyond == 0 ? 1 : cover.stride > 0 ? 1 + int(divide_up(beyond, cover.stride)) : 0;
-    return cover;
+    AxisTiling tiles = {};
+    tiles.box = {box.lo[axis], box.hi[axis]};
+    tiles.readable = readable(layout, axis);
+    tiles.margin = round_up(reach, alignment.start);
+    tiles.stride = width - 2 * tiles.margin;
+    tiles.origin = (begin < first ? first - ghost * alignment.step : begin) & -alignment.start;
+    while (tiles.origin + width < end && tiles.origin % alignment.sector)
+        tiles.origin -= alignment.step;
+    tiles.last_start = std::max(tiles.origin, round_up(end - width, alignment.start));
+    const int beyond = tiles.last_start - tiles.origin;
+    tiles.count = beyond == 0 ? 1 : tiles.stride > 0 ? 1 + int(divide_up(beyond, tiles.stride)) : 0;
+    return tiles;
 }
 
 /* At most `count` pieces of one length that do not overlap, for a kernel that marches along. */
-inline Cover cut_axis(const poisson_layout &layout, const poisson_box &box, int axis,
-                      int64_t count) {
+inline AxisTiling cut_axis(const poisson_layout &layout, const poisson_box &box, int axis,
+                           int64_t count) {
     const int length = box.hi[axis] - box.lo[axis];
-    Cover cover = {};
-    cover.box = {box.lo[axis], box.hi[axis]};
-    cover.readable = readable(layout, axis);
-    cover.origin = box.lo[axis];
-    cover.stride = int(divide_up(length, std::max<int64_t>(count, 1)));
-    cover.count = int(divide_up(length, cover.stride));
-    return cover;
+    AxisTiling tiles = {};
+    tiles.box = {box.lo[axis], box.hi[axis]};
+    tiles.readable = readable(layout, axis);
+    tiles.origin = box.lo[axis];
+    tiles.stride = int(divide_up(length, std::max<int64_t>(count, 1)));
+    tiles.count = int(divide_up(length, tiles.stride));
+    return tiles;
 }
 
 #endif

@@ -1,9 +1,5 @@
-/* The stages in the precision REAL, and their table. Only loops.h includes this. */
-
-POISSON_INLINE REAL *TYPED(row_of)(const struct view *view, int row, int slot) {
-    return (REAL *)view->values + view_offset(view, row, slot);
-}
-
+/* The table of a wavefront's stages. Make compiles it for each instruction set and precision, and
+ * gives its name as LOOPS. */
 #include "cpu/wavefront/fold.h"
 #include "cpu/wavefront/sweep.h"
 #include "cpu/wavefront/transfer.h"
@@ -13,25 +9,21 @@ POISSON_INLINE REAL *TYPED(row_of)(const struct view *view, int row, int slot) {
         apply(VARIABLE, dimensions)
 
 #define DEFINE_SWEEP(name, form, dimensions, keeps_defects)                                        \
-    INSTRUCTIONS static void TYPED(name)(const struct stage *stage, const struct patch *patch) {   \
-        TYPED(sweep)(stage, patch, form, dimensions, keeps_defects);                               \
+    INSTRUCTIONS static void name(const struct wave_stage *stage, const struct row_patch *patch) { \
+        sweep_in_form(stage, patch, form, dimensions, keeps_defects);                              \
     }
 
 #define DEFINE_SWEEPS(form, dimensions)                                                            \
     DEFINE_SWEEP(sweep_##form##dimensions, POISSON_FORM_##form, dimensions, false)                 \
     DEFINE_SWEEP(defects_##form##dimensions, POISSON_FORM_##form, dimensions, true)
 
-#define LIST_SWEEPS(form, dimensions)                                                              \
-    {TYPED(sweep_##form##dimensions), TYPED(defects_##form##dimensions)},
+#define LIST_SWEEPS(form, dimensions) {sweep_##form##dimensions, defects_##form##dimensions},
 
 EACH_FORM(DEFINE_SWEEPS, 2)
 EACH_FORM(DEFINE_SWEEPS, 3)
 
-const struct stage_loops TYPED(LOOPS) = {
+const struct stage_loops LOOPS = {
     .sweep = {{EACH_FORM(LIST_SWEEPS, 2)}, {EACH_FORM(LIST_SWEEPS, 3)}},
-    .add_correction = TYPED(add_correction),
-    .restrict_to_coarse = TYPED(restrict_to_coarse),
-    .fold = TYPED(fold)};
-
-#undef REAL
-#undef POISSON_SUFFIX
+    .add_correction = add_correction,
+    .restrict_to_coarse = restrict_to_coarse,
+    .fold = fold_views};

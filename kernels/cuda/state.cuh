@@ -1,6 +1,6 @@
 /* The CUDA back end's own state, for the files that launch its kernels. */
-#ifndef KERNELS_CUDA_BACKEND_CUH
-#define KERNELS_CUDA_BACKEND_CUH
+#ifndef KERNELS_CUDA_STATE_CUH
+#define KERNELS_CUDA_STATE_CUH
 
 #include <cuda_runtime.h>
 

@@ -1,6 +1,6 @@
 /* The pipeline's shared memory, and how rows travel between it and global memory. */
-#ifndef KERNELS_CUDA_FUSED_CONVEYOR_CUH
-#define KERNELS_CUDA_FUSED_CONVEYOR_CUH
+#ifndef KERNELS_CUDA_FUSED_ROW_BUFFER_CUH
+#define KERNELS_CUDA_FUSED_ROW_BUFFER_CUH
 
 #include "cuda/fused/bulk.cuh"
 #include "cuda/fused/registers.cuh"
@@ -21,7 +21,7 @@ struct PipelineShape {
     static constexpr bool HAS_STEPS = V::form == POISSON_FORM_SCALED;
     static constexpr int LEVELS = LEVELS_, ABREAST = 2;
     static constexpr int WARPS = 8, STAGES = WARPS / ABREAST, DEPTH = STAGES * LEVELS;
-    /* The rows that move between two barriers: as many as shared memory allows. */
+    /* The rows that move in a beat, between two barriers: as many as shared memory allows. */
     static constexpr int BEAT = HAS_STEPS ? 2 : 3;
     static constexpr int AHEAD = 2; /* The beats that are loading at any time. */
     /* Of a lane. An odd number of packs keeps lanes from meeting in a bank. */
@@ -49,7 +49,7 @@ struct PipelineShape {
         Real batches[AHEAD + 1 + 2 * STAGES][BEAT][WIDTH];
         /* A ring of rows of the source, and then one of steps. */
         Real data[SOURCE_ROWS + STEP_ROWS][WIDTH];
-        Delivery deliveries[AHEAD + 1];
+        LoadBarrier barriers[AHEAD + 1];
         /* The sweeps leave no registers for these. */
         Piece piece;
         double parts[WARPS][WARP]; /* Of the measure. */
@@ -58,7 +58,7 @@ struct PipelineShape {
 
 /* Where a warp's share of each batch lies, in global memory and in a ring of batches. */
 template <class Real>
-struct Route {
+struct RowCopy {
     Real *far;
     unsigned near, ring_start, ring_end;
     int bytes;            /* Of a row. */
@@ -69,12 +69,12 @@ struct Route {
  * of any steps. Slow code in one warp would hold up the whole beat, so all run the same few
  * instructions with no branch, and the compiler spreads those among the arithmetic. */
 template <class S>
-struct Conveyor {
+struct RowBuffer {
     using Real = typename S::Real;
     /* The first stage alone reads the field, so another loads it. Racecheck loses track of a load
      * that only its own thread has read, and warns when the next piece overwrites it. */
     enum { SOURCE, FIELD, RESULT, STEPS };
-    static constexpr unsigned DELIVERIES = S::AHEAD + 1;
+    static constexpr unsigned BARRIERS = S::AHEAD + 1;
     static constexpr int ROW_BYTES = S::WIDTH * sizeof(Real), BATCH_BYTES = S::BEAT * ROW_BYTES;
     static constexpr int HALF_BATCH = (S::BEAT + 1) / 2;
 
@@ -84,7 +84,7 @@ struct Conveyor {
 
     const poisson_layout &layout = pass.stencil.layout;
     const Piece &piece = shared.piece;
-    const int cargo = warp / 2, first_row = warp % 2 * HALF_BATCH;
+    const int role = warp / 2, first_row = warp % 2 * HALF_BATCH;
 
     __device__ __forceinline__ Range whole_packs() const {
         return {round_up(piece.columns.lo, S::PACK), piece.columns.hi & -S::PACK};
@@ -97,13 +97,13 @@ struct Conveyor {
 
     /* Source and steps run a row behind the field, since a row is updated when the next arrives.
      * What is not loaded stays as it was: no written point depends on it. */
-    __device__ __forceinline__ Route<Real> route_from(int beat) const {
-        const auto route = [&](const void *array, Range columns, Range rows, int y,
-                               const Real *ring, unsigned batch, unsigned batches) -> Route<Real> {
+    __device__ __forceinline__ RowCopy<Real> copy_from(int beat) const {
+        const auto copy = [&](const void *array, Range columns, Range rows, int y, const Real *ring,
+                              unsigned batch, unsigned batches) -> RowCopy<Real> {
             Real *corner = static_cast<Real *>(const_cast<void *>(array)) + columns.lo;
             const unsigned start =
                 shared_address(ring + first_row * S::WIDTH + (columns.lo - piece.x0));
-            const bool moves = (S::HAS_STEPS || cargo != STEPS) && columns.lo < columns.hi;
+            const bool moves = (S::HAS_STEPS || role != STEPS) && columns.lo < columns.hi;
             return {line_of(corner, layout, y + first_row),
                     start + batch % batches * BATCH_BYTES,
                     start,
@@ -114,41 +114,41 @@ struct Conveyor {
         };
         const int batch = beat + S::AHEAD, y = piece.y0 + batch * S::BEAT;
         /* With FIELD first, the deepest float64 pipeline spills registers. */
-        if (cargo == SOURCE)
-            return route(pass.source, piece.loaded_columns, piece.loaded_rows, y - 1,
-                         shared.data[0], batch, S::SOURCE_ROWS / S::BEAT);
-        if (cargo == FIELD)
-            return route(pass.in, piece.loaded_columns, piece.loaded_rows, y, shared.batches[0][0],
-                         batch, DELIVERIES);
+        if (role == SOURCE)
+            return copy(pass.source, piece.loaded_columns, piece.loaded_rows, y - 1, shared.data[0],
+                        batch, S::SOURCE_ROWS / S::BEAT);
+        if (role == FIELD)
+            return copy(pass.in, piece.loaded_columns, piece.loaded_rows, y, shared.batches[0][0],
+                        batch, BARRIERS);
         if constexpr (S::HAS_STEPS)
-            if (cargo == STEPS)
-                return route(pass.stencil.step, piece.loaded_columns, piece.loaded_rows, y - 1,
-                             shared.data[S::SOURCE_ROWS], batch, S::STEP_ROWS / S::BEAT);
-        return route(pass.out, whole_packs(), piece.rows, finished_row(beat),
-                     shared.batches[S::batch_made(S::STAGES - 1, 0)][0], beat - 1, 2);
+            if (role == STEPS)
+                return copy(pass.stencil.step, piece.loaded_columns, piece.loaded_rows, y - 1,
+                            shared.data[S::SOURCE_ROWS], batch, S::STEP_ROWS / S::BEAT);
+        return copy(pass.out, whole_packs(), piece.rows, finished_row(beat),
+                    shared.batches[S::batch_made(S::STAGES - 1, 0)][0], beat - 1, 2);
     }
 
     /* Once in each beat: loads what a later one needs, or writes what is finished. */
-    __device__ __forceinline__ void move(int beat, Route<Real> &route) const {
-        Delivery &delivery = shared.deliveries[unsigned(beat + S::AHEAD) % DELIVERIES];
-        const bool loads = S::HAS_STEPS ? cargo != RESULT : cargo < RESULT;
+    __device__ __forceinline__ void move(int beat, RowCopy<Real> &copy) const {
+        LoadBarrier &barrier = shared.barriers[unsigned(beat + S::AHEAD) % BARRIERS];
+        const bool loads = S::HAS_STEPS ? role != RESULT : role < RESULT;
         const bool elected = is_elected_lane();
         int moved = 0;
 #pragma unroll
         for (int row = 0; row < HALF_BATCH; row++) {
-            const bool moves = route.count + row < route.rows && first_row + row < S::BEAT;
-            Real *far = line_of(route.far, layout, row);
-            const unsigned near = route.near + row * ROW_BYTES;
-            delivery.load(near, far, route.bytes, elected && moves && loads);
-            bulk_store(far, near, route.bytes, elected && moves && !loads);
-            moved += moves ? route.bytes : 0;
+            const bool moves = copy.count + row < copy.rows && first_row + row < S::BEAT;
+            Real *far = line_of(copy.far, layout, row);
+            const unsigned near = copy.near + row * ROW_BYTES;
+            barrier.load(near, far, copy.bytes, elected && moves && loads);
+            bulk_store(far, near, copy.bytes, elected && moves && !loads);
+            moved += moves ? copy.bytes : 0;
         }
-        delivery.announce(moved, elected && loads);
+        barrier.announce(moved, elected && loads);
         commit_bulk_stores();
-        route.far = line_of(route.far, layout, S::BEAT);
-        route.near += BATCH_BYTES;
-        route.near = route.near == route.ring_end ? route.ring_start : route.near;
-        route.count += S::BEAT;
+        copy.far = line_of(copy.far, layout, S::BEAT);
+        copy.near += BATCH_BYTES;
+        copy.near = copy.near == copy.ring_end ? copy.ring_start : copy.near;
+        copy.count += S::BEAT;
     }
 
     /* A lane takes a value of the pack before or after the whole ones, in one of the rows. */
@@ -168,19 +168,19 @@ struct Conveyor {
         /* What lies beyond a side is multiplied by zero, so it must be a number. */
         if (touches_rim(layout, 0, piece.x0, S::WIDTH)) {
             auto *packs = reinterpret_cast<Run<Real, S::PACK> *>(&shared);
-            for (unsigned k = thread; k < offsetof(typename S::Shared, deliveries) / sizeof *packs;
+            for (unsigned k = thread; k < offsetof(typename S::Shared, barriers) / sizeof *packs;
                  k += S::WARPS * WARP)
                 packs[k] = {};
         }
         constexpr int LOADING_WARPS = S::HAS_STEPS ? 6 : 4;
-        if (thread < DELIVERIES)
-            shared.deliveries[thread].open(LOADING_WARPS);
+        if (thread < BARRIERS)
+            shared.barriers[thread].open(LOADING_WARPS);
         show_to_copy_engine();
-        meet();
-        Route<Real> route = route_from(-S::AHEAD);
+        block_barrier();
+        RowCopy<Real> copy = copy_from(-S::AHEAD);
 #pragma unroll 1
         for (int beat = -S::AHEAD; beat < 0; beat++)
-            move(beat, route);
+            move(beat, copy);
     }
 
     /* Before the barrier that ends a beat. */
@@ -196,15 +196,15 @@ struct Conveyor {
     /* The barrier that begins a beat. */
     __device__ __forceinline__ void turn(int beat) const {
         finish(beat - 1);
-        shared.deliveries[unsigned(beat) % DELIVERIES].await(unsigned(beat) / DELIVERIES);
-        meet();
+        shared.barriers[unsigned(beat) % BARRIERS].await(unsigned(beat) / BARRIERS);
+        block_barrier();
     }
 
     __device__ __forceinline__ void stop() const {
         finish(piece.beats - 1);
-        meet();
-        if (warp == 0 && threadIdx.x < DELIVERIES)
-            shared.deliveries[threadIdx.x].close();
+        block_barrier();
+        if (warp == 0 && threadIdx.x < BARRIERS)
+            shared.barriers[threadIdx.x].close();
     }
 };
 

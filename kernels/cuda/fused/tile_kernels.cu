@@ -4,7 +4,7 @@
 TileKernel find_tile_kernel(poisson_precision precision, poisson_form form, int number) {
     return for_variant<2>(precision, form, [number](auto variant) {
         using V = decltype(variant);
-        /* Columns and rows of a patch, parked lines, warps, and blocks to leave registers for. */
+        /* A patch's columns, rows and shared lines; warps; and blocks to leave registers for. */
         if constexpr (V::form == POISSON_FORM_VARIABLE)
             return tile_kernel<V, 2, 32 / sizeof(typename V::Real), 0, 16, 1>();
         else if constexpr (V::form == POISSON_FORM_SCALED)
