@@ -14,25 +14,12 @@ void origin_prefix(struct error *error, const struct origin *origin) {
         error_prefix(error, "%s: ", origin->place);
 }
 
-__attribute__((format(printf, 3, 0))) static void
-compose(struct error *error, const struct origin *origin, const char *format, va_list arguments) {
-    c_vsnprintf(error->message, sizeof error->message, format, arguments);
-    error->code = POISSON_ERROR_INPUT;
-    origin_prefix(error, origin);
-}
-
-void origin_error(struct error *error, const struct origin *origin, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    compose(error, origin, format, arguments);
-    va_end(arguments);
-}
-
 void origin_note(const struct notes *notes, const struct origin *origin, const char *format, ...) {
     struct error remark;
     va_list arguments;
     va_start(arguments, format);
-    compose(&remark, origin, format, arguments);
+    c_vsnprintf(remark.message, sizeof remark.message, format, arguments);
     va_end(arguments);
+    origin_prefix(&remark, origin);
     note(notes, "%s", remark.message);
 }

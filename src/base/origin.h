@@ -11,15 +11,12 @@ struct origin {
     char key[48];      /* In full, also for a default: "boundary.x_min.flux". */
 };
 
-/* An input error about a setting. The format gives "cause; remedy". */
-__attribute__((format(printf, 3, 4))) void
-origin_error(struct error *error, const struct origin *origin, const char *format, ...);
-
-/* `return FAIL_SETTING(error, &settings->origins[KEY_TIME_STEP], "%g is unstable; ...", step)` */
-#define FAIL_SETTING(error, origin, ...) (origin_error(error, origin, __VA_ARGS__), false)
-
 /* Puts the place and the key before an error from a lower layer, and keeps its code. */
 void origin_prefix(struct error *error, const struct origin *origin);
+
+/* An input error about a setting, which is false. The format gives "cause; remedy". */
+#define FAIL_SETTING(error, origin, ...)                                                           \
+    (error_set(error, POISSON_ERROR_INPUT, __VA_ARGS__), origin_prefix(error, origin), false)
 
 __attribute__((format(printf, 3, 4))) void
 origin_note(const struct notes *notes, const struct origin *origin, const char *format, ...);

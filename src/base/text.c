@@ -128,6 +128,19 @@ char *text_copy(const char *text, size_t length, struct error *error) {
     return copy;
 }
 
+void print_quoted(FILE *stream, const char *text, size_t length, const char *line_break) {
+    fputc('"', stream);
+    for (const char *end = text + length; text < end; text++) {
+        if (*text == '"' || *text == '\\')
+            fputc('\\', stream);
+        if (*text == '\n' || *text == '\r')
+            fputs(line_break, stream);
+        else
+            fputc(*text, stream);
+    }
+    fputc('"', stream);
+}
+
 bool draft_open(struct draft *draft, struct error *error) {
     *draft = (struct draft){0};
     draft->stream = open_memstream(&draft->text, &draft->size);

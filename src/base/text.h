@@ -61,6 +61,9 @@ void guess_offer(struct guess *guess, const char *word);
 /* `length` bytes and a final NUL, to be freed with free(). */
 char *text_copy(const char *text, size_t length, struct error *error);
 
+/* Prints `length` bytes as a string of a .cfg file, with `line_break` in place of each. */
+void print_quoted(FILE *stream, const char *text, size_t length, const char *line_break);
+
 /* Text that grows as it is printed to. Failures are gathered, and reported at the end. */
 struct draft {
     FILE *stream;

@@ -1,5 +1,6 @@
 #include "cli/arguments.h"
 
+#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,113 +8,72 @@
 #include "cli/console.h"
 #include "poisson_ranks.h"
 
-enum flag {
-    SET,
-    OUTPUT,
-    RESUME,
-    PLUGIN,
-    JSON,
-    QUIET,
-    HELP,
-    BENCH,
-    FLAG_COUNT = BENCH + BENCH_FLAGS
-};
+/* getopt_long returns a flag's letter, or for its long form LONG_FORM and its number. */
+enum { OPERAND = 1, LONG_FORM = 256 };
 
-static const struct {
-    const char *name, *letter;
-    const char *value; /* NULL if it takes none. */
-    unsigned needs;
-} flags[FLAG_COUNT] = {
-    [SET] = {"--set", "", "KEY=VALUE", TAKES_FILE},
-    [OUTPUT] = {"--output", "-o", "FILE", TAKES_FILE},
-    [RESUME] = {"--resume", "", "FILE.h5", TAKES_RESUME},
-    [PLUGIN] = {"--plugin", "", "FILE.so", 0},
-    [JSON] = {"--json", "", NULL, 0},
-    [QUIET] = {"--quiet", "-q", NULL, 0},
-    [HELP] = {"--help", "-h", NULL, 0},
-    [BENCH + BENCH_CASE] = {"--case", "", "LIST", TAKES_BENCH},
-    [BENCH + BENCH_SIZE] = {"--size", "", "LIST", TAKES_BENCH},
-    [BENCH + BENCH_PRECISION] = {"--precision", "", "LIST", TAKES_BENCH},
-    [BENCH + BENCH_STRATEGY] = {"--strategy", "", "LIST", TAKES_BENCH},
-    [BENCH + BENCH_BLOCK] = {"--block", "", "LIST", TAKES_BENCH},
-    [BENCH + BENCH_DEPTH] = {"--depth", "", "LIST", TAKES_BENCH},
-    [BENCH + BENCH_REPEATS] = {"--repeats", "", "N", TAKES_BENCH},
-    [BENCH + BENCH_SECONDS] = {"--seconds", "", "N", TAKES_BENCH},
-};
+static const struct option options[FLAG_COUNT + 1] = {
+    {"set", required_argument, NULL, LONG_FORM + FLAG_SET},
+    {"output", required_argument, NULL, LONG_FORM + FLAG_OUTPUT},
+    {"resume", required_argument, NULL, LONG_FORM + FLAG_RESUME},
+    {"plugin", required_argument, NULL, LONG_FORM + FLAG_PLUGIN},
+    {"json", no_argument, NULL, LONG_FORM + FLAG_JSON},
+    {"quiet", no_argument, NULL, LONG_FORM + FLAG_QUIET},
+    {"help", no_argument, NULL, LONG_FORM + FLAG_HELP},
+    {"case", required_argument, NULL, LONG_FORM + FLAG_CASE},
+    {"size", required_argument, NULL, LONG_FORM + FLAG_SIZE},
+    {"precision", required_argument, NULL, LONG_FORM + FLAG_PRECISION},
+    {"strategy", required_argument, NULL, LONG_FORM + FLAG_STRATEGY},
+    {"block", required_argument, NULL, LONG_FORM + FLAG_BLOCK},
+    {"depth", required_argument, NULL, LONG_FORM + FLAG_DEPTH},
+    {"repeats", required_argument, NULL, LONG_FORM + FLAG_REPEATS},
+    {"seconds", required_argument, NULL, LONG_FORM + FLAG_SECONDS}};
 
-static bool names(const char *word, size_t length, const char *name) {
-    return strlen(name) == length && strncmp(word, name, length) == 0;
-}
-
-static enum flag find_flag(const char *word, size_t length) {
-    enum flag flag = 0;
-    while (flag < FLAG_COUNT && !names(word, length, flags[flag].name) &&
-           !names(word, length, flags[flag].letter))
-        flag++;
-    return flag;
+static enum flag flag_of(int code) {
+    return code == 'o'   ? FLAG_OUTPUT
+           : code == 'q' ? FLAG_QUIET
+           : code == 'h' ? FLAG_HELP
+                         : (enum flag)(code - LONG_FORM);
 }
 
 /* A mistyped flag usually keeps its first letters. */
-static int refuse_flag(const char *word, size_t length, unsigned takes) {
-    const char *letters = word + strspn(word, "-"), *nearest = NULL;
-    const char *command = takes & TAKES_BENCH ? "poisson bench" : "poisson";
+static int refuse_flag(const char *word, unsigned takes) {
+    if (optopt >= LONG_FORM)
+        return complain(EXIT_USAGE, "--%s takes no value; remove it",
+                        options[flag_of(optopt)].name);
+    const char *letters = word + strspn(word, "-"), *nearest = "help";
     size_t most = 0;
-    for (enum flag flag = 0; flag < (takes & TAKES_BENCH ? FLAG_COUNT : BENCH); flag++)
-        while (letters[most] && strncmp(letters, flags[flag].name + 2, most + 1) == 0) {
-            nearest = flags[flag].name;
+    for (enum flag flag = 0; flag < (takes & TAKES_BENCH ? FLAG_COUNT : FLAG_CASE); flag++)
+        while (letters[most] && strncmp(letters, options[flag].name, most + 1) == 0) {
+            nearest = options[flag].name;
             most++;
         }
-    if (nearest)
-        return complain(EXIT_USAGE, "unknown option %.*s; did you mean %s? See %s --help",
-                        (int)length, word, nearest, command);
-    return complain(EXIT_USAGE, "unknown option %.*s; see %s --help", (int)length, word, command);
+    return complain(EXIT_USAGE, "unknown option %.*s; did you mean --%s? See poisson %s--help",
+                    (int)strcspn(word, "="), word, nearest, takes & TAKES_BENCH ? "bench " : "");
 }
 
-static void append(const char **list, const char *item) {
-    while (*list)
-        list++;
-    *list = item;
-}
-
-static int take_value(struct arguments *arguments, enum flag flag, const char *value) {
-    if (!value || !*value || strncmp(value, "--", 2) == 0)
-        return complain(EXIT_USAGE, "%s lacks its value; write %s %s", flags[flag].name,
-                        flags[flag].name, flags[flag].value);
-    if (flag == SET && (*value == '=' || !strchr(value, '=')))
+static int take_flag(struct arguments *arguments, unsigned takes, enum flag flag,
+                     const char *value) {
+    static const unsigned needs[FLAG_COUNT] = {TAKES_FILE, TAKES_FILE, TAKES_RESUME};
+    const char *name = options[flag].name;
+    const bool is_chart = flag == FLAG_OUTPUT && takes & TAKES_BENCH;
+    const char **values = is_chart ? &arguments->chart : arguments->values[flag];
+    if ((flag >= FLAG_CASE ? TAKES_BENCH : needs[flag]) & ~takes)
+        return complain(EXIT_USAGE, "this command takes no --%s; see poisson --help", name);
+    if (options[flag].has_arg && (!value || !*value || strncmp(value, "--", 2) == 0))
+        return complain(EXIT_USAGE, "--%s lacks its value; add one", name);
+    if (flag == FLAG_SET && (*value == '=' || !strchr(value, '=')))
         return complain(EXIT_USAGE,
                         "--set %s: this is not KEY=VALUE; write, as one word, for example --set "
                         "solver.method=multigrid",
                         value);
-    if (flag == RESUME && arguments->resume)
-        return complain(EXIT_USAGE, "--resume is given twice; keep one");
-    if (flag == RESUME)
-        arguments->resume = value;
-    else if (flag >= BENCH)
-        append(arguments->bench[flag - BENCH], value);
-    else if (flag == PLUGIN)
-        append(arguments->plugins, value);
-    else
-        append(flag == SET ? arguments->sets : arguments->outputs, value);
-    return 0;
-}
-
-/* Moves `*word` on if the flag takes the next one too. */
-static int take_flag(struct arguments *arguments, unsigned takes, char ***word) {
-    const size_t length = strcspn(**word, "=");
-    const char *attached = (**word)[length] ? **word + length + 1 : NULL;
-    const enum flag flag = find_flag(**word, length);
-    if (flag == FLAG_COUNT)
-        return refuse_flag(**word, length, takes);
-    if (flags[flag].needs & ~takes)
-        return complain(EXIT_USAGE, "this command takes no %s; see poisson --help",
-                        flags[flag].name);
-    if (flags[flag].value)
-        return take_value(arguments, flag, attached ? attached : *++*word);
-    if (attached)
-        return complain(EXIT_USAGE, "%s takes no value; remove =%s", flags[flag].name, attached);
-    arguments->json |= flag == JSON;
-    arguments->quiet |= flag == QUIET;
-    arguments->help |= flag == HELP;
+    if (*values && (flag == FLAG_RESUME || is_chart))
+        return complain(EXIT_USAGE, "--%s is given twice; keep one", name);
+    arguments->json |= flag == FLAG_JSON;
+    arguments->quiet |= flag == FLAG_QUIET;
+    arguments->help |= flag == FLAG_HELP;
+    while (*values)
+        values++;
+    *values = value;
     return 0;
 }
 
@@ -133,44 +93,39 @@ static int take_file(struct arguments *arguments, unsigned takes, const char *wo
     return 0;
 }
 
-static int take_chart(struct arguments *arguments) {
-    if (arguments->outputs[0] && arguments->outputs[1])
-        return complain(EXIT_USAGE, "bench draws one chart; give --output once");
-    arguments->chart = arguments->outputs[0];
-    arguments->outputs[0] = NULL;
-    return 0;
-}
-
 int arguments_read(struct arguments *arguments, unsigned takes, int argc, char **argv) {
-    *arguments =
-        (struct arguments){.sets = calloc((3 + BENCH_FLAGS) * (size_t)argc, sizeof(char *))};
-    if (!arguments->sets)
+    const char **values = calloc(FLAG_COUNT * (size_t)argc, sizeof *values);
+    *arguments = (struct arguments){0};
+    if (!values)
         return complain(EXIT_MACHINE, "out of memory");
-    arguments->outputs = arguments->sets + argc;
-    arguments->plugins = arguments->outputs + argc;
-    for (int flag = 0; flag < BENCH_FLAGS; flag++)
-        arguments->bench[flag] = arguments->plugins + (ptrdiff_t)(flag + 1) * argc;
-    bool flags_ended = false;
-    for (char **word = argv + 1; word < argv + argc; word++) {
-        int status = 0;
-        if (flags_ended || (*word)[0] != '-' || !(*word)[1])
-            status = take_file(arguments, takes, *word);
-        else if (strcmp(*word, "--") == 0)
-            flags_ended = true;
-        else
-            status = take_flag(arguments, takes, &word);
-        if (status)
-            return status;
+    for (size_t flag = 0; flag < FLAG_COUNT; flag++)
+        arguments->values[flag] = values + flag * (size_t)argc;
+    int status = 0;
+    while (status == 0 && optind < argc) {
+        const char *word = argv[optind];
+        const int code = getopt_long(argc, argv, "-:o:qh", options, NULL);
+        if (code == -1) /* The words after -- are no flags. */
+            break;
+        if (code == OPERAND)
+            status = take_file(arguments, takes, optarg);
+        else if (code == '?')
+            status = refuse_flag(word, takes);
+        else if (code == ':')
+            status = take_flag(arguments, takes, flag_of(optopt), NULL);
+        else /* -o=FILE does not name the file "=FILE". */
+            status = take_flag(arguments, takes, flag_of(code),
+                               strncmp(word, "-o=", 3) == 0 ? word + 3 : optarg);
     }
-    if (takes & TAKES_BENCH)
-        return take_chart(arguments);
-    if (takes & TAKES_FILE && !arguments->file && !arguments->help)
+    while (status == 0 && optind < argc)
+        status = take_file(arguments, takes, argv[optind++]);
+    if (status == 0 && takes & TAKES_FILE && !(takes & TAKES_BENCH) && !arguments->file &&
+        !arguments->help)
         return complain(EXIT_USAGE, "no .cfg file is named; give one, or see poisson --help");
-    return 0;
+    return status;
 }
 
 void arguments_free(struct arguments *arguments) {
-    free(arguments->sets);
+    free(arguments->values[0]);
 }
 
 static poisson_code apply_setting(poisson_simulation *simulation, const char *setting) {
@@ -206,21 +161,21 @@ static char *quoted_list(const char *const *paths) {
 static poisson_code apply_here(const struct arguments *arguments, const char *outputs,
                                poisson_simulation *simulation) {
     poisson_code code = poisson_on_note(simulation, arguments->quiet ? NULL : console_note, NULL);
-    for (const char **plugin = arguments->plugins; !code && *plugin; plugin++)
+    for (const char **plugin = arguments->values[FLAG_PLUGIN]; !code && *plugin; plugin++)
         code = poisson_load_plugin(simulation, *plugin);
     if (!code && arguments->file)
         code = poisson_read_file(simulation, strcmp(arguments->file, "-") == 0 ? "/dev/stdin"
                                                                                : arguments->file);
-    for (const char **setting = arguments->sets; !code && *setting; setting++)
+    for (const char **setting = arguments->values[FLAG_SET]; !code && *setting; setting++)
         code = apply_setting(simulation, *setting);
-    if (!code && *arguments->outputs)
+    if (!code && *arguments->values[FLAG_OUTPUT])
         code = poisson_set_from(simulation, "--output", "output.files", outputs);
     return code;
 }
 
 int arguments_apply(const struct arguments *arguments, poisson_simulation *simulation) {
     char message[2048] = "out of memory";
-    char *outputs = quoted_list(arguments->outputs);
+    char *outputs = quoted_list(arguments->values[FLAG_OUTPUT]);
     poisson_code code = POISSON_ERROR_MACHINE;
     if (outputs) {
         code = apply_here(arguments, outputs, simulation);

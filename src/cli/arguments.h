@@ -10,25 +10,32 @@
 enum {
     TAKES_FILE = 1, /* FILE.cfg, which is then required, with --set and --output. */
     TAKES_RESUME = 2,
-    TAKES_BENCH = 4 /* The flags below. The file is then optional, and --output names a chart. */
+    TAKES_BENCH = 4 /* The flags of bench. The file is then optional, and --output names a chart. */
 };
 
-enum bench_flag {
-    BENCH_CASE,
-    BENCH_SIZE,
-    BENCH_PRECISION,
-    BENCH_STRATEGY,
-    BENCH_BLOCK,
-    BENCH_DEPTH,
-    BENCH_REPEATS,
-    BENCH_SECONDS,
-    BENCH_FLAGS
+enum flag {
+    FLAG_SET,
+    FLAG_OUTPUT,
+    FLAG_RESUME,
+    FLAG_PLUGIN,
+    FLAG_JSON,
+    FLAG_QUIET,
+    FLAG_HELP,
+    FLAG_CASE, /* From here on, those of bench. */
+    FLAG_SIZE,
+    FLAG_PRECISION,
+    FLAG_STRATEGY,
+    FLAG_BLOCK,
+    FLAG_DEPTH,
+    FLAG_REPEATS,
+    FLAG_SECONDS,
+    FLAG_COUNT
 };
 
 struct arguments {
-    const char *file, *resume, *chart;
+    const char *file, *chart;
     bool json, quiet, help;
-    const char **sets, **outputs, **plugins, **bench[BENCH_FLAGS]; /* Each ends with NULL. */
+    const char **values[FLAG_COUNT]; /* Of each flag, in their order and ending with NULL. */
 };
 
 /* Reads the words after argv[0], and returns the exit status: 0, or that of a usage error which has

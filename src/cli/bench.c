@@ -37,7 +37,7 @@ const char bench_help[] =
 enum { MOST_ITEMS = 64, LONGEST_ITEM = 63 };
 
 /* The options, and the lists that they point to. */
-struct order {
+struct bench_request {
     poisson_bench_options options;
     int64_t grids[MOST_ITEMS][3];
     int blocks[MOST_ITEMS][3], depths[MOST_ITEMS];
@@ -70,35 +70,35 @@ static bool take_word(unsigned *bits, const char *word, const char *const *words
     return false;
 }
 
-static bool take_item(struct order *order, enum bench_flag flag, const char *item) {
+static bool take_item(struct bench_request *request, enum flag flag, const char *item) {
     static const char *const cases[] = {"triad", "jacobi", "diffusion", "multigrid", NULL};
     static const char *const precisions[] = {"float64", "float32", NULL};
-    poisson_bench_options *options = &order->options;
+    poisson_bench_options *options = &request->options;
     int64_t numbers[3];
     const int count = read_shape(item, numbers);
     switch (flag) {
-    case BENCH_CASE:
+    case FLAG_CASE:
         return take_word(&options->cases, item, cases);
-    case BENCH_PRECISION:
+    case FLAG_PRECISION:
         return take_word(&options->precisions, item, precisions);
-    case BENCH_SIZE:
+    case FLAG_SIZE:
         numbers[1] = count == 1 ? numbers[0] : numbers[1];
-        memcpy(order->grids[options->grid_count++], numbers, sizeof numbers);
+        memcpy(request->grids[options->grid_count++], numbers, sizeof numbers);
         return count > 0;
-    case BENCH_STRATEGY:
-        order->strategies[options->strategy_count] =
-            memcpy(order->names[options->strategy_count], item, strlen(item) + 1);
+    case FLAG_STRATEGY:
+        request->strategies[options->strategy_count] =
+            memcpy(request->names[options->strategy_count], item, strlen(item) + 1);
         options->strategy_count++;
         return true;
-    case BENCH_BLOCK:
+    case FLAG_BLOCK:
         for (int axis = 0; axis < 3; axis++)
-            order->blocks[options->block_count][axis] = (int)numbers[axis];
+            request->blocks[options->block_count][axis] = (int)numbers[axis];
         options->block_count++;
         return count > 0;
-    case BENCH_DEPTH:
-        order->depths[options->depth_count++] = (int)numbers[0];
+    case FLAG_DEPTH:
+        request->depths[options->depth_count++] = (int)numbers[0];
         return count == 1;
-    case BENCH_REPEATS:
+    case FLAG_REPEATS:
         options->repeats = (int)numbers[0];
         return count == 1;
     default:
@@ -107,16 +107,16 @@ static bool take_item(struct order *order, enum bench_flag flag, const char *ite
     }
 }
 
-static int take_lists(struct order *order, enum bench_flag flag, const char *const *lists) {
-    static const char *const expected[BENCH_FLAGS] = {
-        [BENCH_CASE] = "a case: triad, jacobi, diffusion or multigrid",
-        [BENCH_SIZE] = "a size, such as 4096, 64x100000 or 256x256x256",
-        [BENCH_PRECISION] = "a precision: float64 or float32",
-        [BENCH_STRATEGY] = "a strategy's name",
-        [BENCH_BLOCK] = "a block, such as 128, 32x8 or 32x4x4",
-        [BENCH_DEPTH] = "a depth from 1 to 32",
-        [BENCH_REPEATS] = "a whole number of repeats above 0",
-        [BENCH_SECONDS] = "a whole number of seconds above 0"};
+static int take_lists(struct bench_request *request, enum flag flag, const char *const *lists) {
+    static const char *const expected[FLAG_COUNT] = {
+        [FLAG_CASE] = "a case: triad, jacobi, diffusion or multigrid",
+        [FLAG_SIZE] = "a size, such as 4096, 64x100000 or 256x256x256",
+        [FLAG_PRECISION] = "a precision: float64 or float32",
+        [FLAG_STRATEGY] = "a strategy's name",
+        [FLAG_BLOCK] = "a block, such as 128, 32x8 or 32x4x4",
+        [FLAG_DEPTH] = "a depth from 1 to 32",
+        [FLAG_REPEATS] = "a whole number of repeats above 0",
+        [FLAG_SECONDS] = "a whole number of seconds above 0"};
     int count = 0;
     for (; *lists; lists++)
         for (const char *rest = *lists; rest; count++) {
@@ -126,7 +126,7 @@ static int take_lists(struct order *order, enum bench_flag flag, const char *con
             if (count == MOST_ITEMS)
                 return complain(EXIT_USAGE, "a list takes at most %d items; run the rest apart",
                                 MOST_ITEMS);
-            if (length > LONGEST_ITEM || !take_item(order, flag, item))
+            if (length > LONGEST_ITEM || !take_item(request, flag, item))
                 return complain(EXIT_USAGE, "`%.*s` is not %s; see poisson bench --help", length,
                                 rest, expected[flag]);
             rest = rest[length] ? rest + length + 1 : NULL;
@@ -152,15 +152,15 @@ static int check_settings(const char *const *sets) {
 }
 
 /* With a file, a size and a precision override its keys. */
-static int fit_to_file(struct order *order, poisson_simulation *simulation) {
-    poisson_bench_options *options = &order->options;
+static int fit_to_file(struct bench_request *request, poisson_simulation *simulation) {
+    poisson_bench_options *options = &request->options;
     if (options->cases || options->grid_count > 1 || options->precisions == 3)
         return complain(EXIT_USAGE, "a file is one problem, so it takes no --case, and one --size "
                                     "and --precision; run bench once for each");
     options->cases = POISSON_BENCH_TRIAD | POISSON_BENCH_PROBLEM;
     poisson_code code = POISSON_OK;
     if (options->grid_count) {
-        const int64_t *grid = order->grids[0];
+        const int64_t *grid = request->grids[0];
         char size[80];
         snprintf(size, sizeof size, grid[2] ? "[%d, %d, %d]" : "[%d, %d]", (int)grid[0],
                  (int)grid[1], (int)grid[2]);
@@ -179,22 +179,22 @@ static int fit_to_file(struct order *order, poisson_simulation *simulation) {
 }
 
 int command_bench(const struct arguments *arguments, poisson_simulation *simulation) {
-    struct order order = {.options = {.size = sizeof order.options,
-                                      .grids = (const int64_t(*)[3])order.grids,
-                                      .strategies = order.strategies,
-                                      .blocks = (const int(*)[3])order.blocks,
-                                      .depths = order.depths,
-                                      .chart = arguments->chart}};
+    struct bench_request request = {.options = {.size = sizeof request.options,
+                                                .grids = (const int64_t(*)[3])request.grids,
+                                                .strategies = request.strategies,
+                                                .blocks = (const int(*)[3])request.blocks,
+                                                .depths = request.depths,
+                                                .chart = arguments->chart}};
     int status = 0;
-    for (enum bench_flag flag = 0; status == 0 && flag < BENCH_FLAGS; flag++)
-        status = take_lists(&order, flag, arguments->bench[flag]);
+    for (enum flag flag = FLAG_CASE; status == 0 && flag < FLAG_COUNT; flag++)
+        status = take_lists(&request, flag, arguments->values[flag]);
     if (status == 0)
-        status =
-            arguments->file ? fit_to_file(&order, simulation) : check_settings(arguments->sets);
+        status = arguments->file ? fit_to_file(&request, simulation)
+                                 : check_settings(arguments->values[FLAG_SET]);
     if (status)
         return status;
-    struct table table = {.json = arguments->json, .quiet = arguments->quiet};
-    const poisson_code code = poisson_bench(simulation, &order.options, table_add, &table);
-    table_end(&table, code == POISSON_OK);
-    return complain_of(simulation, code);
+    struct bench_table table = {.json = arguments->json, .quiet = arguments->quiet};
+    const poisson_code code = poisson_bench(simulation, &request.options, bench_table_add, &table);
+    const int unprinted = bench_table_end(&table, code == POISSON_OK);
+    return code ? complain_of(simulation, code) : unprinted;
 }

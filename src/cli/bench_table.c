@@ -6,47 +6,34 @@
 
 #include "cli/console.h"
 
-static const char *precision_name(const poisson_timing *timing) {
-    return timing->precision == POISSON_FLOAT32 ? "float32" : "float64";
-}
-
-static void print_number_member(const char *name, double value) {
-    printf(", \"%s\": ", name);
-    if (isfinite(value))
-        printf("%.17g", value);
-    else
-        fputs("null", stdout);
-}
-
-static void print_object(const struct table *table, const poisson_timing *timing) {
+static json_t *timing_json(const poisson_timing *timing) {
     const bool triad = timing->kind == POISSON_BENCH_TRIAD;
-    if (table->rows == 0) {
-        printf("{\"backend\": \"%s\"", backend_name(timing->backend));
-        print_text_member("device_name", timing->device);
-        printf(", \"threads\": %d, \"results\": [", timing->threads);
-    }
-    printf("%s\n{\"case\": \"%s\"", table->rows ? "," : "", triad ? "triad" : timing->name);
-    print_text_member("formula", triad ? timing->name : NULL);
-    print_text_member("precision", precision_name(timing));
+    const int *block = timing->block;
+    json_t *size = json_array();
     for (int axis = 0; axis < timing->dimensions; axis++)
-        printf("%s%" PRId64, axis ? ", " : ", \"size\": [", timing->size[axis]);
-    putchar(']');
-    print_text_member("strategy", timing->strategy);
-    if (timing->strategy)
-        printf(", \"block\": [%d, %d, %d], \"depth\": %d, \"auto\": %s", timing->block[0],
-               timing->block[1], timing->block[2], timing->depth,
-               timing->is_auto ? "true" : "false");
-    print_text_member("kernel", timing->kernel);
-    print_text_member("skipped", timing->skipped);
-    print_text_member("failure", timing->failure);
-    print_number_member("cycles", timing->cycles ? (double)timing->cycles : NAN);
-    print_number_member("residual", timing->residual);
-    print_number_member("seconds", timing->seconds);
-    print_number_member("spread", timing->spread);
-    print_number_member("glups", timing->glups);
-    print_number_member("gigabytes_per_second", timing->gigabytes_per_second);
-    print_number_member("triad_ratio", timing->triad_ratio);
-    putchar('}');
+        json_append(&size, json_integer(timing->size[axis]));
+    return json_pack(
+        "{ss ss? ss so ss? so* so* so* ss? ss? ss? so so so so so so so}", "case",
+        triad ? "triad" : timing->name, "formula", triad ? timing->name : NULL, "precision",
+        precision_name(timing->precision), "size", size, "strategy", timing->strategy, "block",
+        timing->strategy ? json_pack("[iii]", block[0], block[1], block[2]) : NULL, "depth",
+        timing->strategy ? json_integer(timing->depth) : NULL, "auto",
+        timing->strategy ? json_boolean(timing->is_auto) : NULL, "kernel", timing->kernel,
+        "skipped", timing->skipped, "failure", timing->failure, "cycles",
+        timing->cycles ? json_integer(timing->cycles) : json_null(), "residual",
+        json_figure(timing->residual), "seconds", json_figure(timing->seconds), "spread",
+        json_figure(timing->spread), "glups", json_figure(timing->glups), "gigabytes_per_second",
+        json_figure(timing->gigabytes_per_second), "triad_ratio", json_figure(timing->triad_ratio));
+}
+
+static void add_object(struct bench_table *table, const poisson_timing *timing) {
+    if (table->rows == 0) {
+        table->backend = timing->backend;
+        table->threads = timing->threads;
+        table->device = json_string(timing->device);
+        table->results = json_array();
+    }
+    json_append(&table->results, timing_json(timing));
 }
 
 static void print_verdict(const poisson_timing *timing) {
@@ -54,12 +41,13 @@ static void print_verdict(const poisson_timing *timing) {
            timing->failure ? timing->failure : "");
 }
 
-static void print_triad(const struct table *table, const poisson_timing *timing) {
+static void print_triad(const struct bench_table *table, const poisson_timing *timing) {
     if (table->rows == 0)
         printf("\n%-16s  %-9s  %9s  %7s  %6s  check\n", "triad", "precision", "each array", "GB/s",
                "spread");
     const double bytes = (double)timing->size[0] * (timing->precision == POISSON_FLOAT32 ? 4 : 8);
-    printf("%-16s  %-9s  %10s  ", timing->name, precision_name(timing), bytes_figure(bytes).text);
+    printf("%-16s  %-9s  %10s  ", timing->name, precision_name(timing->precision),
+           bytes_figure(bytes).text);
     if (timing->skipped) {
         printf("skipped: %s\n", timing->skipped);
         return;
@@ -74,7 +62,7 @@ static void print_variant(const poisson_timing *timing) {
     char grid[80], strategy[80] = "", shape[48] = "";
     snprintf(grid, sizeof grid, timing->dimensions == 3 ? "%dx%dx%d" : "%dx%d", (int)size[0],
              (int)size[1], (int)size[2]);
-    printf("%-9s  %-11s  %-9s  ", timing->name, grid, precision_name(timing));
+    printf("%-9s  %-11s  %-9s  ", timing->name, grid, precision_name(timing->precision));
     if (!timing->strategy)
         return;
     snprintf(strategy, sizeof strategy, "%s%s", timing->strategy, timing->is_auto ? " (auto)" : "");
@@ -83,7 +71,7 @@ static void print_variant(const poisson_timing *timing) {
     printf("%-12s  %-10s  %5d  ", strategy, shape, timing->depth);
 }
 
-static void print_row(struct table *table, const poisson_timing *timing) {
+static void print_row(struct bench_table *table, const poisson_timing *timing) {
     if (!table->has_heading)
         printf("\n%-9s  %-11s  %-9s  %-12s  %-10s  %5s  %8s  %8s  %8s  %6s  check\n", "case",
                "size", "precision", "strategy", "block", "depth", "GLUP/s", "GB/s", "of triad",
@@ -108,7 +96,7 @@ static void print_row(struct table *table, const poisson_timing *timing) {
     print_verdict(timing);
 }
 
-static void print_text(struct table *table, const poisson_timing *timing) {
+static void print_text(struct bench_table *table, const poisson_timing *timing) {
     if (table->rows == 0)
         printf(timing->threads ? "%s, %s, %d thread%s\n" : "%s, %s\n",
                backend_name(timing->backend), timing->device, timing->threads,
@@ -119,10 +107,10 @@ static void print_text(struct table *table, const poisson_timing *timing) {
         print_row(table, timing);
 }
 
-int table_add(void *context, const poisson_timing *timing) {
-    struct table *table = context;
+int bench_table_add(void *context, const poisson_timing *timing) {
+    struct bench_table *table = context;
     if (table->json)
-        print_object(table, timing);
+        add_object(table, timing);
     else if (!table->quiet)
         print_text(table, timing);
     table->rows++;
@@ -137,18 +125,19 @@ int table_add(void *context, const poisson_timing *timing) {
     return !console_flush(); /* Nobody is reading. */
 }
 
-void table_end(const struct table *table, bool ok) {
-    if (table->json && table->rows > 0) {
-        fputs("\n]", stdout);
-        print_text_member("fastest", table->fastest[0] ? table->fastest : NULL);
-        printf(", \"ok\": %s}\n", ok ? "true" : "false");
-    }
-    if (table->json || !table->fastest[0])
-        return;
+int bench_table_end(const struct bench_table *table, bool ok) {
+    const char *fastest = table->fastest[0] ? table->fastest : NULL;
+    if (table->json && table->rows > 0)
+        return print_json(json_pack("{ss so si so ss? sb}", "backend", backend_name(table->backend),
+                                    "device_name", table->device, "threads", table->threads,
+                                    "results", table->results, "fastest", fastest, "ok", ok));
+    if (!fastest)
+        return 0;
     if (!table->quiet && table->auto_seconds > table->fastest_seconds)
         printf("\nThe fastest, at %.2f times the speed of \"auto\":\n",
                table->auto_seconds / table->fastest_seconds);
     else if (!table->quiet)
         puts("\nThe fastest:");
-    puts(table->fastest);
+    puts(fastest);
+    return 0;
 }

@@ -24,33 +24,21 @@ static void print_plan(const poisson_plan *plan) {
         printf("# advice: %s\n", plan->advice);
 }
 
-static void print_number_member(const char *name, double number) {
-    printf(", \"%s\": ", name);
-    printf(isfinite(number) ? "%.17g" : "null", number);
-}
-
-static void print_plan_json(const poisson_plan *plan) {
-    printf("{\"backend\": \"%s\"", backend_name(plan->backend));
-    print_text_member("device", plan->device);
-    print_text_member("strategy", plan->strategy);
-    printf(", \"block\": [%d, %d, %d]", plan->block[0], plan->block[1], plan->block[2]);
-    print_number_member("depth", plan->depth);
-    print_number_member("memory_needed", (double)plan->memory_needed);
-    print_number_member("memory_available", (double)plan->memory_available);
-    print_number_member("stable_step", plan->stable_step);
-    print_number_member("time_step", plan->time_step);
-    print_number_member("time_steps", (double)plan->time_steps);
-    print_text_member("advice", plan->advice);
-    print_text_member("settings", plan->settings);
-    puts("}");
+static json_t *plan_json(const poisson_plan *plan) {
+    return json_pack(
+        "{ss ss? ss? s[iii] si sI sI so so sI ss ss}", "backend", backend_name(plan->backend),
+        "device", plan->device, "strategy", plan->strategy, "block", plan->block[0], plan->block[1],
+        plan->block[2], "depth", plan->depth, "memory_needed", (json_int_t)plan->memory_needed,
+        "memory_available", (json_int_t)plan->memory_available, "stable_step",
+        json_figure(plan->stable_step), "time_step", json_figure(plan->time_step), "time_steps",
+        (json_int_t)plan->time_steps, "advice", plan->advice, "settings", plan->settings);
 }
 
 int command_check(const struct arguments *arguments, poisson_simulation *simulation) {
     const poisson_plan *plan = NULL;
     const poisson_code code = poisson_check(simulation, &plan);
-    if (plan && arguments->json)
-        print_plan_json(plan);
-    else if (plan && !arguments->quiet)
+    if (plan && !arguments->json && !arguments->quiet)
         print_plan(plan);
-    return complain_of(simulation, code);
+    const int unprinted = plan && arguments->json ? print_json(plan_json(plan)) : 0;
+    return code ? complain_of(simulation, code) : unprinted;
 }

@@ -145,20 +145,28 @@ const char *backend_name(poisson_backend backend) {
     return backend == POISSON_CUDA ? "cuda" : "cpu";
 }
 
-void print_json_string(const char *text) {
-    putchar('"');
-    for (; *text; text++)
-        if ((unsigned char)*text < ' ' || *text == '"' || *text == '\\')
-            printf("\\u%04x", (unsigned)*text);
-        else
-            putchar(*text);
-    putchar('"');
+const char *precision_name(poisson_precision precision) {
+    return precision == POISSON_FLOAT32 ? "float32" : "float64";
 }
 
-void print_text_member(const char *name, const char *text) {
-    printf(", \"%s\": ", name);
-    if (text)
-        print_json_string(text);
-    else
-        fputs("null", stdout);
+json_t *json_figure(double number) {
+    return isfinite(number) ? json_real(number) : json_null();
+}
+
+void json_append(json_t **array, json_t *item) {
+    if (json_array_append_new(*array, item) == 0)
+        return;
+    json_decref(*array);
+    *array = NULL;
+}
+
+int print_json(json_t *object) {
+    char *text = json_dumps(object, 0);
+    json_decref(object);
+    if (!text)
+        return complain(EXIT_MACHINE, "cannot print JSON: a name or a path is not UTF-8, or memory "
+                                      "ran out; rename it, or leave out --json");
+    puts(text);
+    free(text);
+    return 0;
 }

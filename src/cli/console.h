@@ -2,8 +2,8 @@
 #ifndef CLI_CONSOLE_H
 #define CLI_CONSOLE_H
 
+#include <jansson.h>
 #include <stdbool.h>
-#include <stddef.h>
 
 #include "poisson.h"
 
@@ -49,10 +49,15 @@ struct figure rate_figure(double rate); /* Three digits or more, and no exponent
 struct figure block_figure(const int block[3]);
 
 const char *backend_name(poisson_backend backend);
+const char *precision_name(poisson_precision precision);
 
-/* With its quotes, on standard output. */
-void print_json_string(const char *text);
-/* A member after the first of a JSON object. NULL is null. */
-void print_text_member(const char *name, const char *text);
+/* A JSON number; or null if it is not finite. */
+json_t *json_figure(double number);
+
+/* Takes over the item. After a failure the array is NULL, so that no partial list is printed. */
+void json_append(json_t **array, json_t *item);
+
+/* Prints and frees an object, which is NULL if it could not be made. Returns the exit status. */
+int print_json(json_t *object);
 
 #endif

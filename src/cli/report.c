@@ -39,7 +39,7 @@ static void print_problem(const poisson_report *report) {
     start_line("problem");
     for (int axis = 0; axis < report->dimensions; axis++)
         printf("%s%" PRId64, axis ? " x " : "", report->size[axis]);
-    printf(", %s", report->precision == POISSON_FLOAT32 ? "float32" : "float64");
+    printf(", %s", precision_name(report->precision));
     if (report->scheme)
         printf(", %s", report->scheme);
     if (!report->scheme || strcmp(report->scheme, "explicit") != 0)

@@ -14,7 +14,7 @@
 #define LAUNCHER_EVERY 10.0
 #define LOG_EVERY 60.0
 
-struct watch {
+struct progress_timer {
     double next, every; /* When to show progress, in seconds of solving. */
 };
 
@@ -35,21 +35,21 @@ static void show_progress(const poisson_progress *progress) {
 }
 
 static int on_progress(void *context, const poisson_progress *progress) {
-    struct watch *watch = context;
-    if (progress->seconds >= watch->next) {
-        watch->next = progress->seconds + watch->every;
+    struct progress_timer *timer = context;
+    if (progress->seconds >= timer->next) {
+        timer->next = progress->seconds + timer->every;
         show_progress(progress);
     }
     return signals_received();
 }
 
-static struct watch choose_watch(bool quiet) {
+static struct progress_timer choose_timer(bool quiet) {
     if (quiet)
-        return (struct watch){INFINITY, 0};
+        return (struct progress_timer){INFINITY, 0};
     if (console_is_terminal())
-        return (struct watch){TERMINAL_DELAY, LOOK_EVERY};
+        return (struct progress_timer){TERMINAL_DELAY, LOOK_EVERY};
     const double every = console_ranks() > 1 ? LAUNCHER_EVERY : LOG_EVERY;
-    return (struct watch){every, every};
+    return (struct progress_timer){every, every};
 }
 
 static int print_results(const struct arguments *arguments, poisson_simulation *simulation,
@@ -75,14 +75,15 @@ static int verdict_status(const poisson_report *report) {
 }
 
 int command_solve(const struct arguments *arguments, poisson_simulation *simulation) {
-    struct watch watch = choose_watch(arguments->quiet);
+    const char *checkpoint = *arguments->values[FLAG_RESUME];
+    struct progress_timer timer = choose_timer(arguments->quiet);
     signals_catch();
-    poisson_code code = poisson_on_progress(simulation, on_progress, &watch, LOOK_EVERY);
-    if (!code && arguments->resume)
-        code = poisson_resume(simulation, arguments->resume);
+    poisson_code code = poisson_on_progress(simulation, on_progress, &timer, LOOK_EVERY);
+    if (!code && checkpoint)
+        code = poisson_resume(simulation, checkpoint);
     if (code)
         return complain_of(simulation, code);
-    code = arguments->resume ? poisson_finish(simulation) : poisson_solve(simulation);
+    code = checkpoint ? poisson_finish(simulation) : poisson_solve(simulation);
     console_status(NULL);
     const int failure = complain_of(simulation, code);
     if (!poisson_get_report(simulation))

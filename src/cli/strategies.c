@@ -11,19 +11,16 @@ static const char *options_of(const poisson_strategy_info *info) {
     return info->uses_block ? "block" : "none";
 }
 
-static void print_json(poisson_simulation *simulation) {
+static json_t *strategies_json(poisson_simulation *simulation) {
     const poisson_strategy_info *info = NULL;
-    fputs("{\"strategies\": [", stdout);
-    for (int i = 0; (info = poisson_get_strategy(simulation, i)); i++) {
-        printf("%s{\"name\": ", i ? ", " : "");
-        print_json_string(info->name);
-        printf(", \"backend\": \"%s\", \"uses_block\": %s, \"uses_depth\": %s, \"summary\": ",
-               backend_name(info->backend), info->uses_block ? "true" : "false",
-               info->uses_depth ? "true" : "false");
-        print_json_string(info->summary ? info->summary : "");
-        printf(", \"available\": %s}", info->unavailable ? "false" : "true");
-    }
-    puts("]}");
+    json_t *list = json_array();
+    for (int i = 0; (info = poisson_get_strategy(simulation, i)); i++)
+        json_append(&list,
+                    json_pack("{ss ss sb sb ss sb}", "name", info->name, "backend",
+                              backend_name(info->backend), "uses_block", info->uses_block,
+                              "uses_depth", info->uses_depth, "summary",
+                              info->summary ? info->summary : "", "available", !info->unavailable));
+    return json_pack("{so}", "strategies", list);
 }
 
 static void print_table(poisson_simulation *simulation) {
@@ -44,8 +41,7 @@ static void print_table(poisson_simulation *simulation) {
 
 int command_strategies(const struct arguments *arguments, poisson_simulation *simulation) {
     if (arguments->json)
-        print_json(simulation);
-    else
-        print_table(simulation);
+        return print_json(strategies_json(simulation));
+    print_table(simulation);
     return 0;
 }

@@ -5,22 +5,17 @@
 #include "cli/console.h"
 #include "poisson_verify.h"
 
-static void print_tally_member(const char *name, poisson_tally tally) {
-    printf(", \"%s\": {\"passed\": %d, \"failed\": %d, \"declined\": %d}", name, tally.passed,
-           tally.failed, tally.declined);
+static json_t *tally_json(poisson_tally tally) {
+    return json_pack("{si si si}", "passed", tally.passed, "failed", tally.failed, "declined",
+                     tally.declined);
 }
 
-static void print_object(void *context, const poisson_verdict *verdict) {
-    int *printed = context;
-    printf("%s{\"name\": ", (*printed)++ ? ", " : "");
-    print_json_string(verdict->strategy);
-    print_text_member("backend", backend_name(verdict->backend));
-    print_text_member("device", verdict->device);
-    print_text_member("unavailable", verdict->unavailable);
-    print_tally_member("passes", verdict->passes);
-    print_tally_member("answers", verdict->answers);
-    print_text_member("failure", verdict->failure);
-    putchar('}');
+static void append_verdict(void *list, const poisson_verdict *verdict) {
+    json_append(list,
+                json_pack("{ss ss ss? ss? so so ss?}", "name", verdict->strategy, "backend",
+                          backend_name(verdict->backend), "device", verdict->device, "unavailable",
+                          verdict->unavailable, "passes", tally_json(verdict->passes), "answers",
+                          tally_json(verdict->answers), "failure", verdict->failure));
 }
 
 static void print_tally(poisson_tally tally, const char *cases) {
@@ -48,11 +43,10 @@ static void print_line(void *context, const poisson_verdict *verdict) {
 }
 
 static int verify_as_json(poisson_simulation *simulation) {
-    int printed = 0;
-    fputs("{\"strategies\": [", stdout);
-    const poisson_code code = poisson_verify(simulation, print_object, &printed);
-    printf("], \"verified\": %s}\n", code == POISSON_OK ? "true" : "false");
-    return complain_of(simulation, code);
+    json_t *list = json_array();
+    const poisson_code code = poisson_verify(simulation, append_verdict, &list);
+    const int unprinted = print_json(json_pack("{so sb}", "strategies", list, "verified", !code));
+    return code ? complain_of(simulation, code) : unprinted;
 }
 
 int command_verify(const struct arguments *arguments, poisson_simulation *simulation) {

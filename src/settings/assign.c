@@ -2,348 +2,42 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
-#include "base/limits.h"
-#include "settings/cursor.h"
-#include "settings/store.h"
-#include "settings/unknown.h"
+#include "settings/convert.h"
+#include "settings/lookup.h"
+#include "settings/scanner.h"
 
-static struct origin origin_at(const struct target *target, struct location location) {
-    struct origin origin = {.given = true, .place = location.place, .line = location.line};
-    memcpy(origin.key, target->key, sizeof origin.key);
-    return origin;
+#define REFUSE(target, ...) FAIL_SETTING(assignment->error, &(target)->origin, __VA_ARGS__)
+
+void release(const struct target *target) {
+    const struct setting *setting = target->setting;
+    for (int i = 0; has_members(setting) && setting->members[i].name; i++)
+        release(&(struct target){&setting->members[i], .base = target_value(target)});
+    for (int i = 0; setting->type == TYPE_LIST && i < target_count(target); i++) {
+        const struct target item = target_item(target, i);
+        release(&item);
+    }
+    if (setting->type == TYPE_FIELD)
+        formula_free(((struct field *)target_value(target))->formula);
+    if (setting->type == TYPE_LIST || holds_text(setting))
+        free(*(void **)target_value(target));
 }
 
-static void mark_changed(struct settings *settings, const struct target *target) {
-    settings->changed |= target->setting->changes;
-    settings->unnoted |= target->setting->changes;
-}
+/* Reading, into storage that is all zeros. After a failure it must still be released. */
 
-void mark_given(struct settings *settings, const struct target *target, struct location location) {
+static bool read_value(const struct assignment *assignment, struct target target,
+                       const struct value *value);
+
+static void record_origin(const struct assignment *assignment, const struct target *target) {
     if (target_origin(target))
-        *target_origin(target) = origin_at(target, location);
-    if (target->setting->type == TYPE_FIELD)
-        ((struct field *)target_value(target))->revision = ++settings->revision;
-    mark_changed(settings, target);
+        *target_origin(target) = target->origin;
+    if (target->setting->type == TYPE_FIELD && target->origin.given)
+        ((struct field *)target_value(target))->revision = ++assignment->settings->revision;
 }
 
-/* The same key, but stored at `value`: a new value is built there, and moved in once it is whole.
- */
-static struct target stand_in(const struct target *target, void *value, struct setting *setting) {
-    struct target other = *target;
-    *setting = *target->setting;
-    setting->origin -= setting->offset;
-    setting->offset = 0;
-    other.setting = setting;
-    other.base = value;
-    return other;
-}
-
-static bool replace_if(bool built, const struct target *target, const struct target *fresh,
-                       size_t size) {
-    release(built ? target : fresh);
-    if (built)
-        memcpy(target_value(target), target_value(fresh), size);
-    return built;
-}
-
-static bool assign_members(struct assignment *assignment, const struct target *target,
-                           const struct value *group) {
-    for (const struct value *item = group->items; item < group->items + group->count; item++) {
-        const size_t length = strlen(item->name);
-        const struct setting *member = find_member(target->setting, item->name, length);
-        if (!member)
-            return refuse_unknown_key(target, item->name, length, item->location,
-                                      assignment->error);
-        const struct target inner = target_member(target, member);
-        if (!assign(assignment, &inner, item))
-            return false;
-    }
-    return true;
-}
-
-static bool names_array_file(const char *text) {
-    static const char *const extensions[] = {".npy", ".csv", ".tsv", ".txt", ".dat", ".h5", ".png"};
-    const char *dot = strrchr(text, '.');
-    for (size_t i = 0; dot && i < sizeof extensions / sizeof *extensions; i++)
-        if (same_word(dot, strlen(dot), extensions[i]))
-            return true;
-    return false;
-}
-
-static bool read_formula(const struct conversion *conversion, const char *text,
-                         struct field *field) {
-    if (names_array_file(text))
-        return REFUSE(conversion, "`%s` is no formula; to read a file, write { file = \"%s\"; }",
-                      excerpt(text, SIZE_MAX).text, excerpt(text, SIZE_MAX).text);
-    field->formula = formula_compile(text, conversion->error);
-    if (!field->formula) {
-        origin_prefix(conversion->error, &conversion->origin);
-        return false;
-    }
-    const unsigned uses = formula_uses(field->formula);
-    if (uses & FORMULA_T && !(conversion->setting->flags & ALLOWS_TIME))
-        return REFUSE(conversion, "this field cannot depend on t; only the source, `exact`, and "
-                                  "the values, fluxes and ambients of sides and regions can");
-    if (uses) {
-        field->kind = FIELD_FORMULA;
-        return true;
-    }
-    const bool evaluated = constant_value(field->formula, &field->number, conversion->error);
-    formula_free(field->formula);
-    field->formula = NULL;
-    return evaluated && check_number(conversion, field->number);
-}
-
-static bool read_field(struct assignment *assignment, const struct target *target,
-                       const struct conversion *conversion, const struct value *value) {
-    struct field *field = target_value(target);
-    if (value->kind == VALUE_ARRAY) {
-        field->kind = FIELD_ARRAY;
-        field->array = *value->array;
-        return true;
-    }
-    if (value->kind == VALUE_GROUP) {
-        field->kind = FIELD_FILE;
-        return assign_members(assignment, target, value) &&
-               (field->path || REFUSE(conversion, "no file is named; add file = \"a.npy\";"));
-    }
-    if (value->kind == VALUE_TEXT && !is_literal(value->text, &field->number))
-        return read_formula(conversion, value->text, field);
-    return convert_number(conversion, value, &field->number);
-}
-
-static bool assign_field(struct assignment *assignment, const struct target *target,
-                         const struct conversion *conversion, const struct value *value) {
-    struct field field = {0};
-    struct setting setting;
-    const struct target fresh = stand_in(target, &field, &setting);
-    return replace_if(read_field(assignment, &fresh, conversion, value), target, &fresh,
-                      sizeof field);
-}
-
-void infer_side_type(struct side *side) {
-    if (side->type_origin.given)
-        return;
-    if (side->transfer.origin.given || side->ambient.origin.given)
-        side->type = SIDE_ROBIN;
-    else
-        side->type = side->flux.origin.given ? SIDE_NEUMANN : SIDE_DIRICHLET;
-}
-
-static bool is_bare_field(const struct value *value) {
-    for (int i = 0; value->kind == VALUE_GROUP && i < value->count; i++)
-        if (strcmp(value->items[i].name, "file") == 0)
-            return true;
-    return value->kind != VALUE_GROUP;
-}
-
-static bool read_side(struct assignment *assignment, const struct target *target,
-                      const struct conversion *conversion, const struct value *value) {
-    if (!is_bare_field(value))
-        return assign_members(assignment, target, value);
-    const struct setting *type = &side_members[0];
-    for (int i = 0; value->kind == VALUE_TEXT && type->words[i]; i++)
-        if (same_word(value->text, strlen(value->text), type->words[i]))
-            return REFUSE(conversion,
-                          "a bare value holds the side fixed, and `%s` is no formula; "
-                          "write { type = \"%s\"; }",
-                          value->text, type->words[i]);
-    struct target held = target_member(target, &side_members[1]);
-    memcpy(held.key, target->key, sizeof held.key); /* The user wrote no `value`. */
-    return assign(assignment, &held, value);
-}
-
-static bool assign_side(struct assignment *assignment, const struct target *target,
-                        const struct conversion *conversion, const struct value *value) {
-    struct side side = {0};
-    struct setting setting;
-    const struct target fresh = stand_in(target, &side, &setting);
-    release(&fresh);
-    const bool built = read_side(assignment, &fresh, conversion, value);
-    infer_side_type(&side);
-    return replace_if(built, target, &fresh, sizeof side);
-}
-
-static bool name_region(struct region *region, int index, const char *name, struct error *error) {
-    struct phrase numbered;
-    snprintf(numbered.text, sizeof numbered.text, "region_%d", index + 1);
-    name = name ? name : numbered.text;
-    region->name = text_copy(name, strlen(name), error);
-    return region->name != NULL;
-}
-
-static bool check_region_count(int count, const struct origin *origin, struct error *error) {
-    return count <= LIMIT_REGIONS ||
-           FAIL_SETTING(error, origin,
-                        "%d regions are more than the limit of %d; let one region "
-                        "take a field as its value",
-                        count, LIMIT_REGIONS);
-}
-
-bool append_region(struct assignment *assignment, const char *name, struct location location) {
-    struct settings *settings = assignment->settings;
-    const int index = settings->region_count;
-    struct region region = {0};
-    const struct target target = target_region(&region, index);
-    const struct origin origin = origin_at(&target, location);
-    if (!check_region_count(index + 1, &origin, assignment->error))
-        return false;
-    struct region *regions = realloc(settings->regions, ((size_t)index + 1) * sizeof region);
-    if (!regions)
-        return FAIL_MACHINE(assignment->error, "out of memory; free some");
-    settings->regions = regions;
-    release(&target);
-    region.origin = origin;
-    if (!name_region(&region, index, name, assignment->error))
-        return false;
-    regions[settings->region_count++] = region;
-    return true;
-}
-
-/* Unless the value has another, the region keeps its name. */
-static bool assign_region(struct assignment *assignment, const struct target *target,
-                          const struct value *value) {
-    struct region region = {0};
-    struct setting setting;
-    const struct target fresh = stand_in(target, &region, &setting);
-    release(&fresh);
-    const struct region *old = target_value(target);
-    const bool built = name_region(&region, 0, old->name, assignment->error) &&
-                       assign_members(assignment, &fresh, value);
-    assignment->settings->changed |= built ? CHANGED_OPERATOR : 0;
-    return replace_if(built, target, &fresh, sizeof region);
-}
-
-static bool read_regions(struct assignment *assignment, const struct value *value) {
-    const bool is_list = value->kind == VALUE_LIST;
-    for (int i = 0; i < (is_list ? value->count : 1); i++) {
-        const struct value *item = is_list ? &value->items[i] : value;
-        if (!append_region(assignment, NULL, item->location))
-            return false;
-        const struct target region = target_region(&assignment->settings->regions[i], i);
-        if (!assign(assignment, &region, item))
-            return false;
-    }
-    return true;
-}
-
-static void swap_regions(struct settings *a, struct settings *b) {
-    struct region *regions = a->regions;
-    const int count = a->region_count;
-    a->regions = b->regions;
-    a->region_count = b->region_count;
-    b->regions = regions;
-    b->region_count = count;
-}
-
-static bool assign_regions(struct assignment *assignment, const struct target *target,
-                           const struct value *value) {
-    struct settings spare = {0};
-    swap_regions(assignment->settings, &spare);
-    const bool built = read_regions(assignment, value);
-    if (!built)
-        swap_regions(assignment->settings, &spare);
-    release(&(struct target){.setting = target->setting, .base = &spare});
-    return built;
-}
-
-/* `boundary = 0` stands for `boundary = { all = 0; }`, and leaves no side named. */
-static bool assign_all_sides(struct assignment *assignment, const struct target *boundary,
-                             const struct value *value) {
-    const struct target all = target_member(boundary, &boundary->setting->members[SIDE_COUNT]);
-    if (!assign(assignment, &all, value))
-        return false;
-    for (int i = 0; i < SIDE_COUNT; i++) {
-        const struct target side = target_member(boundary, &boundary->setting->members[i]);
-        release(&side);
-    }
-    return true;
-}
-
-/* A later file or setter that gives one of the two replaces the other. */
-static bool assign_run_length(struct assignment *assignment, const struct target *target,
-                              const struct conversion *conversion, const struct value *value) {
-    struct settings *settings = assignment->settings;
-    if (assignment->ends_run)
-        return REFUSE(conversion, "both `steps` and `end` are given; keep one");
-    if (!store_plain(target, conversion, value))
-        return false;
-    assignment->ends_run = true;
-    if (target_value(target) == &settings->time.end) {
-        settings->time.steps = 0;
-        settings->origins[KEY_TIME_STEPS].given = false;
-    } else if (settings_given(settings, KEY_TIME_END)) {
-        settings->time.end = 0;
-        settings->origins[KEY_TIME_END].given = false;
-        settings->changed |= CHANGED_TIME;
-    }
-    return true;
-}
-
-static bool assign_by_type(struct assignment *assignment, const struct target *target,
-                           const struct conversion *conversion, const struct value *value) {
-    const struct origin *origins = assignment->settings->origins;
-    const struct origin *origin = target_origin(target);
-    switch (target->setting->type) {
-    case TYPE_GROUP:
-        if (origin == &origins[KEY_BOUNDARY] && is_bare_field(value))
-            return assign_all_sides(assignment, target, value);
-        return value->kind == VALUE_GROUP ? assign_members(assignment, target, value)
-                                          : refuse_value(conversion, value);
-    case TYPE_SIDE:
-        return assign_side(assignment, target, conversion, value);
-    case TYPE_REGIONS:
-        return check_region_count(value->count, &conversion->origin, assignment->error) &&
-               assign_regions(assignment, target, value);
-    case TYPE_REGION:
-        return value->kind == VALUE_GROUP ? assign_region(assignment, target, value)
-                                          : refuse_value(conversion, value);
-    case TYPE_FIELD:
-        return assign_field(assignment, target, conversion, value);
-    default:
-        if (origin == &origins[KEY_TIME_STEPS] || origin == &origins[KEY_TIME_END])
-            return assign_run_length(assignment, target, conversion, value);
-        return store_plain(target, conversion, value);
-    }
-}
-
-bool assign(struct assignment *assignment, const struct target *target, const struct value *value) {
-    const struct conversion conversion = {target->setting, origin_at(target, value->location),
-                                          assignment->error};
-    if (!assign_by_type(assignment, target, &conversion, value))
-        return false;
-    mark_given(assignment->settings, target, value->location);
-    return true;
-}
-
-static bool assign_parsed(struct assignment *assignment, const struct target *target,
-                          const char *text, struct location location) {
-    const struct passage passage = {text, location, target->key, LIMIT_TEXT_BYTES,
-                                    &assignment->settings->inputs};
-    struct document document;
-    if (!document_open(&document, &passage, assignment->error))
-        return false;
-    const bool assigned = assign(assignment, target, document.root);
-    document_close(&document);
-    return assigned;
-}
-
-static bool assign_bracketed(struct assignment *assignment, const struct target *target,
-                             const char *text, struct location location) {
-    const size_t size = strlen(text) + sizeof "[]";
-    char *list = allocate(size, 1, assignment->error);
-    if (!list)
-        return false;
-    snprintf(list, size, "[%s]", text);
-    const bool assigned = assign_parsed(assignment, target, list, location);
-    free(list);
-    return assigned;
-}
-
-static bool takes_numbers(enum setting_type type) {
-    return type == TYPE_SIZE || type == TYPE_BLOCK || type == TYPE_INTERVAL || type == TYPE_RANGE ||
-           type == TYPE_PROBES;
+static bool takes_list(const struct setting *setting) {
+    return setting->most_items > 0;
 }
 
 /* "u.npy,u.png" is two files, and "a, b.npy" is one. */
@@ -358,45 +52,318 @@ static bool lists_files(const char *text) {
     return false;
 }
 
-bool assign_text(struct assignment *assignment, const struct target *target, const char *text,
-                 struct location location) {
-    const enum setting_type type = target->setting->type;
+/* Calls `use` with the value that a setter's text stands for. Plain text allocates nothing. */
+static bool with_text(const struct assignment *assignment, const struct target *target,
+                      const char *text,
+                      bool (*use)(const struct assignment *, struct target, const struct value *)) {
+    const struct setting *setting = target->setting;
     const char *start = skip_spaces(text);
-    const bool takes_list = takes_numbers(type) || type == TYPE_OUTPUTS || type == TYPE_REGIONS;
-    if (strnlen(text, LIMIT_TEXT_BYTES) == LIMIT_TEXT_BYTES) {
-        const struct origin origin = origin_at(target, location);
-        return FAIL_SETTING(assignment->error, &origin,
-                            "the value is longer than the limit of %d MiB; shorten it",
-                            LIMIT_TEXT_BYTES >> 20);
-    }
-    if (*start == '{' || *start == '[' || (*start == '(' && takes_list) || starts_string(start))
-        return assign_parsed(assignment, target, text, location);
-    if (takes_numbers(type) || (type == TYPE_OUTPUTS && lists_files(text)))
-        return assign_bracketed(assignment, target, text, location);
-    return assign(assignment, target,
-                  &(struct value){.kind = VALUE_TEXT, .text = text, .location = location});
+    if (!*start && !(setting->flags & ALLOWS_EMPTY))
+        return REFUSE(target, "the value is empty; give %s", expectation(setting).text);
+    if (strnlen(text, LIMIT_TEXT_BYTES) == LIMIT_TEXT_BYTES)
+        return REFUSE(target, "the value is longer than the limit of %d MiB; shorten it",
+                      LIMIT_TEXT_BYTES >> 20);
+    const bool takes_files = setting->type == TYPE_LIST && holds_text(setting->members);
+    const bool is_delimited = *start == '{' || *start == '[' || starts_string(start) ||
+                              (*start == '(' && takes_list(setting));
+    if (!is_delimited && !(takes_files ? lists_files(text) : takes_list(setting)))
+        return use(assignment, *target, &(struct value){VALUE_TEXT, .text = text});
+    struct document document;
+    if (!document_open(&document, is_delimited ? DOCUMENT_VALUE : DOCUMENT_ITEMS, text,
+                       target->origin, LIMIT_TEXT_BYTES, &assignment->settings->inputs,
+                       assignment->error))
+        return false;
+    const bool used = use(assignment, *target, document.root);
+    document_close(&document);
+    return used;
 }
 
-bool assign_default(struct assignment *assignment, const struct target *target) {
+static bool read_default(const struct assignment *assignment, struct target target) {
+    const struct setting *setting = target.setting;
+    target.origin.given = false;
+    target.origin.place = NULL;
+    target.origin.line = 0;
+    if (setting->fallback)
+        return with_text(assignment, &target, setting->fallback, read_value);
+    for (int i = 0; has_members(setting) && setting->members[i].name; i++)
+        if (!read_default(assignment, target_member(&target, &setting->members[i])))
+            return false;
+    record_origin(assignment, &target);
+    return true;
+}
+
+/* Unless the word that selects among a group's members is given, those that are given imply it. */
+static void imply_selection(const struct target *group) {
+    const struct target word = target_member(group, group->setting->members);
+    if (!(word.setting->flags & SELECTS) || target_given(&word))
+        return;
+    target_set_number(&word, 0, 0);
+    for (const struct setting *member = word.setting; member->name; member++)
+        if (member->used_by && target_given(&(struct target){member, .base = word.base}))
+            target_set_number(&word, 0, ffs((int)member->used_by) - 1);
+}
+
+/* Whether a field stands in place of the group: `x_min = 5`, `boundary = { file = "a.npy"; }`. */
+static bool is_bare(const struct setting *setting, const struct value *value) {
+    return setting->bare && (value->kind != VALUE_GROUP || value_member(value, "file"));
+}
+
+static bool keeps_other_members(const struct setting *setting, const struct value *value) {
+    return setting->type == TYPE_SECTION && value && !is_bare(setting, value);
+}
+
+static bool read_bare(const struct assignment *assignment, const struct target *group,
+                      const struct value *value) {
+    const struct setting *first = group->setting->members;
+    for (int i = 0; first->flags & SELECTS && value->text && first->words[i]; i++)
+        if (same_word(value->text, strlen(value->text), first->words[i]))
+            return REFUSE(group, "`%s` is no formula; write { %s = \"%s\"; }", value->text,
+                          first->name, first->words[i]);
+    struct target inner = target_member(group, find_member(group->setting, group->setting->bare));
+    if (inner.setting->type == TYPE_FIELD)
+        inner.origin = group->origin; /* The user wrote no `value`. */
+    return read_value(assignment, inner, value);
+}
+
+static bool read_members(const struct assignment *assignment, const struct target *group,
+                         const struct value *value) {
+    for (int i = 0; i < value->count; i++) {
+        const struct value *item = &value->items[i];
+        struct target inner = *group;
+        inner.origin.place = item->place;
+        inner.origin.line = item->line;
+        if (!lookup_member(&inner, item->name, assignment->error))
+            return false;
+        const char *excluded = inner.setting->excludes;
+        const struct value *rival = excluded ? value_member(value, excluded) : NULL;
+        if (rival && rival < item)
+            return REFUSE(&inner, "both `%s` and `%s` are given; keep one", excluded, item->name);
+        if (!read_value(assignment, inner, item))
+            return false;
+    }
+    return true;
+}
+
+static bool read_group(const struct assignment *assignment, const struct target *group,
+                       const struct value *value) {
+    const struct setting *setting = group->setting;
+    const bool bare = is_bare(setting, value);
+    if (!bare && value->kind != VALUE_GROUP)
+        return refuse_value(group, value, assignment->error);
+    if (!(bare ? read_bare : read_members)(assignment, group, value))
+        return false;
+    if (keeps_other_members(setting, value))
+        return true;
+    for (const struct setting *member = setting->members; member->name; member++) {
+        const bool named = bare ? strcmp(member->name, setting->bare) == 0
+                                : value_member(value, member->name) != NULL;
+        if (!named && !read_default(assignment, target_member(group, member)))
+            return false;
+    }
+    imply_selection(group);
+    return true;
+}
+
+/* An item that needs a name and has none is "region_1" and so on. */
+static bool name_item(const struct assignment *assignment, const struct target *item, int index,
+                      const char *name) {
+    if (!target_name(item) || *target_name(item))
+        return true;
+    struct phrase numbered;
+    snprintf(numbered.text, sizeof numbered.text, "%s_%d", item->setting->name, index + 1);
+    return read_value(assignment, target_member(item, find_member(item->setting, "name")),
+                      &(struct value){VALUE_TEXT, .text = name ? name : numbered.text});
+}
+
+/* Adds items that are all zeros. */
+static bool grow_list(const struct assignment *assignment, const struct target *list, int count) {
+    if (count > list->setting->most_items)
+        return REFUSE(list, "%d %ss are more than the limit of %d; give fewer", count,
+                      list->setting->members->name, list->setting->most_items);
+    void **items = target_value(list);
+    void *grown = allocate((size_t)count, list->setting->item_size, assignment->error);
+    if (!grown)
+        return false;
+    if (*items)
+        memcpy(grown, *items, (size_t)target_count(list) * list->setting->item_size);
+    free(*items);
+    *items = grown;
+    target_set_count(list, count);
+    return true;
+}
+
+static bool read_list(const struct assignment *assignment, const struct target *list,
+                      const struct value *value) {
+    /* A single item needs no brackets, even if it has its own: `probes = [0.5, 0.5]`. */
+    const bool is_single =
+        value->kind != VALUE_LIST || (takes_list(list->setting->members) && value->count > 0 &&
+                                      value->items[0].kind != VALUE_LIST);
+    if (!grow_list(assignment, list, is_single ? 1 : value->count))
+        return false;
+    for (int i = 0; i < target_count(list); i++) {
+        const struct target item = target_item(list, i);
+        if (!read_value(assignment, item, is_single ? value : &value->items[i]) ||
+            !name_item(assignment, &item, i, NULL))
+            return false;
+    }
+    return true;
+}
+
+static bool read_by_type(const struct assignment *assignment, const struct target *target,
+                         const struct value *value) {
+    const enum setting_type type = target->setting->type;
+    if (type == TYPE_SECTION || type == TYPE_GROUP)
+        return read_group(assignment, target, value);
+    if (type == TYPE_LIST)
+        return read_list(assignment, target, value);
+    if (type != TYPE_FIELD || value->kind != VALUE_GROUP)
+        return convert(target, value, assignment->error);
+    struct field *field = target_value(target);
+    field->kind = FIELD_FILE;
+    return read_group(assignment, target, value) &&
+           (field->path || REFUSE(target, "no file is named; add file = \"a.npy\";"));
+}
+
+static bool read_value(const struct assignment *assignment, struct target target,
+                       const struct value *value) {
+    if (value->place) {
+        target.origin.place = value->place;
+        target.origin.line = value->line;
+    }
+    if (!read_by_type(assignment, &target, value))
+        return false;
+    record_origin(assignment, &target);
+    return true;
+}
+
+/* Moving what has been read into the settings. */
+
+static void mark_changed(struct settings *settings, const struct setting *setting) {
+    settings->changed |= setting->changes;
+    settings->unnoted |= setting->changes;
+}
+
+/* Restores the default of a member that is given and can no longer be. Such members have plain
+ * numbers as defaults, or none, so this cannot fail. */
+static void drop(const struct assignment *assignment, const struct target *group,
+                 const struct setting *member) {
+    const struct target target = target_member(group, member);
+    if (target_given(&target))
+        assign(&(struct assignment){assignment->settings, .error = assignment->error}, &target,
+               NULL);
+}
+
+static void move(const struct assignment *assignment, const struct target *target, void *from,
+                 const struct value *value) {
     const struct setting *setting = target->setting;
-    struct origin *origin = target_origin(target);
-    if (setting->type == TYPE_GROUP) {
-        for (const struct setting *member = setting->members; member->name; member++) {
-            const struct target inner = target_member(target, member);
-            if (!assign_default(assignment, &inner))
-                return false;
-        }
-    } else if (!setting->fallback) {
+    const bool keeps = keeps_other_members(setting, value);
+    for (int i = 0; setting->type == TYPE_SECTION && setting->members[i].name; i++) {
+        const struct target inner = target_member(target, &setting->members[i]);
+        const struct value *item = keeps ? value_member(value, inner.setting->name) : NULL;
+        if (item || !keeps)
+            move(assignment, &inner, from, item);
+        if (item && inner.setting->excludes)
+            drop(assignment, target, find_member(setting, inner.setting->excludes));
+    }
+    char **name = target_name(&(struct target){setting, .base = from});
+    if (name && !*name) { /* An item keeps its name unless it is given another. */
+        *name = *target_name(target);
+        *target_name(target) = NULL;
+    }
+    if (setting->type != TYPE_SECTION)
         release(target);
-    } else if (!assign_text(assignment, target, setting->fallback, (struct location){0})) {
+    const struct slot slots[] = {setting->value, setting->origin, setting->count};
+    for (int i = 0; i < 3; i++)
+        memcpy((char *)target->base + slots[i].offset, (char *)from + slots[i].offset,
+               slots[i].size);
+    mark_changed(assignment->settings, setting);
+}
+
+/* With no value, it restores the default. */
+static bool replace(const struct assignment *assignment, struct target target,
+                    const struct value *value) {
+    struct settings storage = {0}; /* No structure that holds a key is larger. */
+    const struct target fresh = {target.setting, &storage, target.origin};
+    const bool read =
+        value ? read_value(assignment, fresh, value) : read_default(assignment, fresh);
+    if (read)
+        move(assignment, &target, &storage, value);
+    else
+        release(&fresh);
+    return read;
+}
+
+/* Following a dotted key. */
+
+/* Keeps a group consistent after one of its members was set alone. */
+static void update_parent(const struct assignment *assignment, const struct target *parent,
+                          const struct setting *changed) {
+    const struct setting *setting = parent->setting;
+    struct field *field = target_value(parent);
+    const bool is_file = setting->type == TYPE_FIELD && field->path;
+    if (is_file) {
+        formula_free(field->formula);
+        field->formula = NULL;
+        field->number = 0;
+        field->kind = FIELD_FILE;
+    }
+    if (is_file || ((assignment->text || assignment->value) && !target_given(parent))) {
+        record_origin(assignment, parent);
+        mark_changed(assignment->settings, setting);
+    }
+    if (!has_members(setting))
+        return;
+    imply_selection(parent);
+    for (const struct setting *member = setting->members; member->name; member++)
+        if (changed->flags & SELECTS && !target_uses(parent, member))
+            drop(assignment, parent, member);
+    if (changed->excludes && (assignment->text || assignment->value))
+        drop(assignment, parent, find_member(setting, changed->excludes));
+}
+
+static bool assign_new_item(const struct assignment *assignment, const struct target *list,
+                            const struct key_step *step) {
+    const int index = target_count(list);
+    if (!grow_list(assignment, list, index + 1))
+        return false;
+    const struct target item = target_item(list, index);
+    if (!read_value(assignment, item, &(struct value){.kind = VALUE_GROUP}) ||
+        !name_item(assignment, &item, index, step->is_index ? NULL : step->name) ||
+        !assign(assignment, &item, step->rest)) {
+        release(&item);
+        target_set_count(list, index);
         return false;
     }
-    if (setting->type == TYPE_FIELD)
-        ((struct field *)target_value(target))->revision = 0;
-    if (origin) {
-        *origin = origin_at(target, (struct location){0});
-        origin->given = false;
+    record_origin(assignment, list);
+    mark_changed(assignment->settings, list->setting);
+    return true;
+}
+
+bool assign(const struct assignment *assignment, const struct target *target, const char *key) {
+    if (!key)
+        return assignment->text ? with_text(assignment, target, assignment->text, replace)
+                                : replace(assignment, *target, assignment->value);
+    const struct setting *setting = target->setting;
+    const bool gives = assignment->text || assignment->value;
+    const struct key_step step = first_step(key);
+    if (gives && setting->type == TYPE_LIST && has_members(setting->members) &&
+        lookup_index(target, &step) == target_count(target))
+        return assign_new_item(assignment, target, &step);
+    struct target inner = *target;
+    if (!lookup_step(&inner, &step, assignment->error))
+        return false;
+    if (!gives && !step.rest &&
+        (setting->type == TYPE_LIST || target_value(&inner) == target_name(target)))
+        return REFUSE(&inner, "it has no default; set the whole list anew");
+    if (setting->type == TYPE_FIELD && !step.rest) {
+        const bool is_path = inner.setting->type == TYPE_INPUT;
+        if (is_path && !gives)
+            return assign(assignment, target, NULL);
+        if (!is_path && gives && !((struct field *)target_value(target))->path)
+            return REFUSE(&inner, "the field has no file; set %s.file first", target->origin.key);
     }
-    mark_changed(assignment->settings, target);
+    if (!assign(assignment, &inner, step.rest))
+        return false;
+    update_parent(assignment, target, inner.setting);
     return true;
 }

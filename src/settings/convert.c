@@ -9,23 +9,7 @@
 #include "base/number.h"
 #include "settings/source.h"
 
-static bool counts(const struct setting *setting) {
-    return setting->type == TYPE_INTEGER || setting->type == TYPE_COUNT ||
-           setting->type == TYPE_SIZE || setting->type == TYPE_BLOCK;
-}
-
-static struct phrase range_phrase(const struct setting *setting) {
-    struct phrase range = {""};
-    const bool above = setting->flags & ABOVE_LEAST;
-    if (setting->most >= INT32_MAX)
-        c_snprintf(range.text, sizeof range.text, above ? " above %.0f" : " of at least %.0f",
-                   setting->least);
-    else if (setting->most > 0)
-        c_snprintf(range.text, sizeof range.text,
-                   above ? " above %.0f and at most %.0f" : " from %.0f to %.0f", setting->least,
-                   setting->most);
-    return range;
-}
+#define REFUSE(...) FAIL_SETTING(error, &target->origin, __VA_ARGS__)
 
 static struct phrase list_words(const char *const *words) {
     struct phrase list = {""};
@@ -39,33 +23,24 @@ static struct phrase list_words(const char *const *words) {
 }
 
 struct phrase expectation(const struct setting *setting) {
-    static const char *const forms[] = {
-        [TYPE_GROUP] = "a group, as { key = value; }",
-        [TYPE_SIDE] = "a field, or a group such as { type = \"neumann\"; flux = 0; }",
-        [TYPE_REGIONS] =
-            "a list of groups, as ( { name = \"core\"; where = \"x < 0.1\"; value = 1; } )",
-        [TYPE_REGION] = "a group, as { name = \"core\"; where = \"x < 0.1\"; value = 1; }",
-        [TYPE_FIELD] = "a field",
-        [TYPE_FLAG] = "true or false",
-        [TYPE_NUMBER] = "a number",
-        [TYPE_INTEGER] = "a whole number",
-        [TYPE_COUNT] = "a whole number",
-        [TYPE_SIZE] = "[nx, ny] or [nx, ny, nz], whole numbers",
-        [TYPE_BLOCK] = "a list of one to three whole numbers",
-        [TYPE_INTERVAL] = "two numbers, as [low, high]",
-        [TYPE_RANGE] = "two numbers, as [black, white]",
-        [TYPE_NAME] = "a name",
-        [TYPE_TEXT] = "a name",
-        [TYPE_INPUT] = "a file name",
-        [TYPE_OUTPUT] = "a file name",
-        [TYPE_OUTPUTS] = "a list of file names",
-        [TYPE_PROBES] = "a list of points, as ( [0.5, 0.5], [0.1, 0.2] )"};
+    static const char *const forms[] = {[TYPE_SECTION] = "a group, as { key = value; }",
+                                        [TYPE_FIELD] = "a field",
+                                        [TYPE_FLAG] = "true or false",
+                                        [TYPE_NUMBER] = "a number",
+                                        [TYPE_WHOLE] = "a whole number",
+                                        [TYPE_NAME] = "a name",
+                                        [TYPE_TEXT] = "a name",
+                                        [TYPE_INPUT] = "a file name",
+                                        [TYPE_OUTPUT] = "a file name"};
     if (setting->type == TYPE_WORD)
         return list_words(setting->words);
+    const bool above = setting->flags & ABOVE_LEAST;
+    const char *format = above ? "%s above %.0f and at most %.0f" : "%s from %.0f to %.0f";
+    if (setting->most >= INT32_MAX)
+        format = above ? "%s above %.0f" : "%s of at least %.0f";
     struct phrase phrase;
-    snprintf(phrase.text, sizeof phrase.text, "%s", forms[setting->type]);
-    const size_t used = strlen(phrase.text);
-    snprintf(phrase.text + used, sizeof phrase.text - used, "%.32s", range_phrase(setting).text);
+    c_snprintf(phrase.text, sizeof phrase.text, setting->most > 0 ? format : "%s",
+               setting->form ? setting->form : forms[setting->type], setting->least, setting->most);
     return phrase;
 }
 
@@ -83,20 +58,19 @@ static struct phrase value_phrase(const struct value *value) {
 }
 
 static const char *hint_for(const struct setting *setting, const struct value *value) {
-    const bool takes_numbers = setting->type == TYPE_INTERVAL || setting->type == TYPE_RANGE ||
-                               setting->type == TYPE_PROBES || setting->type == TYPE_NUMBER;
     if (setting->type == TYPE_FIELD)
         return ": a number, a formula in quotes, or { file = \"a.npy\"; }";
-    if (takes_numbers && value->kind == VALUE_LIST && value->count > 2)
+    if (setting->type == TYPE_NUMBER && value->kind == VALUE_LIST && value->count > 2)
         return ", with decimal points and not commas";
-    if (value->kind == VALUE_TEXT && (takes_numbers || counts(setting)) && is_digit(*value->text))
+    if ((setting->type == TYPE_NUMBER || setting->type == TYPE_WHOLE) &&
+        value->kind == VALUE_TEXT && is_digit(*value->text))
         return ", with no unit, space or comma inside a number";
     return "";
 }
 
-bool refuse_value(const struct conversion *conversion, const struct value *value) {
-    return REFUSE(conversion, "%s is of the wrong type; give %s%s", value_phrase(value).text,
-                  expectation(conversion->setting).text, hint_for(conversion->setting, value));
+bool refuse_value(const struct target *target, const struct value *value, struct error *error) {
+    return REFUSE("%s is of the wrong type; give %s%s", value_phrase(value).text,
+                  expectation(target->setting).text, hint_for(target->setting, value));
 }
 
 static size_t hexadecimal_length(const char *text) {
@@ -105,7 +79,8 @@ static size_t hexadecimal_length(const char *text) {
     return digits ? 2 + digits : 0;
 }
 
-bool is_literal(const char *text, double *number) {
+/* Whether the text is one plain number, which may then be NaN if it does not fit a double. */
+static bool is_literal(const char *text, double *number) {
     text = skip_spaces(text);
     const size_t minus = prefix_length(text, "-") + prefix_length(text, "\u2212");
     text += minus ? minus : prefix_length(text, "+");
@@ -123,40 +98,37 @@ bool is_literal(const char *text, double *number) {
     return true;
 }
 
-bool constant_value(const struct formula *formula, double *number, struct error *error) {
-    const double x = 0;
-    return formula_row(formula, &x, 1, 0, 0, 0, number) ||
-           FAIL_MACHINE(error, "out of memory; free some");
-}
-
-bool check_number(const struct conversion *conversion, double number) {
-    const struct setting *setting = conversion->setting;
+static bool check_number(const struct target *target, double number, struct error *error) {
+    const struct setting *setting = target->setting;
     if (!isfinite(number))
-        return REFUSE(conversion, "the value is NaN, infinite, or beyond the range of a double; "
-                                  "give a finite one");
-    if (counts(setting) && number != floor(number))
-        return REFUSE(conversion, "%s is not a whole number; give %s", number_phrase(number).text,
+        return REFUSE(
+            "the value is NaN, infinite, or beyond the range of a double; give a finite one");
+    if (setting->type == TYPE_WHOLE && number != floor(number))
+        return REFUSE("%s is not a whole number; give %s", number_phrase(number).text,
                       expectation(setting).text);
     const bool too_low =
         setting->flags & ABOVE_LEAST ? number <= setting->least : number < setting->least;
     if (setting->most == 0 || (!too_low && number <= setting->most))
         return true;
     if (!too_low && setting->most >= INT32_MAX)
-        return REFUSE(conversion, "%s is out of range; give at most %s", number_phrase(number).text,
+        return REFUSE("%s is out of range; give at most %s", number_phrase(number).text,
                       number_phrase(setting->most).text);
-    return REFUSE(conversion, "%s is out of range; give %s", number_phrase(number).text,
+    return REFUSE("%s is out of range; give %s", number_phrase(number).text,
                   expectation(setting).text);
 }
 
-static bool convert_constant(const struct conversion *conversion, const struct value *value,
-                             double *number) {
-    struct formula *formula = formula_compile(value->text, conversion->error);
-    const bool constant = formula && formula_uses(formula) == 0;
-    const bool done = constant && constant_value(formula, number, conversion->error);
-    if (!constant && (formula || conversion->error->code == POISSON_ERROR_INPUT))
-        refuse_value(conversion, value);
-    formula_free(formula);
-    return done;
+/* Leaves a formula only if the text has variables, and otherwise its value. */
+static bool evaluate(const char *text, double *number, struct formula **formula,
+                     struct error *error) {
+    if (is_literal(text, number))
+        return true;
+    *formula = formula_compile(text, error);
+    if (!*formula || formula_uses(*formula))
+        return *formula != NULL;
+    const bool evaluated = formula_row(*formula, &(double){0}, 1, 0, 0, 0, number);
+    formula_free(*formula);
+    *formula = NULL;
+    return evaluated || FAIL_MACHINE(error, "out of memory; free some");
 }
 
 /* 10.000 is ten to some people, and ten thousand to others. */
@@ -165,33 +137,81 @@ static bool may_be_thousands(const char *text) {
     return point > text && point <= text + 3 && *text != '0' && strcmp(point, ".000") == 0;
 }
 
-bool convert_number(const struct conversion *conversion, const struct value *value,
-                    double *number) {
+static bool convert_number(const struct target *target, const struct value *value, double *number,
+                           struct error *error) {
+    *number = value->number;
     if (value->kind == VALUE_NUMBER)
-        *number = value->number;
-    else if (value->kind != VALUE_TEXT)
-        return refuse_value(conversion, value);
-    else if (counts(conversion->setting) && may_be_thousands(value->text))
-        return REFUSE(conversion, "%s is ambiguous; write a whole number with no separator",
-                      value->text);
-    else if (!is_literal(value->text, number) && !convert_constant(conversion, value, number))
-        return false;
-    return check_number(conversion, *number);
+        return check_number(target, *number, error);
+    if (value->kind != VALUE_TEXT)
+        return refuse_value(target, value, error);
+    if (target->setting->type == TYPE_WHOLE && may_be_thousands(value->text))
+        return REFUSE("%s is ambiguous; write a whole number with no separator", value->text);
+    struct formula *formula = NULL;
+    if (!evaluate(value->text, number, &formula, error))
+        return error->code == POISSON_ERROR_INPUT && refuse_value(target, value, error);
+    if (!formula)
+        return check_number(target, *number, error);
+    formula_free(formula);
+    return refuse_value(target, value, error);
 }
 
-int convert_numbers(const struct conversion *conversion, const struct value *value, int fewest,
-                    int most, double *numbers) {
-    const bool is_list = value->kind == VALUE_LIST;
+static bool convert_numbers(const struct target *target, const struct value *value,
+                            struct error *error) {
+    const struct setting *setting = target->setting;
+    const bool is_list = value->kind == VALUE_LIST && setting->most_items > 0;
     const int count = is_list ? value->count : 1;
-    if (count < fewest || count > most) {
-        (void)REFUSE(conversion, "%s does not fit; give %s%s", value_phrase(value).text,
-                     expectation(conversion->setting).text, hint_for(conversion->setting, value));
-        return 0;
+    if (count < setting->fewest_items || (is_list && count > setting->most_items))
+        return REFUSE("%s does not fit; give %s%s", value_phrase(value).text,
+                      expectation(setting).text, hint_for(setting, value));
+    for (int i = 0; i < count || i < setting->most_items; i++) {
+        double number = setting->type == TYPE_WHOLE ? 1 : 0;
+        if (i < count &&
+            !convert_number(target, is_list ? &value->items[i] : value, &number, error))
+            return false;
+        target_set_number(target, i, number);
     }
-    for (int i = 0; i < count; i++)
-        if (!convert_number(conversion, is_list ? &value->items[i] : value, &numbers[i]))
-            return 0;
-    return count;
+    target_set_count(target, count);
+    if (setting->type != TYPE_NUMBER || setting->most_items != 2)
+        return true;
+    const double *ends = target_value(target);
+    if (setting->flags & RISING && ends[0] >= ends[1])
+        return REFUSE("%s is not below %s; give the lower end first", number_phrase(ends[0]).text,
+                      number_phrase(ends[1]).text);
+    return check_number(target, ends[1] - ends[0], error);
+}
+
+static bool names_array_file(const char *text) {
+    static const char *const extensions[] = {".npy", ".csv", ".tsv", ".txt", ".dat", ".h5", ".png"};
+    const char *dot = strrchr(text, '.');
+    for (size_t i = 0; dot && i < sizeof extensions / sizeof *extensions; i++)
+        if (same_word(dot, strlen(dot), extensions[i]))
+            return true;
+    return false;
+}
+
+static bool convert_field(const struct target *target, const struct value *value,
+                          struct error *error) {
+    struct field *field = target_value(target);
+    if (value->kind == VALUE_ARRAY) {
+        field->kind = FIELD_ARRAY;
+        field->array = *value->array;
+        return true;
+    }
+    if (value->kind != VALUE_TEXT)
+        return convert_number(target, value, &field->number, error);
+    if (names_array_file(value->text))
+        return REFUSE("%s is no formula; to read a file, write { file = \"%s\"; }",
+                      value_phrase(value).text, excerpt(value->text, SIZE_MAX).text);
+    if (!evaluate(value->text, &field->number, &field->formula, error)) {
+        origin_prefix(error, &target->origin);
+        return false;
+    }
+    if (!field->formula)
+        return check_number(target, field->number, error);
+    field->kind = FIELD_FORMULA;
+    return !field_uses_time(field) || target->setting->flags & ALLOWS_TIME ||
+           REFUSE("this field cannot depend on t; only the source, `exact`, and the values, fluxes "
+                  "and ambients of sides and regions can");
 }
 
 static size_t trim(const char **text) {
@@ -202,85 +222,72 @@ static size_t trim(const char **text) {
     return length;
 }
 
-/* What people call some of the words. It is suggested, not taken. */
-static const char *synonym(const char *text, size_t length) {
-    static const char *const pairs[][2] = {{"double", "float64"},    {"single", "float32"},
-                                           {"float", "float32"},     {"gpu", "cuda"},
-                                           {"mg", "multigrid"},      {"implicit", "backward_euler"},
-                                           {"vertex", "node"},       {"fixed", "dirichlet"},
-                                           {"insulated", "neumann"}, {"convection", "robin"}};
-    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
-        if (same_word(text, length, pairs[i][0]))
-            return pairs[i][1];
-    return NULL;
-}
-
-bool convert_word(const struct conversion *conversion, const struct value *value, int *index) {
-    if (value->kind != VALUE_TEXT)
-        return refuse_value(conversion, value);
+static bool convert_word(const struct target *target, const struct value *value,
+                         struct error *error) {
     const char *text = value->text;
     const size_t length = trim(&text);
-    const char *const *words = conversion->setting->words;
-    const char *meant = synonym(text, length);
-    struct guess guess = {.typed = meant ? meant : text, .length = meant ? strlen(meant) : length};
+    const char *const *words = target->setting->words;
+    struct guess guess = {.typed = text, .length = length};
     for (int i = 0; words[i]; i++) {
         if (same_word(text, length, words[i])) {
-            *index = i;
+            target_set_number(target, 0, i);
             return true;
         }
         guess_offer(&guess, words[i]);
     }
     if (guess.best)
-        return REFUSE(conversion, "%s is unknown; did you mean \"%s\"? It takes %s",
-                      value_phrase(value).text, guess.best, list_words(words).text);
-    return REFUSE(conversion, "%s is unknown; give %s", value_phrase(value).text,
-                  list_words(words).text);
+        return REFUSE("%s is unknown; did you mean \"%s\"? It takes %s", value_phrase(value).text,
+                      guess.best, list_words(words).text);
+    return REFUSE("%s is unknown; give %s", value_phrase(value).text, list_words(words).text);
 }
 
-bool convert_flag(const struct conversion *conversion, const struct value *value, bool *flag) {
+static bool convert_flag(const struct target *target, const struct value *value,
+                         struct error *error) {
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
     const struct phrase number = number_phrase(value->number);
     const char *text = value->kind == VALUE_NUMBER ? number.text : value->text;
     const size_t length = text ? trim(&text) : 0;
     for (size_t i = 0; text && i < sizeof words / sizeof *words; i++)
         if (same_word(text, length, words[i])) {
-            *flag = i % 2;
+            *(bool *)target_value(target) = i % 2;
             return true;
         }
-    return refuse_value(conversion, value);
+    return refuse_value(target, value, error);
 }
 
-static bool check_text(const struct conversion *conversion, const char *text) {
-    const enum setting_type type = conversion->setting->type;
-    const bool is_path = type != TYPE_NAME && type != TYPE_TEXT;
+static bool convert_text(const struct target *target, const char *text, struct error *error) {
+    const enum setting_type type = target->setting->type;
+    const bool is_path = type == TYPE_INPUT || type == TYPE_OUTPUT;
     const int limit = is_path ? LIMIT_PATH_BYTES : LIMIT_NAME_BYTES;
-    if (strlen(text) > (size_t)limit)
-        return REFUSE(conversion, "the name is longer than the limit of %d bytes; shorten it",
-                      limit);
     if (!*skip_spaces(text))
-        return REFUSE(conversion, "the name is empty; give one, or remove the key");
+        return target->setting->flags & ALLOWS_EMPTY ||
+               REFUSE("the name is empty; give one, or remove the key");
+    if (strlen(text) > (size_t)limit)
+        return REFUSE("the name is longer than the limit of %d bytes; shorten it", limit);
     if (has_control_character(text))
-        return REFUSE(conversion, "`%s` holds a line break or a control character; remove it",
+        return REFUSE("`%s` holds a line break or a control character; remove it",
                       excerpt(text, SIZE_MAX).text);
-    return is_path || is_utf8(text) ||
-           REFUSE(conversion, "`%s` is not UTF-8; use that", excerpt(text, SIZE_MAX).text);
+    if (!is_path && !is_utf8(text))
+        return REFUSE("`%s` is not UTF-8; use that", excerpt(text, SIZE_MAX).text);
+    const size_t length = type == TYPE_NAME ? trim(&text) : strlen(text);
+    char *copy = type == TYPE_INPUT ? source_relative_path(&target->origin, text, error)
+                                    : text_copy(text, length, error);
+    for (size_t i = 0; copy && type == TYPE_NAME && i < length; i++)
+        copy[i] = fold(copy[i]);
+    *(char **)target_value(target) = copy;
+    return copy != NULL;
 }
 
-char *convert_text(const struct conversion *conversion, const struct value *value) {
-    if (value->kind != VALUE_TEXT) {
-        refuse_value(conversion, value);
-        return NULL;
-    }
-    const char *text = value->text;
-    if (!check_text(conversion, text))
-        return NULL;
-    if (conversion->setting->type == TYPE_INPUT)
-        return source_relative_path(value->location.base, text, conversion->error);
-    if (conversion->setting->type != TYPE_NAME)
-        return text_copy(text, strlen(text), conversion->error);
-    const size_t length = trim(&text);
-    char *name = text_copy(text, length, conversion->error);
-    for (size_t i = 0; name && i < length; i++)
-        name[i] = fold(name[i]);
-    return name;
+bool convert(const struct target *target, const struct value *value, struct error *error) {
+    const enum setting_type type = target->setting->type;
+    if (type == TYPE_FIELD)
+        return convert_field(target, value, error);
+    if (type == TYPE_NUMBER || type == TYPE_WHOLE)
+        return convert_numbers(target, value, error);
+    if (type == TYPE_FLAG)
+        return convert_flag(target, value, error);
+    if (value->kind != VALUE_TEXT)
+        return refuse_value(target, value, error);
+    return type == TYPE_WORD ? convert_word(target, value, error)
+                             : convert_text(target, value->text, error);
 }

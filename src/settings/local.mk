@@ -1,13 +1,10 @@
 library_sources += src/settings/assign.c
 library_sources += src/settings/convert.c
-library_sources += src/settings/cursor.c
 library_sources += src/settings/describe.c
 library_sources += src/settings/document.c
-library_sources += src/settings/path.c
+library_sources += src/settings/lookup.c
 library_sources += src/settings/resolve.c
 library_sources += src/settings/scanner.c
 library_sources += src/settings/settings.c
 library_sources += src/settings/source.c
-library_sources += src/settings/store.c
 library_sources += src/settings/table.c
-library_sources += src/settings/unknown.c

@@ -73,8 +73,8 @@ static bool check_side(const struct side *side, struct error *error) {
                                        [SIDE_ROBIN] = "give `transfer` and `ambient`",
                                        [SIDE_PERIODIC] = "remove it"};
     for (const struct setting *member = side_members; member->name; member++) {
-        const struct origin *origin = (const struct origin *)((const char *)side + member->origin);
-        if (origin->given && !side_uses(side->type, member))
+        const struct origin *origin = target_origin(&(struct target){member, .base = (void *)side});
+        if (origin->given && member->used_by && !(member->used_by >> side->type & 1))
             return FAIL_SETTING(error, origin, "a %s side takes no `%s`; %s, or change its `type`",
                                 type_name(side->type), member->name, keys[side->type]);
     }
@@ -103,8 +103,10 @@ static void fill_sides(struct settings *settings) {
             !named->origin.given && all->origin.given && i < 2 * settings->grid.dimensions;
         const struct side *side = takes_all ? all : named;
         if (side->type != settings->sides[i].type ||
-            side->transfer.revision != settings->sides[i].transfer.revision)
+            side->transfer.revision != settings->sides[i].transfer.revision) {
             settings->changed |= CHANGED_OPERATOR;
+            settings->unnoted |= CHANGED_OPERATOR;
+        }
         settings->sides[i] = *side;
     }
 }
@@ -173,6 +175,14 @@ static bool check_time(const struct settings *settings, struct error *error) {
     return settings->time.end / settings->time.step <= LIMIT_COUNT ||
            FAIL_SETTING(error, &settings->origins[KEY_TIME_END],
                         "it takes more than the limit of 1e15 steps; give a longer step");
+}
+
+static bool check_block(const struct settings *settings, struct error *error) {
+    const int *block = settings->kernel.block;
+    const double threads = (double)block[0] * block[1] * block[2];
+    return threads <= INT32_MAX ||
+           FAIL_SETTING(error, &settings->origins[KEY_KERNEL_BLOCK],
+                        "no device can launch a block of %.0f threads; give fewer", threads);
 }
 
 static bool check_probe(const struct settings *settings, struct probe *probe, struct error *error) {
@@ -255,7 +265,7 @@ bool settings_resolve(struct settings *settings, const struct notes *notes, stru
         return false;
     fill_sides(settings);
     if (!check_periodic_pairs(settings, error) || !check_unnamed_sides(settings, error) ||
-        !check_time(settings, error))
+        !check_time(settings, error) || !check_block(settings, error))
         return false;
     for (int i = 0; i < settings->region_count; i++)
         if (!check_region(settings, i, error))

@@ -136,7 +136,7 @@ struct settings {
 struct settings *settings_create(struct error *error);
 void settings_free(struct settings *settings);
 
-/* These two set the keys that the text names. After a failure some of them may be set. */
+/* These two set the keys that the text names. A failure changes nothing, here and in setters. */
 bool settings_read_file(struct settings *settings, const char *path, struct error *error);
 /* `name` stands for the file in messages, and inputs are relative to its directory. */
 bool settings_read_text(struct settings *settings, const char *name, const char *text, size_t size,
@@ -144,8 +144,7 @@ bool settings_read_text(struct settings *settings, const char *name, const char 
 
 /* Sets one key from text as `--set` takes it: "per_row", "[64, 4]", "sin(x)", "{ type = ... }".
  * Keys nest: "boundary.x_min.type", "regions.core.value", "regions[0].where". A NULL value restores
- * the default. `place` starts messages, such as "--set", and may be NULL. A failure changes
- * nothing, here and in the other setters. */
+ * the default. `place` starts messages, such as "--set", and may be NULL. */
 bool settings_set(struct settings *settings, const char *place, const char *key, const char *value,
                   struct error *error);
 

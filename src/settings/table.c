@@ -2,51 +2,56 @@
 
 #include <limits.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/limits.h"
 #include "base/text.h"
 #include "poisson_strategy.h"
 
-#define IN_SETTINGS(member, key)                                                                   \
-    offsetof(struct settings, member), offsetof(struct settings, origins[key])
-#define FIELD_IN(holder, member)                                                                   \
-    TYPE_FIELD, offsetof(struct holder, member),                                                   \
-        offsetof(struct holder, member) + offsetof(struct field, origin)
-#define GROUP(key) TYPE_GROUP, 0, offsetof(struct settings, origins[key]), 0, NULL
-#define SIDE(index)                                                                                \
-    TYPE_SIDE, offsetof(struct settings, named_sides[index]),                                      \
-        offsetof(struct settings, named_sides[index].origin), CHANGED_DATA, NULL
-#define WORDS(...)                                                                                 \
-    .words = (const char *const[]) {                                                               \
-        __VA_ARGS__, NULL                                                                          \
-    }
+/* clang-format off */
+#define SLOT(holder, member) {offsetof(holder, member), sizeof((holder *)0)->member}
+#define IN(holder, member) SLOT(struct holder, member), {0}
+#define IN_SETTINGS(member, key) SLOT(struct settings, member), SLOT(struct settings, origins[key])
+#define FIELD_IN(holder, member) \
+    TYPE_FIELD, SLOT(struct holder, member), SLOT(struct holder, member.origin)
+#define SECTION(key) TYPE_SECTION, {0}, SLOT(struct settings, origins[key]), 0, NULL
+#define SIDE(index, help) \
+    TYPE_GROUP, SLOT(struct settings, named_sides[index]), \
+    SLOT(struct settings, named_sides[index].origin), CHANGED_DATA, NULL, help, \
+    "a field, or a group such as { type = \"neumann\"; flux = 0; }", \
+    .members = side_members, .bare = "value"
+#define LIST_OF(item, type, counter, limit) .members = &(item), .item_size = sizeof(type), \
+    .count = SLOT(struct settings, counter), .most_items = (limit)
+#define ITEMS(fewest, most) .fewest_items = (fewest), .most_items = (most)
+#define INTERVAL .form = "two numbers, as [low, high]", ITEMS(2, 2)
+#define WORDS(...) .words = (const char *const[]){__VA_ARGS__, NULL}
 #define POSITIVE .most = INFINITY, .flags = ABOVE_LEAST
 #define NOT_NEGATIVE .most = INFINITY
 
-_Static_assert(sizeof(enum centering) == sizeof(int), "words are stored as int");
-
+/* NOLINTBEGIN(bugprone-sizeof-expression): some members are pointers. */
 const char *const side_names[] = {"x_min", "x_max", "y_min", "y_max", "z_min", "z_max", "all"};
 
-/* clang-format off */
 const struct setting file_members[] = {
-    {"file", TYPE_INPUT, offsetof(struct field, path), NO_ORIGIN, 0, NULL,
+    {"file", TYPE_INPUT, IN(field, path), 0, NULL,
      .help = "The array's file, relative to the file that names it."},
-    {"dataset", TYPE_TEXT, offsetof(struct field, dataset), NO_ORIGIN, 0, NULL,
+    {"dataset", TYPE_TEXT, IN(field, dataset), 0, NULL,
      .help = "The array's path inside an HDF5 file."},
-    {"range", TYPE_RANGE, offsetof(struct field, range), NO_ORIGIN, 0, NULL,
-     .help = "What black and white stand for in a picture."},
+    {"range", TYPE_NUMBER, IN(field, range), 0, NULL,
+     "What black and white stand for in a picture.", "two numbers, as [black, white]",
+     ITEMS(2, 2), .count = SLOT(struct field, has_range)},
     {0}};
 
 static const struct setting grid_members[] = {
-    {"size", TYPE_SIZE, IN_SETTINGS(grid.size, KEY_GRID_SIZE), CHANGED_OPERATOR, NULL,
+    {"size", TYPE_WHOLE, IN_SETTINGS(grid.size, KEY_GRID_SIZE), CHANGED_OPERATOR, NULL,
      "Required. Nodes (at least 3, both ends included) or cells along x, y and, in 3D, z.",
-     .least = 1, .most = LIMIT_AXIS_POINTS},
-    {"x", TYPE_INTERVAL, IN_SETTINGS(grid.box[0], KEY_GRID_X), CHANGED_OPERATOR, "[0, 1]",
-     .help = "The ends of the box along x."},
-    {"y", TYPE_INTERVAL, IN_SETTINGS(grid.box[1], KEY_GRID_Y), CHANGED_OPERATOR, "[0, 1]",
-     .help = "The ends of the box along y."},
-    {"z", TYPE_INTERVAL, IN_SETTINGS(grid.box[2], KEY_GRID_Z), CHANGED_OPERATOR, "[0, 1]",
-     .help = "The ends of the box along z."},
+     "[nx, ny] or [nx, ny, nz], whole numbers", .least = 1, .most = LIMIT_AXIS_POINTS,
+     ITEMS(2, 3), .count = SLOT(struct settings, grid.dimensions)},
+    {"x", TYPE_NUMBER, IN_SETTINGS(grid.box[0], KEY_GRID_X), CHANGED_OPERATOR, "[0, 1]",
+     "The ends of the box along x.", INTERVAL, .flags = RISING},
+    {"y", TYPE_NUMBER, IN_SETTINGS(grid.box[1], KEY_GRID_Y), CHANGED_OPERATOR, "[0, 1]",
+     "The ends of the box along y.", INTERVAL, .flags = RISING},
+    {"z", TYPE_NUMBER, IN_SETTINGS(grid.box[2], KEY_GRID_Z), CHANGED_OPERATOR, "[0, 1]",
+     "The ends of the box along z.", INTERVAL, .flags = RISING | ONLY_IN_3D},
     {"centering", TYPE_WORD, IN_SETTINGS(grid.centering, KEY_GRID_CENTERING), CHANGED_OPERATOR,
      "node", "Where the values lie. Piecewise data, such as materials, belong on cells.",
      WORDS("node", "cell")},
@@ -72,33 +77,34 @@ static const struct setting equation_members[] = {
     {0}};
 
 const struct setting side_members[] = {
-    {"type", TYPE_WORD, offsetof(struct side, type), offsetof(struct side, type_origin),
+    {"type", TYPE_WORD, SLOT(struct side, type), SLOT(struct side, type_origin),
      CHANGED_DATA, NULL, "The kind of side. If it is left out, the other keys imply it.",
-     WORDS("dirichlet", "neumann", "robin", "periodic")},
-    {"value", FIELD_IN(side, value), CHANGED_DATA, "0",
-     "Dirichlet: u on the side.", .flags = ALLOWS_TIME, .members = file_members},
+     WORDS("dirichlet", "neumann", "robin", "periodic"), .flags = SELECTS},
+    {"value", FIELD_IN(side, value), CHANGED_DATA, "0", "Dirichlet: u on the side.",
+     .flags = ALLOWS_TIME, .members = file_members, .used_by = 1 << SIDE_DIRICHLET},
     {"flux", FIELD_IN(side, flux), CHANGED_DATA, "0",
      "Neumann: k du/dn with n outward, so an inflow is positive.",
-     .flags = ALLOWS_TIME, .members = file_members},
+     .flags = ALLOWS_TIME, .members = file_members, .used_by = 1 << SIDE_NEUMANN},
     {"transfer", FIELD_IN(side, transfer), CHANGED_OPERATOR, NULL,
-     "Robin, required: k du/dn = transfer (ambient - u).", NOT_NEGATIVE, .members = file_members},
+     "Robin, required: k du/dn = transfer (ambient - u).",
+     NOT_NEGATIVE, .members = file_members, .used_by = 1 << SIDE_ROBIN},
     {"ambient", FIELD_IN(side, ambient), CHANGED_DATA, "0",
-     "Robin: the value of the surroundings.", .flags = ALLOWS_TIME, .members = file_members},
+     "Robin: the value of the surroundings.",
+     .flags = ALLOWS_TIME, .members = file_members, .used_by = 1 << SIDE_ROBIN},
     {0}};
 
 static const struct setting boundary_members[] = {
-    {"x_min", SIDE(0), "The side at the lower end of x.", .members = side_members},
-    {"x_max", SIDE(1), "The side at the upper end of x.", .members = side_members},
-    {"y_min", SIDE(2), "The side at the lower end of y.", .members = side_members},
-    {"y_max", SIDE(3), "The side at the upper end of y.", .members = side_members},
-    {"z_min", SIDE(4), "The side at the lower end of z.", .members = side_members},
-    {"z_max", SIDE(5), "The side at the upper end of z.", .members = side_members},
-    {"all", SIDE(SIDE_COUNT), "Every side that is not named. Without it, they are held at 0.",
-     .members = side_members},
+    {"x_min", SIDE(0, "The side at the lower end of x.")},
+    {"x_max", SIDE(1, "The side at the upper end of x.")},
+    {"y_min", SIDE(2, "The side at the lower end of y.")},
+    {"y_max", SIDE(3, "The side at the upper end of y.")},
+    {"z_min", SIDE(4, "The side at the lower end of z."), .flags = ONLY_IN_3D},
+    {"z_max", SIDE(5, "The side at the upper end of z."), .flags = ONLY_IN_3D},
+    {"all", SIDE(SIDE_COUNT, "Every side that is not named. Without it, they are held at 0.")},
     {0}};
 
 static const struct setting region_members[] = {
-    {"name", TYPE_TEXT, offsetof(struct region, name), NO_ORIGIN, CHANGED_OPERATOR, NULL,
+    {"name", TYPE_TEXT, IN(region, name), CHANGED_OPERATOR, NULL,
      .help = "Its name among the inflows: not a side's or another region's. Else region_1 and on."},
     {"where", FIELD_IN(region, where), CHANGED_OPERATOR, NULL,
      "Required. The region is the points where this is not 0.", .members = file_members},
@@ -106,8 +112,10 @@ static const struct setting region_members[] = {
      "Required. What u is held at there.", .flags = ALLOWS_TIME, .members = file_members},
     {0}};
 
-const struct setting region_setting = {
-    "region", TYPE_REGION, 0, offsetof(struct region, origin), 0, .members = region_members};
+static const struct setting region_item = {
+    "region", TYPE_GROUP, {0, sizeof(struct region)}, SLOT(struct region, origin), CHANGED_OPERATOR,
+    .form = "a group, as { name = \"core\"; where = \"x < 0.1\"; value = 1; }",
+    .members = region_members};
 
 #define METHOD_WORD(name, limit) , #name
 
@@ -122,7 +130,7 @@ static const struct setting solver_members[] = {
      WORDS("residual", "change", "max_change")},
     {"tolerance", TYPE_NUMBER, IN_SETTINGS(solver.tolerance, KEY_SOLVER_TOLERANCE),
      CHANGED_STOPPING, "1e-6", "0 runs exactly `max_iterations`.", NOT_NEGATIVE},
-    {"max_iterations", TYPE_COUNT, IN_SETTINGS(solver.max_iterations, KEY_SOLVER_MAX_ITERATIONS),
+    {"max_iterations", TYPE_WHOLE, IN_SETTINGS(solver.max_iterations, KEY_SOLVER_MAX_ITERATIONS),
      CHANGED_STOPPING, "10000000",
      "The most sweeps or cycles of a solve or an implicit step. Multigrid's default is 200.",
      .most = LIMIT_COUNT},
@@ -136,15 +144,15 @@ static const struct setting kernel_members[] = {
      "auto", .help = "`per_row`, `per_entry`, `tiled`, `fused`, a plugin's name, or the fastest."},
     {"backend", TYPE_WORD, IN_SETTINGS(kernel.backend, KEY_KERNEL_BACKEND), CHANGED_KERNEL, "auto",
      "`auto` takes the GPU if there is one.", WORDS("auto", "cpu", "cuda")},
-    {"block", TYPE_BLOCK, IN_SETTINGS(kernel.block, KEY_KERNEL_BLOCK), CHANGED_KERNEL, NULL,
+    {"block", TYPE_WHOLE, IN_SETTINGS(kernel.block, KEY_KERNEL_BLOCK), CHANGED_KERNEL, NULL,
      "The shape of a block of threads, or of a tile. Else the strategy's best.",
-     .least = 1, .most = 65536},
-    {"depth", TYPE_INTEGER, IN_SETTINGS(kernel.depth, KEY_KERNEL_DEPTH), CHANGED_KERNEL, NULL,
+     "a list of one to three whole numbers", .least = 1, .most = 65536, ITEMS(1, 3)},
+    {"depth", TYPE_WHOLE, IN_SETTINGS(kernel.depth, KEY_KERNEL_DEPTH), CHANGED_KERNEL, NULL,
      "The sweeps in each pass of `fused`. Else its best.", .least = 1, .most = POISSON_MAX_DEPTH},
-    {"device", TYPE_INTEGER, IN_SETTINGS(kernel.device, KEY_KERNEL_DEVICE), CHANGED_KERNEL, "0",
+    {"device", TYPE_WHOLE, IN_SETTINGS(kernel.device, KEY_KERNEL_DEVICE), CHANGED_KERNEL, "0",
      "The GPU's number. Unless it is given, the ranks of a node take its GPUs in turn.",
      .most = INT_MAX, .flags = SHOWN_IF_GIVEN},
-    {"threads", TYPE_INTEGER, IN_SETTINGS(kernel.threads, KEY_KERNEL_THREADS), CHANGED_KERNEL, "0",
+    {"threads", TYPE_WHOLE, IN_SETTINGS(kernel.threads, KEY_KERNEL_THREADS), CHANGED_KERNEL, "0",
      "CPU threads. 0 leaves it to OpenMP.", .most = 1024},
     {0}};
 
@@ -154,48 +162,64 @@ static const struct setting time_members[] = {
      WORDS("explicit", "backward_euler", "crank_nicolson")},
     {"step", TYPE_NUMBER, IN_SETTINGS(time.step, KEY_TIME_STEP), CHANGED_TIME, NULL,
      "The time step. Without it, the explicit scheme picks a stable one.", POSITIVE},
-    {"steps", TYPE_COUNT, IN_SETTINGS(time.steps, KEY_TIME_STEPS), CHANGED_STOPPING, NULL,
-     "How many steps to take. Give this or `end`.", .least = 1, .most = LIMIT_COUNT},
+    {"steps", TYPE_WHOLE, IN_SETTINGS(time.steps, KEY_TIME_STEPS), CHANGED_STOPPING, NULL,
+     "How many steps to take. Give this or `end`.", .least = 1, .most = LIMIT_COUNT,
+     .excludes = "end"},
     {"end", TYPE_NUMBER, IN_SETTINGS(time.end, KEY_TIME_END), CHANGED_TIME, NULL,
-     "The time that the last step lands on.", POSITIVE},
+     "The time that the last step lands on.", POSITIVE, .excludes = "steps"},
     {0}};
 
+static const struct setting file_item = {
+    "file", TYPE_OUTPUT, {0, sizeof(char *)}, .changes = CHANGED_OUTPUT};
+
+static const struct setting probe_item = {
+    "probe", TYPE_NUMBER, SLOT(struct probe, at), SLOT(struct probe, origin), CHANGED_OUTPUT,
+    .form = "a point, as [0.5, 0.5]", ITEMS(2, 3), .count = SLOT(struct probe, dimensions)};
+
 static const struct setting output_members[] = {
-    {"files", TYPE_OUTPUTS, IN_SETTINGS(output.files, KEY_OUTPUT_FILES), CHANGED_OUTPUT, NULL,
-     .help = "Where the field goes: .npy, .h5, .vti, .png, .csv or .dat."},
+    {"files", TYPE_LIST, IN_SETTINGS(output.files.items, KEY_OUTPUT_FILES), CHANGED_OUTPUT, NULL,
+     "Where the field goes: .npy, .h5, .vti, .png, .csv or .dat.", "a list of file names",
+     LIST_OF(file_item, char *, output.files.count, LIMIT_FILES)},
     {"gradient", TYPE_FLAG, IN_SETTINGS(output.gradient, KEY_OUTPUT_GRADIENT), CHANGED_OUTPUT,
      "false", .help = "Also writes the field's gradient."},
-    {"every", TYPE_COUNT, IN_SETTINGS(output.every, KEY_OUTPUT_EVERY), CHANGED_OUTPUT, "0",
+    {"every", TYPE_WHOLE, IN_SETTINGS(output.every, KEY_OUTPUT_EVERY), CHANGED_OUTPUT, "0",
      "Also writes numbered files after each so many iterations or steps. 0 writes none.",
      .most = LIMIT_COUNT},
     {"history", TYPE_OUTPUT, IN_SETTINGS(output.history, KEY_OUTPUT_HISTORY), CHANGED_OUTPUT, NULL,
-     .help = "A .csv table of iteration, norm, seconds, time and probes, or a .png plot."},
-    {"probes", TYPE_PROBES, IN_SETTINGS(output.probes, KEY_OUTPUT_PROBES), CHANGED_OUTPUT, NULL,
-     .help = "Points in the box at which the field is interpolated and reported."},
+     "A .csv table of iteration, norm, seconds, time and probes, or a .png plot.",
+     .flags = ALLOWS_EMPTY},
+    {"probes", TYPE_LIST, IN_SETTINGS(output.probes, KEY_OUTPUT_PROBES), CHANGED_OUTPUT, NULL,
+     "Points in the box at which the field is interpolated and reported.",
+     "a list of points, as ( [0.5, 0.5], [0.1, 0.2] )",
+     LIST_OF(probe_item, struct probe, output.probe_count, LIMIT_PROBES)},
     {"checkpoint", TYPE_OUTPUT, IN_SETTINGS(output.checkpoint, KEY_OUTPUT_CHECKPOINT),
-     CHANGED_OUTPUT, NULL, .help = "An .h5 file for `--resume`, written now and then and at any stop."},
+     CHANGED_OUTPUT, NULL, "An .h5 file for `--resume`, written now and then and at any stop.",
+     .flags = ALLOWS_EMPTY},
     {"checkpoint_seconds", TYPE_NUMBER,
      IN_SETTINGS(output.checkpoint_seconds, KEY_OUTPUT_CHECKPOINT_SECONDS), CHANGED_OUTPUT, "600",
      "The time between checkpoints.", NOT_NEGATIVE},
     {0}};
 
 static const struct setting root_members[] = {
-    {"grid", GROUP(KEY_GRID), "The box and its points.", .members = grid_members},
-    {"equation", GROUP(KEY_EQUATION), "The terms of m du/dt = div(k grad u) - c u + f.",
+    {"grid", SECTION(KEY_GRID), "The box and its points.", .members = grid_members},
+    {"equation", SECTION(KEY_EQUATION), "The terms of m du/dt = div(k grad u) - c u + f.",
      .members = equation_members},
-    {"boundary", GROUP(KEY_BOUNDARY), "Each side is a field, which holds u there, or a group.",
-     .members = boundary_members},
-    {"regions", TYPE_REGIONS, IN_SETTINGS(regions, KEY_REGIONS), CHANGED_OPERATOR, NULL,
+    {"boundary", SECTION(KEY_BOUNDARY), "Each side is a field, which holds u there, or a group.",
+     .members = boundary_members, .bare = "all"},
+    {"regions", TYPE_LIST, IN_SETTINGS(regions, KEY_REGIONS), CHANGED_OPERATOR, NULL,
      "A list of groups, each of which holds some points fixed. A region overrides a side.",
-     .members = region_members},
-    {"solver", GROUP(KEY_SOLVER), "The method, and when it stops.", .members = solver_members},
-    {"kernel", GROUP(KEY_KERNEL), "How and where the sweeps run.", .members = kernel_members},
-    {"time", GROUP(KEY_TIME), "This group makes the problem transient.", .members = time_members},
-    {"output", GROUP(KEY_OUTPUT), "Paths are relative to the working directory.",
+     "a list of groups, as ( { name = \"core\"; where = \"x < 0.1\"; value = 1; } )",
+     LIST_OF(region_item, struct region, region_count, LIMIT_REGIONS)},
+    {"solver", SECTION(KEY_SOLVER), "The method, and when it stops.", .members = solver_members},
+    {"kernel", SECTION(KEY_KERNEL), "How and where the sweeps run.", .members = kernel_members},
+    {"time", SECTION(KEY_TIME), "This group makes the problem transient.", .members = time_members,
+     .flags = SHOWN_IF_GIVEN},
+    {"output", SECTION(KEY_OUTPUT), "Paths are relative to the working directory.",
      .members = output_members},
     {0}};
 
-const struct setting root_setting = {"", TYPE_GROUP, 0, NO_ORIGIN, 0, .members = root_members};
+const struct setting root_setting = {"", TYPE_SECTION, .members = root_members};
+/* NOLINTEND(bugprone-sizeof-expression) */
 /* clang-format on */
 
 struct target target_root(const struct settings *settings) {
@@ -203,29 +227,98 @@ struct target target_root(const struct settings *settings) {
 }
 
 struct target target_member(const struct target *parent, const struct setting *member) {
-    struct target target = {.setting = member, .base = target_value(parent)};
-    snprintf(target.key, sizeof target.key, "%.26s%s%.20s", parent->key, *parent->key ? "." : "",
-             member->name);
+    struct target target = {member, target_value(parent), parent->origin};
+    char *key = target.origin.key;
+    const size_t used = strlen(key);
+    snprintf(key + used, sizeof target.origin.key - used, "%s%s", used ? "." : "", member->name);
     return target;
 }
 
-struct target target_region(const struct region *region, int index) {
-    struct target target = {.setting = &region_setting, .base = (void *)region};
-    snprintf(target.key, sizeof target.key, "regions[%d]", index);
+struct target target_item(const struct target *list, int index) {
+    char *item = *(char **)target_value(list) + (size_t)index * list->setting->item_size;
+    struct target target = {list->setting->members, item, list->origin};
+    const size_t used = strlen(target.origin.key);
+    snprintf(target.origin.key + used, sizeof target.origin.key - used, "[%d]", index);
     return target;
 }
 
-const struct setting *find_member(const struct setting *parent, const char *name, size_t length) {
-    for (const struct setting *member = parent->members; member && member->name; member++)
-        if (same_word(name, length, member->name))
+void *target_value(const struct target *target) {
+    return (char *)target->base + target->setting->value.offset;
+}
+
+struct origin *target_origin(const struct target *target) {
+    const struct slot slot = target->setting->origin;
+    return slot.size ? (struct origin *)((char *)target->base + slot.offset) : NULL;
+}
+
+bool target_given(const struct target *target) {
+    return target_origin(target) && target_origin(target)->given;
+}
+
+static int64_t load_whole(const void *at, size_t size) {
+    if (size == sizeof(bool))
+        return *(const bool *)at;
+    return size == sizeof(int) ? *(const int *)at : *(const int64_t *)at;
+}
+
+static void store_whole(void *at, size_t size, int64_t number) {
+    if (size == sizeof(bool))
+        *(bool *)at = number != 0;
+    else if (size == sizeof(int))
+        *(int *)at = (int)number;
+    else if (size == sizeof(int64_t))
+        *(int64_t *)at = number;
+}
+
+int target_count(const struct target *target) {
+    const struct slot slot = target->setting->count;
+    if (!slot.size)
+        return target->setting->most_items;
+    const int count = (int)load_whole((char *)target->base + slot.offset, slot.size);
+    return slot.size == sizeof(bool) ? count * target->setting->most_items : count;
+}
+
+void target_set_count(const struct target *target, int count) {
+    const struct slot slot = target->setting->count;
+    store_whole((char *)target->base + slot.offset, slot.size, count);
+}
+
+static size_t element_size(const struct setting *setting) {
+    return setting->value.size / (size_t)(setting->most_items ? setting->most_items : 1);
+}
+
+double target_number(const struct target *target, int index) {
+    const size_t size = element_size(target->setting);
+    const void *at = (char *)target_value(target) + (size_t)index * size;
+    return target->setting->type == TYPE_NUMBER ? *(const double *)at
+                                                : (double)load_whole(at, size);
+}
+
+void target_set_number(const struct target *target, int index, double number) {
+    const size_t size = element_size(target->setting);
+    void *at = (char *)target_value(target) + (size_t)index * size;
+    if (target->setting->type == TYPE_NUMBER)
+        *(double *)at = number;
+    else
+        store_whole(at, size, (int64_t)number);
+}
+
+char **target_name(const struct target *target) {
+    const struct setting *name = find_member(target->setting, "name");
+    return name ? (char **)((char *)target_value(target) + name->value.offset) : NULL;
+}
+
+bool target_uses(const struct target *group, const struct setting *member) {
+    if (!member->used_by)
+        return true;
+    const struct target word = target_member(group, group->setting->members);
+    return member->used_by >> (int)target_number(&word, 0) & 1;
+}
+
+const struct setting *find_member(const struct setting *parent, const char *name) {
+    for (const struct setting *member = parent->members; has_members(parent) && member->name;
+         member++)
+        if (same_word(name, strlen(name), member->name))
             return member;
     return NULL;
-}
-
-bool side_uses(enum side_type type, const struct setting *member) {
-    if (member->offset == offsetof(struct side, type))
-        return true;
-    if (member->offset == offsetof(struct side, value))
-        return type == SIDE_DIRICHLET;
-    return type == (member->offset == offsetof(struct side, flux) ? SIDE_NEUMANN : SIDE_ROBIN);
 }

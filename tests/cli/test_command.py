@@ -68,7 +68,7 @@ def test_quiet_prints_only_what_went_wrong(run, sine):
 
 def test_output_replaces_the_files_and_takes_any_name(run, sine, tmp_path):
     name = 'a "b", \\c #1.npy'
-    result = run(sine, "-o", name, "--set", "output.files=unwanted.npy", "-o", "u.dat")
+    result = run(sine, "-o", name, "--set", "output.files=unwanted.npy", "-o=u.dat")
     assert {path.name for path in tmp_path.iterdir()} == {sine, name, "u.dat"}
     assert f"{name}, u.dat" in result.stdout
 
@@ -173,7 +173,12 @@ def test_help_manual_and_completion_agree(run, sine, source_dir):
         (["."], "Is a directory"),
         (["stratgies"], "neither a file nor a command"),
         (["a.cfg", "--ouput", "u.npy"], "did you mean --output"),
+        (["a.cfg", "-x"], "unknown option -x"),
         (["a.cfg", "--output"], "lacks its value"),
+        (["a.cfg", "-qo"], "--output lacks its value"),
+        (["--", "--json"], "`--json` is neither a file"),
+        (["a.cfg", "--resume", "a.h5", "--resume=b.h5"], "given twice"),
+        (["bench", "-o", "a.png", "-o", "b.png"], "given twice"),
         (["a.cfg", "--output", "--json"], "lacks its value"),
         (["a.cfg", "--set", "solver.method"], "not KEY=VALUE"),
         (["a.cfg", "solver.method=multigrid"], "put --set before"),

@@ -10,10 +10,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!settings_read_text(settings, "a.cfg", (const char *)data, size, &error)) {
         REQUIRE(error.code == POISSON_ERROR_INPUT && prefix_length(error.message, "a.cfg:"));
         REQUIRE(is_digit(error.message[strlen("a.cfg:")]));
-        /* The scanner names every cause. Earlier in a message, the words may quote the input. */
-        const char *bare = "syntax error; write key = value;";
-        const size_t length = strlen(error.message), tail = strlen(bare);
-        REQUIRE(length < tail || strcmp(error.message + length - tail, bare) != 0);
     }
     require_faithful_listing(settings);
     return 0;

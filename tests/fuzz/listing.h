@@ -24,10 +24,10 @@ static inline void require_faithful_listing(struct settings *settings) {
         if (settings_read_text(copy, "listing", first, strlen(first), &error)) {
             REQUIRE(settings_resolve(copy, NULL, &error));
             char *second = settings_describe(copy, &error);
-            REQUIRE(second && (strcmp(first, second) == 0 || !is_utf8(first)));
+            REQUIRE(second && strcmp(first, second) == 0);
             free(second);
-        } else { /* An absolute path is longer than the one that was given. */
-            REQUIRE(strstr(error.message, "limit"));
+        } else { /* An absolute path is longer than the one given, and a setter's has any bytes. */
+            REQUIRE(strstr(error.message, "limit") || !is_utf8(first));
         }
         free(first);
         settings_free(copy);

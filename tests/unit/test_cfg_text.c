@@ -48,13 +48,22 @@ static void other_spellings_mean_the_same(void **state) {
         GRID "equation = { source = \"x < 1\" /* joined */\n \" ? y : 0\"; };\r# CR\r"
              "kernel = { strategy = \"per_row\"; // note\r backend = \"cpu\"; };\x1a",
         GRID "equation = { source = \"x < 1\n? y : 0\"; };\r\n# caf\xe9\r\n"
-             "kernel = { strategy = \x93per_row\x94; backend = \"cpu\"; };",
+             "kernel = { strategy = \"per_row\"; backend = \"cpu\"; };",
     };
     for (size_t i = 0; i < COUNT(files); i++)
         assert_means(read_text(files[i]), clean);
 }
 
-static void every_encoding_is_read(void **state) {
+static void assert_refused(const char *bytes, size_t size, const char *place, const char *cause) {
+    struct error error;
+    if (try_bytes(bytes, size, &error))
+        fail_msg("this is accepted:\n%s", bytes);
+    assert_int_equal(error.code, POISSON_ERROR_INPUT);
+    assert_contains(error.message, place);
+    assert_contains(error.message, cause);
+}
+
+static void a_byte_order_mark_names_the_encoding(void **state) {
     (void)state;
     static const uint16_t text[] =
         u"\ufeffgrid = { size = [9, 9]; };\r\n"
@@ -68,22 +77,13 @@ static void every_encoding_is_read(void **state) {
             bytes[2 * i + 1 - big] = (char)(text[i] >> 8);
         }
         assert_means(read_bytes(bytes, sizeof bytes - 2), clean);
-        assert_means(read_bytes(bytes + 2, sizeof bytes - 4), clean);
+        assert_refused(bytes + 2, sizeof bytes - 4, "a.cfg:1: ", "save the file as UTF-8");
     }
     assert_means(read_text("\ufeff" GRID), GRID);
     assert_means(
         read_text("# 20 \xb0\n" GRID
                   "regions = ({ name = \"\u00e9\u20ac\U0001f525\"; where = 1; value = 1; });"),
         clean);
-}
-
-static void assert_refused(const char *bytes, size_t size, const char *place, const char *cause) {
-    struct error error;
-    if (try_bytes(bytes, size, &error))
-        fail_msg("this is accepted:\n%s", bytes);
-    assert_int_equal(error.code, POISSON_ERROR_INPUT);
-    assert_contains(error.message, place);
-    assert_contains(error.message, cause);
 }
 
 static void what_is_ambiguous_or_broken_is_refused(void **state) {
@@ -105,7 +105,7 @@ static void what_is_ambiguous_or_broken_is_refused(void **state) {
         {GRID "solver = { tolerance = 1e999; };", "a.cfg:2: solver.tolerance", "range of a double"},
         {GRID "solver = { tolerance = 1e-999; };", "a.cfg:2: solver.tolerance",
          "range of a double"},
-        {GRID "solver = { weight = 1;\r\n Weight = 1; };", "a.cfg:3: weight", "duplicate"},
+        {GRID "solver = { weight = 1;\r\n Weight = 1; };", "a.cfg:3: solver.Weight", "duplicate"},
         {GRID "\n" GRID, "a.cfg:3: grid", "duplicate"},
         {GRID "solver = { weight =\n norm = \"change\"; };", "a.cfg:2: solver.weight", "missing"},
         {GRID "solver = { weight = ; };", "a.cfg:2: solver.weight", "missing"},
@@ -117,12 +117,26 @@ static void what_is_ambiguous_or_broken_is_refused(void **state) {
         {GRID "output = { probes = ( [0, 0]\n [1, 1] ); };", "a.cfg:3: output.probes", "comma"},
         {GRID "output = { probes = ( [0, 0],\n [1, 2] ); };", "a.cfg:3: output.probes[1]",
          "outside"},
-        {"A heated plate\n" GRID, "a.cfg:1: ", "# before a comment"},
+        {"A heated plate\n\n" GRID, "a.cfg:1: ", "# before a comment"},
+        {"grid = { size = [9,, 9]; };", "a.cfg:1: grid.size", "one comma"},
+        {"grid = { size = [9, 9); };", "a.cfg:1: grid.size", "the bracket that fits"},
+        {GRID "output = { files = [\n\"a\" b.npy]; };", "a.cfg:3: output.files", "comma"},
+        {GRID "output = { files = [u.npy,\n", "a.cfg:2: output.files", "never closed"},
+        {GRID "output = { history = \"a\nb.csv\"; };", "a.cfg:2: output.history", "line break"},
+        {GRID "equation = { source = \"x\"; \"+ 1\" };", "a.cfg:2: equation", "stray quote"},
+        {GRID "solver = { weight", "a.cfg:2: solver.weight", "no = follows"},
+        {GRID "solver =\n", "a.cfg:2: solver", "missing"},
+        {GRID "true = 1;", "a.cfg:2: ", "where a key should"},
+        {GRID "output = { history = \"caf\xe9.csv\"; };", "a.cfg:2: output.history", "as UTF-8"},
+        {GRID "kernel = { strategy = \x93tiled\x94; };", "a.cfg:2: kernel.strategy", "as UTF-8"},
+        {GRID "\xa0solver = { };", "a.cfg:2: ", "as UTF-8"},
     };
     for (size_t i = 0; i < COUNT(cases); i++)
         assert_refused(cases[i][0], strlen(cases[i][0]), cases[i][1], cases[i][2]);
     static const char damaged[] = GRID "\0solver = { weight = 0.5; };";
     assert_refused(damaged, sizeof damaged - 1, "a.cfg:2: ", "NUL");
+    static const char in_comment[] = GRID "\r\n# a note\0\0\0 weight = 0.5;";
+    assert_refused(in_comment, sizeof in_comment - 1, "a.cfg:3: ", "NUL");
 }
 
 /* `piece` may number itself with %d. */
@@ -297,7 +311,7 @@ int main(void) {
         cmocka_unit_test(numbers_are_read_as_written),
         cmocka_unit_test(backslashes_stay_in_paths),
         cmocka_unit_test(other_spellings_mean_the_same),
-        cmocka_unit_test(every_encoding_is_read),
+        cmocka_unit_test(a_byte_order_mark_names_the_encoding),
         cmocka_unit_test(what_is_ambiguous_or_broken_is_refused),
         cmocka_unit_test(limits_hold_exactly),
         cmocka_unit_test(includes_are_relative_to_their_file),

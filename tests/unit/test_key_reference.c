@@ -17,7 +17,7 @@ static void print_members(FILE *out, const struct setting *members) {
     for (const struct setting *key = members; key->name; key++) {
         const char *quote = key->fallback ? "`" : "";
         fprintf(out, "| `%s` | %s | %s%s%s | %s |\n", key->name,
-                key->type == TYPE_SIDE ? "a side" : expectation(key).text, quote,
+                key->bare ? "a side" : expectation(key).text, quote,
                 key->fallback ? key->fallback : "", quote, key->help);
     }
 }
@@ -26,7 +26,7 @@ static void print_reference(FILE *out) {
     fputs(marker, out);
     for (const struct setting *group = root_setting.members; group->name; group++) {
         fprintf(out, "\n### `%s`\n\n%s\n\n", group->name, group->help);
-        print_members(out, group->members);
+        print_members(out, group->type == TYPE_LIST ? group->members->members : group->members);
     }
     fputs("\n### A side as a group\n\n", out);
     print_members(out, side_members);

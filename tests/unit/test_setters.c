@@ -84,6 +84,10 @@ static void setters_mean_what_files_do(void **state) {
          GRID
          "regions = ({ name = core; where = \"x<1\"; value = 2; }, { where = 1; value = 3; });"},
         {GRID "time = { steps = 5; };", {{"time.end", "2"}}, GRID "time = { end = 2; };"},
+        {GRID "time = { end = 5; };", {{"time", "{steps=2}"}}, GRID "time = { steps = 2; };"},
+        {GRID "regions = { name = core; where = x; value = 1; };",
+         {{"regions.core", "{where=y;value=2}"}},
+         GRID "regions = { name = core; where = y; value = 2; };"},
         {GRID "time = { steps = 5; };", {{"time", NULL}}, GRID},
         {GRID, {{"output.files", "u.h5,u.png"}}, GRID "output = { files = [u.h5, u.png]; };"},
         {GRID, {{"time.steps", "1e3"}}, GRID "time = { steps = 1000; };"},
@@ -106,13 +110,14 @@ static void a_failed_setter_changes_nothing(void **state) {
         {"solver.tolerence", "1",
          "--set: solver.tolerence: unknown key; did you mean `solver.tolerance`?"},
         {"strategy", "tiled", "`kernel.strategy`"},
-        {"grid.nx", "5", "`grid.size`"},
+        {"grid.nx", "5", "the keys here are size, x, y, z, centering"},
+        {"grid.solver", "5", "`solver` belongs outside"},
         {"grid.size[0]", "5", "set `grid.size` as a whole"},
         {"", "5", "unknown key"},
         {"solver.tolerance", "", "empty"},
         {"time.steps", "0", "--set: time.steps: 0 is out of range"},
         {"solver", "{ norm = change; weight = 2; }", "solver.weight: 2 is out of range"},
-        {"solver.precision", "double", "did you mean \"float64\""},
+        {"solver.precision", "double", "give \"float64\" or \"float32\""},
         {"boundary.x_min", "{ flux = 1; typ = neumann; }", "`boundary.x_min.type`"},
         {"boundary.x_min", "periodic", "{ type = \"periodic\"; }"},
         {"regions", "({ where = 1; value = 1; }, 5)", "regions[1]: "},
@@ -122,6 +127,10 @@ static void a_failed_setter_changes_nothing(void **state) {
         {"equation.source.range", "[0, 1]", "has no file"},
         {"equation.source", "f.npy", "{ file = "},
         {"equation.source", "1/0", "infinite"},
+        {"regions.core", NULL, "no default"},
+        {"regions.core.name", NULL, "no default"},
+        {"time", "{ steps = 2; end = 1; }", "keep one"},
+        {"boundary", "{ x_min = 5; x_max = []; }", "boundary.x_max: "},
         {"output.files", "[a.npy] b", "follows the value"}};
     struct settings *settings = read_text(before);
     settings->changed = 0;
@@ -191,11 +200,24 @@ static void changes_name_what_must_be_made_again(void **state) {
     }
 }
 
+static void a_failed_file_changes_nothing(void **state) {
+    (void)state;
+    static const char file[] = "boundary = 0; regions = { where = x; value = 1; }; solver = 3;";
+    struct error error;
+    struct settings *settings = read_text(COOLED);
+    settings->changed = 0;
+    assert_false(settings_read_text(settings, "b.cfg", file, strlen(file), &error));
+    assert_contains(error.message, "b.cfg:1: solver: ");
+    assert_int_equal(settings->changed, 0);
+    assert_means(settings, COOLED);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(defaults_are_the_documented_ones),
         cmocka_unit_test(setters_mean_what_files_do),
         cmocka_unit_test(a_failed_setter_changes_nothing),
+        cmocka_unit_test(a_failed_file_changes_nothing),
         cmocka_unit_test(numbers_and_arrays_arrive_unchanged),
         cmocka_unit_test(changes_name_what_must_be_made_again),
     };
