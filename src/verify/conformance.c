@@ -258,7 +258,7 @@ static bool run_trial(struct conformance *check, struct backend *host, const str
     return ok;
 }
 
-bool conformance_run(struct conformance *check, enum effort effort, struct error *error) {
+bool conformance_run(struct conformance *check, enum trial_effort effort, struct error *error) {
     struct backend *backend = check->backend;
     const bool on_cpu = backend->device.backend == POISSON_CPU;
     struct backend *host = cpu_backend_open(on_cpu ? backend->device.processors : 0, error);

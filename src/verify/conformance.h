@@ -13,6 +13,6 @@ struct conformance {
 
 /* Runs the strategy's trials, and goes on past those that fail. It returns false only if it cannot
  * go on, because memory ran out or the back end failed. */
-bool conformance_run(struct conformance *check, enum effort effort, struct error *error);
+bool conformance_run(struct conformance *check, enum trial_effort effort, struct error *error);
 
 #endif

@@ -162,7 +162,7 @@ struct rounds {
     int small, medium, large;
 };
 
-static struct rounds count_rounds(const poisson_strategy *strategy, enum effort effort) {
+static struct rounds count_rounds(const poisson_strategy *strategy, enum trial_effort effort) {
     static const struct rounds on_cpu[] = {{8, 0, 0}, {26, 1, 0}, {52, 1, 0}};
     static const struct rounds on_gpu[] = {{8, 0, 1}, {26, 0, 3}, {52, 0, 6}};
     /* A GPU's fused strategy has several kernels for each of ours. */
@@ -180,7 +180,7 @@ static struct trial trial_of_kernel(uint64_t seed, int kernel) {
 }
 
 /* Small grids, and then those that fill a GPU's registers. */
-static bool long_trial_at(const poisson_strategy *strategy, enum effort effort, int index,
+static bool long_trial_at(const poisson_strategy *strategy, enum trial_effort effort, int index,
                           uint64_t seed, struct trial *trial) {
     static const int small_rounds[] = {2, 8, 24}, large_rounds[] = {1, 2, 4};
     static const int filling_sizes[4][3] = {
@@ -202,7 +202,7 @@ static bool long_trial_at(const poisson_strategy *strategy, enum effort effort, 
     return true;
 }
 
-bool trial_at(const poisson_strategy *strategy, enum effort effort, int index,
+bool trial_at(const poisson_strategy *strategy, enum trial_effort effort, int index,
               struct trial *trial) {
     /* In each round the transfers follow, in both precisions and dimensions. */
     const int per_round = KERNELS + (strategy->fuses_transfers ? 2 * 2 * 2 : 0);

@@ -36,14 +36,15 @@ struct trial {
 };
 
 /* How many trials a strategy gets. */
-enum effort {
+enum trial_effort {
     EFFORT_BRIEF, /* For runs under a sanitizer. */
     EFFORT_USUAL,
     EFFORT_FULL
 };
 
 /* Trial number `index` for a strategy; or false past the last. Always the same list. */
-bool trial_at(const poisson_strategy *strategy, enum effort effort, int index, struct trial *trial);
+bool trial_at(const poisson_strategy *strategy, enum trial_effort effort, int index,
+              struct trial *trial);
 
 void trial_describe(const struct trial *trial, char *text, size_t size);
 

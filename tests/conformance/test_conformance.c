@@ -15,7 +15,7 @@
 
 enum { FAILURES_SHOWN = 40, MAX_TESTS = 16 };
 
-static enum effort effort = EFFORT_FULL;
+static enum trial_effort effort = EFFORT_FULL;
 
 static void show_failure(void *context, const char *text) {
     const struct conformance *check = context;
@@ -24,7 +24,7 @@ static void show_failure(void *context, const char *text) {
 }
 
 static void assert_conforms(struct backend *backend, const poisson_strategy *strategy,
-                            enum effort how_hard) {
+                            enum trial_effort how_hard) {
     struct conformance check = {backend, strategy, .failures = {show_failure, &check}};
     struct error error = {0};
     const bool finished = conformance_run(&check, how_hard, &error);

@@ -1,0 +1,222 @@
+"""The structure that doc/architecture.md describes, read from the sources alone."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+# What each folder may include, beside itself and the public headers.
+BELOW_MESH = {"base", "kernels", "parallel"}
+BELOW_MODEL = BELOW_MESH | {"mesh", "formula"}
+MAY_INCLUDE = {
+    "include": set(),
+    "base": set(),
+    "kernels": {"base"},
+    "parallel": {"base"},
+    "formula": {"base"},
+    "io": {"base"},
+    "mesh": BELOW_MESH,
+    "model": BELOW_MODEL,
+    "assemble": BELOW_MODEL | {"model", "io"},
+    "solve": BELOW_MESH | {"mesh"},
+    "study": BELOW_MODEL | {"model", "assemble", "solve"},
+    "settings": {"base", "formula", "model"},
+    "api": BELOW_MODEL | {"model", "io", "assemble", "solve", "study", "settings"},
+    "verify": {"base", "kernels", "api/access.h"},
+    "bench": {"base", "kernels", "mesh", "io", "api/access.h"},
+    "cli": set(),
+    "python": set(),
+}
+
+# A template that is included once for each precision belongs to the module that includes it.
+TEMPLATES = {
+    "src/include/poisson_update": "src/include/poisson_strategy",
+    "kernels/operations/transfer_typed": "kernels/operations/transfer",
+}
+
+# Faults that are yet to be mended. An entry that is no longer needed fails its test.
+KNOWN_UPWARD_INCLUDES = {"settings -> solve"}
+KNOWN_FOLDERS_WITH_CIRCLES = {
+    "api",
+    "assemble",
+    "cli",
+    "formula",
+    "io",
+    "parallel",
+    "settings",
+    "solve",
+    "study",
+}
+KNOWN_REPEATED_TAGS = {"bracket", "encoding", "item", "part", "picture", "point"}
+
+COMMENT_OR_LITERAL = re.compile(
+    r"/\*.*?\*/|//[^\n]*|\"(?:\\.|[^\"\\\n])*\"|'(?:\\.|[^'\\\n])'", re.S
+)
+# clang-format starts a definition, and nothing inside one, in the first column.
+DEFINITION = re.compile(r"^(?=\w)([^;{}()=#]*?)\b(\w+)(?:\([^;{}]*\)\s*\{|(?:\[\w*\])* =)", re.M)
+PRIVATE_NAMESPACE = re.compile(r"^namespace \{$.*?^\} // namespace$", re.S | re.M)
+
+
+def code_of(text):
+    return COMMENT_OR_LITERAL.sub(" ", text)
+
+
+def folder_of(path):
+    return "kernels" if path.startswith("kernels/") else path.split("/")[1]
+
+
+def module_of(path):
+    stem = path.rpartition(".")[0]
+    return TEMPLATES.get(stem, stem)
+
+
+def find_includes(sources):
+    """For each file, the files of the project that it includes, found as the compiler would."""
+    includes = {}
+    for path, text in sources.items():
+        includes[path] = set()
+        for quote, name in re.findall(r'^#\s*include (["<])(.+?)[">]', text, re.M):
+            folders = [Path(path).parent] * (quote == '"') + ["src", "src/include", "kernels"]
+            places = ((ROOT / folder / name).resolve() for folder in folders)
+            found = [str(p.relative_to(ROOT)) for p in places if p.is_relative_to(ROOT)]
+            includes[path].update([place for place in found if place in sources][:1])
+    return includes
+
+
+def reachable(graph, start):
+    found, waiting = set(), [start]
+    while waiting:
+        new = graph.get(waiting.pop(), set()) - found
+        found |= new
+        waiting.extend(new)
+    return found
+
+
+def find_uses(sources, includes):
+    """For each file, those that define the functions and the tables that it names."""
+    names = {
+        path: set(re.findall(r"(?<![.\w])(?<!->)(?<!struct )(?<!enum )\w+", code_of(text)))
+        for path, text in sources.items()
+    }
+    homes = defaultdict(set)
+    for path, text in sources.items():
+        if path.endswith((".c", ".cu")):
+            for kind, name in DEFINITION.findall(code_of(PRIVATE_NAMESPACE.sub("", text))):
+                if "static" in kind.split():
+                    names[path].discard(name)
+                else:
+                    homes[name].add(path)
+    uses = {}
+    for path in sources:
+        # What no header of this file declares is a local name that is spelt alike.
+        headers = reachable(includes, path)
+        declared = set().union(*(names[header] for header in headers))
+        if path.endswith((".h", ".cuh")):  # Its own declarations are no uses.
+            indented = "\n".join(re.findall(r"^ .*", code_of(sources[path]), re.M))
+            declared = set(re.findall(r"(\w+)\(", indented))
+        named = {name for name in names[path] & declared if path not in homes[name]}
+        uses[path] = set().union(*(homes[name] for name in named))
+    return uses
+
+
+def upward_includes(sources):
+    """By "folder -> folder", the includes that the table does not allow."""
+    faults = defaultdict(list)
+    for path, headers in find_includes(sources).items():
+        allowed = MAY_INCLUDE[folder_of(path)] | {folder_of(path), "include"}
+        for header in headers:
+            if not allowed & {folder_of(header), header.removeprefix("src/")}:
+                faults[f"{folder_of(path)} -> {folder_of(header)}"].append(f"{path}: {header}")
+    return faults
+
+
+def circles(sources):
+    """By folder, the steps by which its modules come to depend on themselves."""
+    includes = find_includes(sources)
+    uses = find_uses(sources, includes)
+    graph = defaultdict(set)
+    for path in sources:
+        graph[module_of(path)] |= set(map(module_of, includes[path] | uses[path]))
+    below = {module: reachable(graph, module) for module in graph}
+    faults = defaultdict(list)
+    for module, needed in graph.items():
+        for other in sorted(needed - {module}):
+            if module in below[other]:
+                faults[folder_of(module)].append(f"{module} needs {other}")
+    return faults
+
+
+def repeated_tags(sources):
+    """By tag of a struct, a union or an enum, the files that define it, if there are several."""
+    homes = defaultdict(set)
+    for path, text in sources.items():
+        for tag in re.findall(r"\b(?:struct|union|enum)(?: class)? (\w+) \{", code_of(text)):
+            homes[tag].add(path)
+    return {tag: sorted(paths) for tag, paths in homes.items() if len(paths) > 1}
+
+
+@pytest.fixture(scope="module")
+def sources():
+    return {
+        str(path.relative_to(ROOT)): path.read_text(encoding="utf-8")
+        for top in ("src", "kernels")
+        for path in (ROOT / top).rglob("*")
+        if path.suffix in (".c", ".h", ".cu", ".cuh")
+    }
+
+
+@pytest.mark.parametrize(
+    ("find", "known"),
+    [
+        (upward_includes, KNOWN_UPWARD_INCLUDES),
+        (circles, KNOWN_FOLDERS_WITH_CIRCLES),
+        (repeated_tags, KNOWN_REPEATED_TAGS),
+    ],
+    ids=["layers", "circles", "tags"],
+)
+def test_the_sources_keep_the_structure(sources, find, known):
+    faults = find(sources)
+    new = [f"{key}: {place}" for key in sorted(faults.keys() - known) for place in faults[key]]
+    assert not new, "\n".join(new)
+    assert not known - faults.keys(), "these are mended, so take them off the list"
+
+
+def test_finds_an_include_from_above():
+    sources = {"src/solve/a.c": '#include "model/b.h"\n', "src/model/b.h": ""}
+    assert upward_includes(sources) == {"solve -> model": ["src/solve/a.c: src/model/b.h"]}
+
+
+def test_finds_a_circle_of_includes():
+    sources = {
+        "src/io/a.c": '#include "b.h"\n',
+        "src/io/a.h": "",
+        "src/io/b.h": '#include "io/c.h"\n',
+        "src/io/c.h": "",
+    }
+    assert not circles(sources)
+    assert len(circles(sources | {"src/io/c.c": '#include "io/a.h"\n'})["io"]) == 3
+
+
+@pytest.mark.parametrize(
+    ("body", "is_circle"),
+    [("ping(1);", True), ("run(ping);", True), ("table->ping(1); /* ping(1) */", False)],
+)
+def test_finds_a_circle_of_calls_behind_a_shared_header(body, is_circle):
+    sources = {
+        "src/io/all.h": "void ping(int n);\nvoid pong(int n);\n",
+        "src/io/a.c": '#include "io/all.h"\nvoid ping(int n) {\n    pong(n);\n}\n',
+        "src/io/b.c": f'#include "io/all.h"\nvoid pong(int n) {{\n    {body}\n}}\n',
+    }
+    assert bool(circles(sources)) == is_circle
+
+
+def test_finds_a_tag_with_two_meanings():
+    sources = {
+        "src/io/a.c": "struct part {",
+        "src/cli/b.c": "enum part {",
+        "src/io/c.h": "struct part;",
+    }
+    assert repeated_tags(sources) == {"part": ["src/cli/b.c", "src/io/a.c"]}
