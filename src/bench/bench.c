@@ -122,7 +122,7 @@ static poisson_code describe_case(const struct bench *bench, poisson_simulation 
     poisson_code code = poisson_read_text(simulation, text);
     code = code ? code : poisson_read_text(simulation, keys);
     code = code ? code : poisson_set_numbers(simulation, "grid.size", size, blank->dimensions);
-    for (int axis = 0; !code && axis < blank->dimensions; axis++)
+    for (int axis = 0; !code && axis < (blank->dimensions == 3 ? 3 : 2); axis++)
         code = poisson_set_numbers(simulation, axes[axis],
                                    (const double[]){0, (size[axis] - 1) / (longest - 1)}, 2);
     const poisson_strategy *table;

@@ -39,17 +39,7 @@ TEMPLATES = {
 
 # Faults that are yet to be mended. An entry that is no longer needed fails its test.
 KNOWN_UPWARD_INCLUDES = {"settings -> solve"}
-KNOWN_FOLDERS_WITH_CIRCLES = {
-    "api",
-    "assemble",
-    "cli",
-    "formula",
-    "io",
-    "parallel",
-    "settings",
-    "solve",
-    "study",
-}
+KNOWN_FOLDERS_WITH_CIRCLES = {"formula", "io", "parallel", "settings"}
 KNOWN_REPEATED_TAGS = {"bracket", "encoding", "item", "part", "picture", "point"}
 
 COMMENT_OR_LITERAL = re.compile(
@@ -57,6 +47,8 @@ COMMENT_OR_LITERAL = re.compile(
 )
 # clang-format starts a definition, and nothing inside one, in the first column.
 DEFINITION = re.compile(r"^(?=\w)([^;{}()=#]*?)\b(\w+)(?:\([^;{}]*\)\s*\{|(?:\[\w*\])* =)", re.M)
+PROTOTYPE = re.compile(r"^(?=\w)[^;{}()=#]*?\b(\w+)\([^;{}]*\);", re.M)
+EXTERN = re.compile(r"^extern [^;{}]*;", re.M)
 PRIVATE_NAMESPACE = re.compile(r"^namespace \{$.*?^\} // namespace$", re.S | re.M)
 
 
@@ -95,30 +87,27 @@ def reachable(graph, start):
     return found
 
 
+def names_in(code):
+    """The words that could name a function or a table: no members, and no tags."""
+    return set(re.findall(r"(?<![.\w])(?<!->)(?<!struct )(?<!enum )\w+", code))
+
+
 def find_uses(sources, includes):
     """For each file, those that define the functions and the tables that it names."""
-    names = {
-        path: set(re.findall(r"(?<![.\w])(?<!->)(?<!struct )(?<!enum )\w+", code_of(text)))
-        for path, text in sources.items()
-    }
-    homes = defaultdict(set)
+    homes, declared, named = defaultdict(set), {}, {}
     for path, text in sources.items():
-        if path.endswith((".c", ".cu")):
-            for kind, name in DEFINITION.findall(code_of(PRIVATE_NAMESPACE.sub("", text))):
-                if "static" in kind.split():
-                    names[path].discard(name)
-                else:
-                    homes[name].add(path)
+        code = code_of(text)
+        declared[path] = set(PROTOTYPE.findall(code)) | names_in(" ".join(EXTERN.findall(code)))
+        named[path] = names_in(EXTERN.sub("", PROTOTYPE.sub("", code)))
+        for kind, name in DEFINITION.findall(code_of(PRIVATE_NAMESPACE.sub("", text))):
+            named[path].discard(name)
+            if path.endswith((".c", ".cu")) and "static" not in kind.split():
+                homes[name].add(path)
     uses = {}
     for path in sources:
-        # What no header of this file declares is a local name that is spelt alike.
-        headers = reachable(includes, path)
-        declared = set().union(*(names[header] for header in headers))
-        if path.endswith((".h", ".cuh")):  # Its own declarations are no uses.
-            indented = "\n".join(re.findall(r"^ .*", code_of(sources[path]), re.M))
-            declared = set(re.findall(r"(\w+)\(", indented))
-        named = {name for name in names[path] & declared if path not in homes[name]}
-        uses[path] = set().union(*(homes[name] for name in named))
+        # What is declared neither here nor in a header is a local name that is spelt alike.
+        visible = declared[path].union(*(declared[other] for other in reachable(includes, path)))
+        uses[path] = set().union(*(homes[name] for name in named[path] & visible))
     return uses
 
 
@@ -202,12 +191,18 @@ def test_finds_a_circle_of_includes():
 
 @pytest.mark.parametrize(
     ("body", "is_circle"),
-    [("ping(1);", True), ("run(ping);", True), ("table->ping(1); /* ping(1) */", False)],
+    [
+        ("ping(1);", True),
+        ("run(ping);", True),
+        ("table->ping(1); /* ping(1) */", False),
+        ("int unlisted = n;", False),
+    ],
 )
 def test_finds_a_circle_of_calls_behind_a_shared_header(body, is_circle):
     sources = {
         "src/io/all.h": "void ping(int n);\nvoid pong(int n);\n",
-        "src/io/a.c": '#include "io/all.h"\nvoid ping(int n) {\n    pong(n);\n}\n',
+        "src/io/a.c": '#include "io/all.h"\nvoid ping(int n) {\n    pong(n);\n}\n'
+        "void unlisted(void) {\n}\n",
         "src/io/b.c": f'#include "io/all.h"\nvoid pong(int n) {{\n    {body}\n}}\n',
     }
     assert bool(circles(sources)) == is_circle
