@@ -38,9 +38,9 @@ TEMPLATES = {
 }
 
 # Faults that are yet to be mended. An entry that is no longer needed fails its test.
-KNOWN_UPWARD_INCLUDES = {'settings -> solve'}
-KNOWN_FOLDERS_WITH_CIRCLES = {'formula', 'io', 'parallel', 'settings'}
-KNOWN_REPEATED_TAGS = {'bracket', 'encoding', 'item', 'part', 'picture', 'point'}
+KNOWN_UPWARD_INCLUDES = {"settings -> solve"}
+KNOWN_FOLDERS_WITH_CIRCLES = {"formula", "io", "parallel", "settings"}
+KNOWN_REPEATED_TAGS = {"bracket", "encoding", "item", "part", "picture", "point"}
 
 COMMENT_OR_LITERAL = re.compile(
     r"/\*.*?\*/|//[^\n]*|\"(?:\\.|[^\"\\\n])*\"|'(?:\\.|[^'\\\n])'", re.S
