@@ -1,4 +1,5 @@
 library_sources += src/api/access.c
+library_sources += src/api/agreement.c
 library_sources += src/api/borrowed.c
 library_sources += src/api/catalogue.c
 library_sources += src/api/checkpoints.c

@@ -21,7 +21,8 @@ static bool require_results(poisson_simulation *simulation) {
     if (!require_field(simulation))
         return false;
     const unsigned spoiling = CHANGED_OPERATOR | CHANGED_DATA | CHANGED_METHOD | CHANGED_TIME;
-    if (simulation->stage != STAGE_STARTED || (simulation->settings->changed & spoiling))
+    if (comm_any(&simulation->comm, simulation->settings->changed & spoiling) ||
+        simulation->stage != STAGE_STARTED)
         return FAIL_INPUT(&simulation->error, "the problem has changed since the last run; solve "
                                               "it, or ask for the results before changing it");
     if (!simulation_resolve(simulation, NULL))

@@ -108,6 +108,7 @@ poisson_code poisson_on_note(poisson_simulation *simulation, poisson_note_callba
 static void leave_ranks(poisson_simulation *simulation) {
     simulation_reset(simulation);
     comm_close(&simulation->comm);
+    simulation->settings->changed |= CHANGED_KERNEL; /* So that the new ranks compare theirs. */
 }
 
 poisson_code poisson_use_all_ranks(poisson_simulation *simulation) {
@@ -173,7 +174,9 @@ poisson_code call_end(poisson_simulation *simulation, bool ok) {
 
 bool simulation_resolve(poisson_simulation *simulation, const struct notes *notes) {
     struct error *error = &simulation->error;
-    if (!comm_agree(&simulation->comm, settings_resolve(simulation->settings, notes, error), error))
+    if (!comm_agree(&simulation->comm, settings_resolve(simulation->settings, notes, error),
+                    error) ||
+        !agree_on_settings(simulation->settings, &simulation->comm, error))
         return false;
     job_make(&simulation->job, simulation->settings, simulation->outputs.checkpoints.method);
     return true;

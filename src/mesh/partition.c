@@ -30,11 +30,6 @@ poisson_box partition_slab(const struct partition *partition, int rank) {
     return slices_of(partition, first_slice(partition, rank), first_slice(partition, rank + 1));
 }
 
-int partition_owner(const struct partition *partition, int slice) {
-    const int64_t ranks = partition->comm->count;
-    return (int)((ranks * (slice + 1) - 1) / partition->unknowns[partition->axis]);
-}
-
 bool partition_split(struct partition *partition, const struct comm *comm, int dimensions,
                      const int unknowns[3], const bool periodic[3], struct error *error) {
     *partition = uncut(comm, dimensions, unknowns, periodic);

@@ -42,9 +42,8 @@ static inline double partition_points_per_rank(const struct partition *partition
 bool partition_split(struct partition *partition, const struct comm *comm, int dimensions,
                      const int unknowns[3], const bool periodic[3], struct error *error);
 
-/* The slab that partition_split() gives to any rank, and the rank that it gives a slice to. */
+/* The slab that partition_split() gives to any rank. */
 poisson_box partition_slab(const struct partition *partition, int rank);
-int partition_owner(const struct partition *partition, int slice);
 
 /* Slabs of the caller's choice, in the order of the ranks: this one has the slices from `first` to
  * `end - 1`, and at least one. Collective. */

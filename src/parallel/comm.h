@@ -13,12 +13,16 @@
 struct comm {
     int rank, count;
     int node_rank, node_count; /* Among the ranks that share this machine. */
-    bool takes_device_memory;  /* The MPI is CUDA-aware. */
+    int node_cores;            /* That those may run on, together; 0 with one rank. */
+    bool takes_device_memory;  /* The MPI is known to be CUDA-aware. */
     struct comm_link *link;    /* NULL with one rank. */
 };
 
 /* One rank on its own. It need not be closed. */
-extern const struct comm comm_alone;
+static const struct comm comm_alone = {.count = 1, .node_count = 1};
+
+/* Starts MPI unless it runs, and gives this process's place in the job; false without MPI. */
+bool comm_start_job(int *rank, int *count);
 
 /* Joins the ranks of an MPI communicator, given by its Fortran handle, on a private copy of it.
  * After a failure, and after comm_close(), `*comm` is one rank on its own. */
@@ -34,7 +38,11 @@ static inline bool comm_agree(const struct comm *comm, bool ok, struct error *er
     return comm_all_succeeded(comm, ok, error) && ok;
 }
 
-bool comm_any(const struct comm *comm, bool flag);
+/* The bits that any rank has set. */
+unsigned comm_union(const struct comm *comm, unsigned bits);
+static inline bool comm_any(const struct comm *comm, bool flag) {
+    return comm_union(comm, flag) != 0;
+}
 
 /* In place, and in the order of the ranks, so all get the same bits. A NaN survives. */
 void comm_sum(const struct comm *comm, double *values, int count);
@@ -44,8 +52,6 @@ void comm_min(const struct comm *comm, double *values, int count);
 void comm_sum_integers(const struct comm *comm, uint64_t *values, int count);
 
 void comm_broadcast(const struct comm *comm, void *data, size_t bytes, int root);
-/* Gives every rank each rank's `bytes`, in the order of the ranks. */
-void comm_allgather(const struct comm *comm, const void *mine, void *all, size_t bytes);
 /* In place, for shares of any size: each rank has filled `rows` of `all` from `first` on, and gets
  * what the others filled. */
 void comm_share(const struct comm *comm, void *all, size_t row_bytes, int first, int rows);

@@ -1,4 +1,3 @@
-library_sources += src/parallel/comm.c
 library_sources += src/parallel/launcher.c
 include_HEADERS += src/include/poisson_ranks.h
 

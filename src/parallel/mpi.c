@@ -1,27 +1,28 @@
-/* The transport over MPI. Its communicators abort on failure, so no call's result is checked. */
+/* Ranks over MPI. Its communicators abort on failure, so no call's result is checked. */
+#include "parallel/comm.h"
+
 #include <mpi.h>
 #ifdef OPEN_MPI
 #include <mpi-ext.h>
 #endif
 
+#include <math.h>
+#include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "parallel/link.h"
+#include "poisson_ranks.h"
 
 /* MPI counts in ints, so long messages go in pieces. */
-enum { PIECE_BYTES = 1 << 30 };
+enum { PIECE_BYTES = 1 << 30, PIECE_VALUES = 256 };
 enum { TAG_DOWNWARD, TAG_UPWARD, TAG_MESSAGE };
 
-struct mpi_link {
-    struct comm_link base;
+struct comm_link {
     MPI_Comm ranks;
-    int *starts, *lengths; /* One for each rank, for `share`. */
     MPI_Request requests[4];
+    int *starts, *lengths; /* One for each rank. */
+    double *gathered;      /* PIECE_VALUES for each rank. */
 };
-
-static struct mpi_link *mpi_of(struct comm_link *link) {
-    return (struct mpi_link *)link;
-}
 
 static bool mpi_is_running(void) {
     int started = 0, finished = 0;
@@ -30,143 +31,48 @@ static bool mpi_is_running(void) {
     return started && !finished;
 }
 
-static void free_link(struct mpi_link *mpi) {
-    if (!mpi)
-        return;
-    free(mpi->base.gathered);
-    free(mpi->starts);
-    free(mpi->lengths);
-    free(mpi);
-}
-
-static void mpi_close(struct comm_link *link) {
-    if (mpi_is_running())
-        MPI_Comm_free(&mpi_of(link)->ranks);
-    free_link(mpi_of(link));
-}
-
 static int least_among(MPI_Comm ranks, int value) {
     MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MIN, ranks);
     return value;
-}
-
-static int mpi_least(struct comm_link *link, int value) {
-    return least_among(mpi_of(link)->ranks, value);
-}
-
-static void mpi_sum_integers(struct comm_link *link, uint64_t *values, int count) {
-    MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_UINT64_T, MPI_SUM, mpi_of(link)->ranks);
 }
 
 static int piece(size_t bytes, size_t done) {
     return bytes - done < PIECE_BYTES ? (int)(bytes - done) : PIECE_BYTES;
 }
 
-static void mpi_broadcast(struct comm_link *link, void *data, size_t bytes, int root) {
-    for (size_t done = 0; done < bytes; done += PIECE_BYTES)
-        MPI_Bcast((char *)data + done, piece(bytes, done), MPI_BYTE, root, mpi_of(link)->ranks);
-}
-
-static void mpi_allgather(struct comm_link *link, const void *mine, void *all, size_t bytes) {
-    MPI_Allgather(mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, mpi_of(link)->ranks);
-}
-
-/* Counting in rows lets a message exceed 2 GB. The caller frees the type. */
-static MPI_Datatype row_type(size_t row_bytes) {
-    MPI_Datatype row;
-    MPI_Type_contiguous((int)row_bytes, MPI_BYTE, &row);
-    MPI_Type_commit(&row);
-    return row;
-}
-
-static void mpi_share(struct comm_link *link, void *all, size_t row_bytes, int first, int rows) {
-    struct mpi_link *mpi = mpi_of(link);
-    MPI_Datatype row = row_type(row_bytes);
-    mpi_allgather(link, &first, mpi->starts, sizeof first);
-    mpi_allgather(link, &rows, mpi->lengths, sizeof rows);
-    MPI_Allgatherv(MPI_IN_PLACE, 0, row, all, mpi->lengths, mpi->starts, row, mpi->ranks);
-    MPI_Type_free(&row);
-}
-
-static void mpi_send(struct comm_link *link, const void *data, size_t bytes, int to) {
-    for (size_t done = 0; done < bytes; done += PIECE_BYTES)
-        MPI_Send((const char *)data + done, piece(bytes, done), MPI_BYTE, to, TAG_MESSAGE,
-                 mpi_of(link)->ranks);
-}
-
-static void mpi_receive(struct comm_link *link, void *data, size_t bytes, int from) {
-    for (size_t done = 0; done < bytes; done += PIECE_BYTES)
-        MPI_Recv((char *)data + done, piece(bytes, done), MPI_BYTE, from, TAG_MESSAGE,
-                 mpi_of(link)->ranks, MPI_STATUS_IGNORE);
-}
-
-/* The analyser cannot follow requests from one function to the next. */
-/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker) */
-static void mpi_exchange_begin(struct comm_link *link, const struct comm_neighbour neighbours[2],
-                               size_t row_bytes, int rows) {
-    struct mpi_link *mpi = mpi_of(link);
-    MPI_Datatype row = row_type(row_bytes);
-    for (int above = 0; above < 2; above++) {
-        const struct comm_neighbour *side = &neighbours[above];
-        const int rank = side->rank == COMM_NOBODY ? MPI_PROC_NULL : side->rank;
-        MPI_Irecv(side->receive, rows, row, rank, above ? TAG_DOWNWARD : TAG_UPWARD, mpi->ranks,
-                  &mpi->requests[above]);
-        MPI_Isend(side->send, rows, row, rank, above ? TAG_UPWARD : TAG_DOWNWARD, mpi->ranks,
-                  &mpi->requests[2 + above]);
-    }
-    MPI_Type_free(&row);
-}
-
-static void mpi_exchange_end(struct comm_link *link) {
-    MPI_Status statuses[4];
-    MPI_Waitall(4, mpi_of(link)->requests, statuses);
-}
-/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
-
-static const struct link_type mpi_type = {.close = mpi_close,
-                                          .least = mpi_least,
-                                          .sum_integers = mpi_sum_integers,
-                                          .broadcast = mpi_broadcast,
-                                          .allgather = mpi_allgather,
-                                          .share = mpi_share,
-                                          .send = mpi_send,
-                                          .receive = mpi_receive,
-                                          .exchange_begin = mpi_exchange_begin,
-                                          .exchange_end = mpi_exchange_end};
-
-static bool mpi_takes_device_memory(void) {
-#if (defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
+/* Open MPI's query tells of its build before release 5, and of the transport in use only from then
+ * on. MPICH's tells of the run. */
+static bool mpi_surely_takes_device_memory(void) {
+#if (MPIX_CUDA_AWARE_SUPPORT && OMPI_MAJOR_VERSION >= 5) || defined(MPIX_GPU_SUPPORT_CUDA)
     return MPIX_Query_cuda_support() == 1;
 #else
     return false;
 #endif
 }
 
-static void find_place_on_node(struct comm *comm, MPI_Comm ranks) {
-    MPI_Comm node;
-    MPI_Comm_split_type(ranks, MPI_COMM_TYPE_SHARED, comm->rank, MPI_INFO_NULL, &node);
-    MPI_Comm_rank(node, &comm->node_rank);
-    MPI_Comm_size(node, &comm->node_count);
-    MPI_Comm_free(&node);
+static bool choose_memory(struct comm *comm, struct error *error) {
+    const char *wish = getenv("POISSON_CUDA_AWARE_MPI");
+    const bool given = wish && *wish;
+    const bool takes = given ? strcmp(wish, "1") == 0 : mpi_surely_takes_device_memory();
+    comm->takes_device_memory = !comm_any(comm, !takes);
+    return !given || takes || strcmp(wish, "0") == 0 ||
+           FAIL_INPUT(error,
+                      "POISSON_CUDA_AWARE_MPI is \"%.20s\"; set it to 1 if this MPI takes device "
+                      "memory, or to 0",
+                      wish);
 }
 
-/* NULL on every rank if any is out of memory. */
-static struct mpi_link *new_link(MPI_Comm ranks, int count) {
-    struct mpi_link *mpi = calloc(1, sizeof *mpi);
-    if (mpi) {
-        mpi->base.type = &mpi_type;
-        mpi->base.gathered = calloc((size_t)count * LINK_VALUES, sizeof(double));
-        mpi->starts = calloc(count, sizeof(int));
-        mpi->lengths = calloc(count, sizeof(int));
-    }
-    const bool complete = mpi && mpi->base.gathered && mpi->starts && mpi->lengths;
-    if (!least_among(ranks, complete) || !complete) {
-        free_link(mpi);
-        return NULL;
-    }
-    MPI_Comm_dup(ranks, &mpi->ranks);
-    MPI_Comm_set_errhandler(mpi->ranks, MPI_ERRORS_ARE_FATAL);
-    return mpi;
+static void find_place_on_node(struct comm *comm) {
+    MPI_Comm node;
+    MPI_Comm_split_type(comm->link->ranks, MPI_COMM_TYPE_SHARED, comm->rank, MPI_INFO_NULL, &node);
+    MPI_Comm_rank(node, &comm->node_rank);
+    MPI_Comm_size(node, &comm->node_count);
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0) /* The machine has more than it holds. */
+        memset(&cores, 0xff, sizeof cores);
+    MPI_Allreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, node);
+    comm->node_cores = CPU_COUNT(&cores);
+    MPI_Comm_free(&node);
 }
 
 static bool open_on(struct comm *comm, MPI_Comm ranks, struct error *error) {
@@ -174,15 +80,25 @@ static bool open_on(struct comm *comm, MPI_Comm ranks, struct error *error) {
     MPI_Comm_size(ranks, &count);
     if (count == 1)
         return true;
-    struct mpi_link *mpi = new_link(ranks, count);
-    if (!mpi)
+    struct comm_link *link =
+        calloc(1, sizeof *link + count * (PIECE_VALUES * sizeof(double) + 2 * sizeof(int)));
+    if (!least_among(ranks, link != NULL) || !link) {
+        free(link);
         return FAIL_MACHINE(error, "out of memory while joining %d ranks", count);
-    comm->link = &mpi->base;
+    }
+    link->gathered = (double *)(link + 1);
+    link->starts = (int *)(link->gathered + (size_t)count * PIECE_VALUES);
+    link->lengths = link->starts + count;
+    MPI_Comm_dup(ranks, &link->ranks);
+    MPI_Comm_set_errhandler(link->ranks, MPI_ERRORS_ARE_FATAL);
+    MPI_Comm_rank(link->ranks, &comm->rank);
+    comm->link = link;
     comm->count = count;
-    comm->takes_device_memory = mpi_takes_device_memory();
-    MPI_Comm_rank(mpi->ranks, &comm->rank);
-    find_place_on_node(comm, mpi->ranks);
-    return true;
+    find_place_on_node(comm);
+    if (comm_agree(comm, choose_memory(comm, error), error))
+        return true;
+    comm_close(comm);
+    return false;
 }
 
 bool comm_open(struct comm *comm, int handle, struct error *error) {
@@ -206,7 +122,134 @@ bool comm_open_world(struct comm *comm, struct error *error) {
     return !mpi_is_running() || open_on(comm, MPI_COMM_WORLD, error);
 }
 
-bool job_start(int *rank, int *count) {
+void comm_close(struct comm *comm) {
+    if (comm->link && mpi_is_running())
+        MPI_Comm_free(&comm->link->ranks);
+    free(comm->link);
+    *comm = comm_alone;
+}
+
+bool comm_all_succeeded(const struct comm *comm, bool ok, struct error *error) {
+    if (!comm->link)
+        return ok;
+    const int failed = least_among(comm->link->ranks, ok ? comm->count : comm->rank);
+    if (failed < comm->count)
+        comm_broadcast(comm, error, sizeof *error, failed);
+    return failed == comm->count;
+}
+
+unsigned comm_union(const struct comm *comm, unsigned bits) {
+    if (comm->link)
+        MPI_Allreduce(MPI_IN_PLACE, &bits, 1, MPI_UNSIGNED, MPI_BOR, comm->link->ranks);
+    return bits;
+}
+
+static double add(double a, double b) {
+    return a + b;
+}
+
+static double greater(double a, double b) {
+    return a > b || isnan(a) ? a : b;
+}
+
+static double lesser(double a, double b) {
+    return a < b || isnan(a) ? a : b;
+}
+
+/* MPI's own reductions promise neither an order nor the same bits on every rank. */
+static void reduce(const struct comm *comm, double *values, int count,
+                   double (*join)(double, double)) {
+    const struct comm_link *link = comm->link;
+    for (int start = 0; link && start < count; start += PIECE_VALUES) {
+        const int length = count - start < PIECE_VALUES ? count - start : PIECE_VALUES;
+        MPI_Allgather(values + start, length, MPI_DOUBLE, link->gathered, length, MPI_DOUBLE,
+                      link->ranks);
+        for (int i = 0; i < length; i++) {
+            double result = link->gathered[i];
+            for (int rank = 1; rank < comm->count; rank++)
+                result = join(result, link->gathered[rank * length + i]);
+            values[start + i] = result;
+        }
+    }
+}
+
+void comm_sum(const struct comm *comm, double *values, int count) {
+    reduce(comm, values, count, add);
+}
+
+void comm_max(const struct comm *comm, double *values, int count) {
+    reduce(comm, values, count, greater);
+}
+
+void comm_min(const struct comm *comm, double *values, int count) {
+    reduce(comm, values, count, lesser);
+}
+
+void comm_sum_integers(const struct comm *comm, uint64_t *values, int count) {
+    if (comm->link)
+        MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_UINT64_T, MPI_SUM, comm->link->ranks);
+}
+
+void comm_broadcast(const struct comm *comm, void *data, size_t bytes, int root) {
+    for (size_t done = 0; comm->link && done < bytes; done += PIECE_BYTES)
+        MPI_Bcast((char *)data + done, piece(bytes, done), MPI_BYTE, root, comm->link->ranks);
+}
+
+/* Counting in rows lets a message exceed 2 GB. The caller frees the type. */
+static MPI_Datatype row_type(size_t row_bytes) {
+    MPI_Datatype row;
+    MPI_Type_contiguous((int)row_bytes, MPI_BYTE, &row);
+    MPI_Type_commit(&row);
+    return row;
+}
+
+void comm_share(const struct comm *comm, void *all, size_t row_bytes, int first, int rows) {
+    const struct comm_link *link = comm->link;
+    if (!link)
+        return;
+    MPI_Datatype row = row_type(row_bytes);
+    MPI_Allgather(&first, 1, MPI_INT, link->starts, 1, MPI_INT, link->ranks);
+    MPI_Allgather(&rows, 1, MPI_INT, link->lengths, 1, MPI_INT, link->ranks);
+    MPI_Allgatherv(MPI_IN_PLACE, 0, row, all, link->lengths, link->starts, row, link->ranks);
+    MPI_Type_free(&row);
+}
+
+void comm_send(const struct comm *comm, const void *data, size_t bytes, int to) {
+    for (size_t done = 0; done < bytes; done += PIECE_BYTES)
+        MPI_Send((const char *)data + done, piece(bytes, done), MPI_BYTE, to, TAG_MESSAGE,
+                 comm->link->ranks);
+}
+
+void comm_receive(const struct comm *comm, void *data, size_t bytes, int from) {
+    for (size_t done = 0; done < bytes; done += PIECE_BYTES)
+        MPI_Recv((char *)data + done, piece(bytes, done), MPI_BYTE, from, TAG_MESSAGE,
+                 comm->link->ranks, MPI_STATUS_IGNORE);
+}
+
+/* The analyser cannot follow requests from one function to the next. */
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker) */
+void comm_exchange_begin(const struct comm *comm, const struct comm_neighbour neighbours[2],
+                         size_t row_bytes, int rows) {
+    struct comm_link *link = comm->link;
+    MPI_Datatype row = row_type(row_bytes);
+    for (int above = 0; above < 2; above++) {
+        const struct comm_neighbour *side = &neighbours[above];
+        const int rank = side->rank == COMM_NOBODY ? MPI_PROC_NULL : side->rank;
+        MPI_Irecv(side->receive, rows, row, rank, above ? TAG_DOWNWARD : TAG_UPWARD, link->ranks,
+                  &link->requests[above]);
+        MPI_Isend(side->send, rows, row, rank, above ? TAG_UPWARD : TAG_DOWNWARD, link->ranks,
+                  &link->requests[2 + above]);
+    }
+    MPI_Type_free(&row);
+}
+
+void comm_exchange_end(const struct comm *comm) {
+    MPI_Status statuses[4];
+    MPI_Waitall(4, comm->link->requests, statuses);
+}
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
+
+bool comm_start_job(int *rank, int *count) {
     int started = 0, provided = 0;
     MPI_Initialized(&started);
     if (!started)
@@ -218,12 +261,8 @@ bool job_start(int *rank, int *count) {
     return true;
 }
 
-void job_finish(void) {
-    if (mpi_is_running())
-        MPI_Finalize();
-}
-
-poisson_code job_agree(poisson_code code, char *message, size_t size) {
+/* It allocates nothing, so it cannot fail itself. */
+poisson_code poisson_ranks_agree(poisson_code code, char *message, size_t size) {
     if (!mpi_is_running())
         return code;
     int rank = 0, count = 1, agreed = (int)code;
@@ -239,4 +278,9 @@ poisson_code job_agree(poisson_code code, char *message, size_t size) {
         message[length - 1] = '\0';
     }
     return (poisson_code)agreed;
+}
+
+void poisson_ranks_finish(void) {
+    if (mpi_is_running())
+        MPI_Finalize();
 }

@@ -26,12 +26,12 @@ def has_open_mpi():
     return "Open MPI" in version.stdout
 
 
-def start(ranks, *words, crowded=True, **options):
+def start(ranks, *words, crowded=True, env=os.environ, **options):
     """Returns the launcher's process. `crowded` allows more ranks than cores."""
     placement = ["--oversubscribe", "--bind-to", "none"] if crowded else []
     return subprocess.Popen(
         ["mpirun", *placement, "-n", str(ranks), *map(str, words)],
-        env=os.environ | OPEN_MPI | (CROWDED if crowded else {}),
+        env=env | OPEN_MPI | (CROWDED if crowded else {}),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

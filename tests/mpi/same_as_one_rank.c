@@ -266,6 +266,42 @@ static void test_a_change_in_place_on_one_rank_reaches_all(void **state) {
     poisson_destroy(simulation);
 }
 
+/* A change on one rank alone either reaches all or is refused by all; none is left waiting. */
+static void test_later_changes_are_compared(void **state) {
+    (void)state;
+    const struct text text = {"grid = { size = [5, 13]; }; equation = { source = 1; };"};
+    const bool odd_one = ranks > 1 && rank == ranks - 1;
+    const poisson_code refused = ranks > 1 ? POISSON_ERROR_INPUT : POISSON_OK;
+    const poisson_diagnostics *diagnostics = NULL;
+    poisson_simulation *simulation = poisson_create();
+    check(simulation, poisson_read_text(simulation, text.characters), &text);
+    check(simulation, poisson_set(simulation, "kernel.backend", test_backend_name()), &text);
+    check(simulation, poisson_set_number(simulation, "equation.source", 1 + odd_one), &text);
+    check(simulation, poisson_solve(simulation), &text);
+    check(simulation, poisson_use_communicator(simulation, MPI_COMM_WORLD), &text);
+    assert_int_equal(poisson_solve(simulation), refused);
+    if (refused)
+        assert_contains(poisson_message(simulation), "equation.source: rank 0 has 1, but rank");
+
+    if (odd_one)
+        check(simulation, poisson_set_number(simulation, "equation.source", 1), &text);
+    check(simulation, poisson_initialise(simulation), &text);
+    if (odd_one)
+        check(simulation, poisson_set_number(simulation, "kernel.threads", 2), &text);
+    check(simulation, poisson_advance(simulation, 1), &text);
+    if (odd_one)
+        check(simulation, poisson_set(simulation, "output.probes", "([0.5, 0.5])"), &text);
+    assert_int_equal(poisson_get_diagnostics(simulation, &diagnostics), refused);
+    assert_int_equal(poisson_finish(simulation), refused);
+    if (refused)
+        assert_contains(poisson_message(simulation), "output.probes");
+
+    check(simulation, poisson_set(simulation, "output.probes", NULL), &text);
+    check(simulation, poisson_finish(simulation), &text);
+    assert_int_equal(poisson_get_report(simulation)->status, POISSON_CONVERGED);
+    poisson_destroy(simulation);
+}
+
 static void test_a_null_communicator_is_refused(void **state) {
     (void)state;
     poisson_simulation *simulation = poisson_create();
@@ -282,6 +318,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(test_implicit_steps_agree),
         cmocka_unit_test(test_ranks_give_their_own_arrays),
         cmocka_unit_test(test_a_change_in_place_on_one_rank_reaches_all),
+        cmocka_unit_test(test_later_changes_are_compared),
         cmocka_unit_test(test_a_null_communicator_is_refused),
     };
     select_backend(argc, argv);

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from launching import OPEN_MPI, finish, has_open_mpi, start
+from launching import finish, start
 
 PLATE = """
     grid = { size = [24, 31]; };
@@ -19,13 +19,8 @@ PLATE = """
     solver = { tolerance = 1e-2; };
     output = { probes = ([0.2, 0.33]); };
 """
+pytestmark = pytest.mark.usefixtures("open_mpi")
 ENDLESS = "solver.tolerance=0", "solver.max_iterations=1e12"
-
-
-@pytest.fixture(autouse=True)
-def needs_mpi(features):
-    if "mpi" not in features or not has_open_mpi():
-        pytest.skip("no Open MPI")
 
 
 @pytest.fixture
@@ -59,11 +54,10 @@ def report_of(process, status=0):
     return json.loads(finish(process, status)[0])
 
 
-@pytest.mark.parametrize("ranks", [1, 2, 3, 5])
+@pytest.mark.parametrize("ranks", [1, 2, 3, pytest.param(5, marks=pytest.mark.cpu)])
 @pytest.mark.parametrize("program", ["unit/test_grid", "mpi/same_as_one_rank"])
 def test_programs(build_dir, backend, ranks, program):
-    if backend == "cuda" and ranks > 3:
-        pytest.skip("ranks that share a GPU take turns on it, slowly")
+    """Ranks that share a GPU take turns on it, too slowly for five."""
     finish(start(ranks, build_dir / "tests" / program, backend))
 
 
@@ -146,17 +140,3 @@ def test_a_signal_to_one_rank_ends_all_and_the_run_resumes(launch, tmp_path, num
     finish(launch(2, *ending, "--resume", "run.h5", "--output", "resumed.npy"))
     finish(launch(1, *ending, "--output", "unbroken.npy"))
     assert (tmp_path / "resumed.npy").read_bytes() == (tmp_path / "unbroken.npy").read_bytes()
-
-
-def test_no_launcher_no_mpi(run, tmp_path):
-    (tmp_path / "a.cfg").write_text("grid = { size = [5, 5]; };")
-    # MPI could not start with this.
-    broken = os.environ | {"OMPI_MCA_pml": "none", "SLURM_NTASKS": "4"}
-    assert json.loads(run("a.cfg", "--json", env=broken).stdout)["ranks"] == 1
-
-
-def test_the_launcher_of_another_mpi_is_refused(run, tmp_path):
-    (tmp_path / "a.cfg").write_text("grid = { size = [5, 5]; };")
-    foreign = {"PMI_RANK": "0", "PMI_SIZE": "4", "OMPI_MCA_ess_singleton_isolated": "1"}
-    result = run("a.cfg", status=1, env=os.environ | OPEN_MPI | foreign)
-    assert "launched as 4 ranks" in result.stderr
