@@ -9,12 +9,13 @@ cuda_sources =
 # The headers under kernels/operations that define operations.
 operations =
 
-# Tests that run once for each back end, and those that need none and run once. A C test is named
-# by its program, and built from the .c file of that name.
+# Tests that run once for each back end, and those that run once: on the host or on a GPU. A C test
+# is named by its program, and built from the .c file of that name.
 c_tests =
 c_host_tests =
 python_tests =
 python_host_tests =
+python_gpu_tests =
 
 examplesdir = $(docdir)/examples
 completiondir = $(datadir)/bash-completion/completions

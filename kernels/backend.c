@@ -45,7 +45,7 @@ struct backend *cuda_backend_open(int device, struct error *error) {
 }
 
 int cuda_current_device(void) {
-    return -1;
+    return 0;
 }
 
 int cuda_device_of(const void *memory) {

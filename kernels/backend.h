@@ -33,6 +33,7 @@ struct backend_type {
     void (*enter)(struct backend *backend, void *caller_stream);
     void (*leave)(struct backend *backend, void *caller_stream);
 
+    /* This process's share of the free memory. */
     size_t (*available)(struct backend *backend);
     /* Zeroed and aligned to 256 bytes; NULL if there is too little. */
     void *(*allocate)(struct backend *backend, size_t bytes);
@@ -67,18 +68,21 @@ struct backend_type {
 struct backend {
     const struct backend_type *type;
     poisson_device device;
+    int threads;          /* For work on the host. */
+    int sharers;          /* The processes, this one included, that draw on the same memory. */
     void *stream;         /* CUDA: the queue, a cudaStream_t of our own. */
     const int *never;     /* A stop flag that stays 0, for passes that no monitor watches. */
     struct error failure; /* The first one; its code is POISSON_OK until then. */
 };
 
-/* `threads` 0 means OpenMP's default. */
+/* `threads` 0 means as many as the machine allows. */
 struct backend *cpu_backend_open(int threads, struct error *error);
 
 /* The usable GPUs. If there are none, `why` says whether build, driver or card is missing. */
 int cuda_device_count(struct error *why);
 struct backend *cuda_backend_open(int device, struct error *error);
-/* The device that is current on this thread; and the one that holds `memory`, or -1. */
+/* The device of this thread's context, or 0 if it has none; and the one that holds `memory`, or -1.
+ */
 int cuda_current_device(void);
 int cuda_device_of(const void *memory);
 

@@ -14,7 +14,8 @@ check_PROGRAMS += tests/support/find_gpu $(c_tests) $(c_host_tests)
 # Each NAME.BACKEND.test is an empty file that only gives the run a name and a log.
 backend_tests = $(c_tests) $(python_tests)
 host_tests = $(c_host_tests) $(python_host_tests)
-test_runs = $(backend_tests:=.cpu.test) $(host_tests:=.host.test) $(backend_tests:=.cuda.test)
+test_runs = $(backend_tests:=.cpu.test) $(host_tests:=.host.test) $(backend_tests:=.cuda.test) \
+	$(python_gpu_tests:=.cuda.test)
 TESTS = $(test_runs)
 TEST_LOG_COMPILER = $(srcdir)/tests/support/run-test
 AM_TESTS_ENVIRONMENT = export CC='$(CC)' CFLAGS='$(CFLAGS)' NVCC='$(NVCC)' PYTHON='$(PYTHON)' \

@@ -61,8 +61,7 @@ static void cpu_leave(struct backend *backend, void *caller_stream) {
 }
 
 static size_t cpu_available(struct backend *backend) {
-    (void)backend;
-    return machine_available();
+    return machine_available(backend->sharers);
 }
 
 struct fill {
@@ -96,7 +95,7 @@ static void *cpu_reserve(struct backend *backend, size_t bytes) {
     struct cpu_backend *cpu = (struct cpu_backend *)backend;
     const bool large = bytes >= LARGE_BYTES;
     /* Linux would promise the memory, and kill the process that touches it. */
-    if (large && bytes > machine_available())
+    if (large && bytes > machine_available(1))
         return NULL;
     const size_t lead = ALIGNMENT + (large ? cpu->large_allocations++ % STAGGERS * STAGGER : 0);
     void *block = NULL;
@@ -192,6 +191,8 @@ struct backend *cpu_backend_open(int threads, struct error *error) {
         return NULL;
     cpu->base.type = &cpu_type;
     cpu->base.device = device;
+    cpu->base.threads = device.processors;
+    cpu->base.sharers = 1;
     cpu->base.never = &cpu->never;
     return &cpu->base;
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "cpu/team.h"
@@ -16,7 +17,7 @@ enum {
     USUAL_LAST_CACHE = 8192 * KIB
 };
 
-/* What follows `key` in the first line of a file that holds it, without the line's end. */
+/* The rest of a file's first line that starts with `key`, or holds it if it starts with a colon. */
 static bool read_entry(const char *path, const char *key, char *value, size_t size) {
     FILE *file = fopen(path, "re");
     if (!file)
@@ -24,7 +25,8 @@ static bool read_entry(const char *path, const char *key, char *value, size_t si
     char line[PATH_MAX];
     const char *found = NULL;
     while (!found && fgets(line, sizeof line, file))
-        found = strstr(line, key);
+        if (*key == ':' || strncmp(line, key, strlen(key)) == 0)
+            found = strstr(line, key);
     fclose(file);
     if (!found)
         return false;
@@ -47,39 +49,79 @@ static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-/* How one version of Linux's control groups states a limit on memory. */
-struct cgroup_files {
-    const char *membership; /* In /proc/self/cgroup, before the group's path. */
-    const char *root, *limit, *usage, *reclaimable;
-};
-
-static const struct cgroup_files cgroup_versions[] = {
-    {"0::", "/sys/fs/cgroup", "memory.max", "memory.current", "inactive_file"},
-    {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes",
-     "total_inactive_file"}};
-
-static size_t cgroup_room(const struct cgroup_files *files, const char *directory) {
-    const size_t limit = read_number(directory, files->limit, "", SIZE_MAX);
+/* The kernel takes back the cache of files, active or not, before it kills for lack of memory. */
+static size_t memory_room(const char *group, const char *limit_file, const char *usage_file,
+                          const char *active, const char *inactive) {
+    const size_t limit = read_number(group, limit_file, "", SIZE_MAX);
     if (limit == SIZE_MAX)
         return limit;
-    size_t used = read_number(directory, files->usage, "", 0);
-    used -= smaller(used, read_number(directory, "memory.stat", files->reclaimable, 0));
+    size_t used = read_number(group, usage_file, "", 0);
+    used -= smaller(used, read_number(group, "memory.stat", active, 0) +
+                              read_number(group, "memory.stat", inactive, 0));
     return limit - smaller(limit, used);
 }
 
-/* Containers and batch systems may set the limit on any group above ours. */
-static size_t least_cgroup_room(const struct cgroup_files *files) {
-    char directory[PATH_MAX];
-    const size_t root = (size_t)snprintf(directory, sizeof directory, "%s", files->root);
-    if (!read_entry("/proc/self/cgroup", files->membership, directory + root,
-                    sizeof directory - root))
+static size_t memory_v1(const char *group) {
+    return memory_room(group, "memory.limit_in_bytes", "memory.usage_in_bytes", "total_active_file",
+                       "total_inactive_file");
+}
+
+static size_t memory_v2(const char *group) {
+    return memory_room(group, "memory.max", "memory.current", "active_file", "inactive_file");
+}
+
+static size_t cores_for(size_t quota, size_t period) {
+    return quota == SIZE_MAX || period == 0 ? SIZE_MAX : (quota + period - 1) / period;
+}
+
+/* With no limit the quota is -1, which reads as SIZE_MAX. */
+static size_t cores_v1(const char *group) {
+    return cores_for(read_number(group, "cpu.cfs_quota_us", "", SIZE_MAX),
+                     read_number(group, "cpu.cfs_period_us", "", 0));
+}
+
+/* The file holds the quota, or "max", and then the period. */
+static size_t cores_v2(const char *group) {
+    const size_t quota = read_number(group, "cpu.max", "", SIZE_MAX);
+    char digits[32];
+    snprintf(digits, sizeof digits, "%zu", quota);
+    return cores_for(quota, read_number(group, "cpu.max", digits, 0));
+}
+
+/* Containers and batch systems may set a limit on any group above ours, so this takes the least.
+ * `membership` stands before our group's path in /proc/self/cgroup. */
+static size_t least_limit(const char *root, const char *mount, const char *membership,
+                          size_t (*limit_of)(const char *group)) {
+    char list[PATH_MAX], group[PATH_MAX];
+    snprintf(list, sizeof list, "%s/proc/self/cgroup", root);
+    const size_t top = (size_t)snprintf(group, sizeof group, "%s/sys/fs/cgroup%s", root, mount);
+    if (!read_entry(list, membership, group + top, sizeof group - top))
         return SIZE_MAX;
-    size_t room = cgroup_room(files, directory);
-    for (char *slash; (slash = strrchr(directory + root, '/'));) {
+    size_t least = limit_of(group);
+    for (char *slash; (slash = strrchr(group + top, '/'));) {
         *slash = '\0';
-        room = smaller(room, cgroup_room(files, directory));
+        least = smaller(least, limit_of(group));
     }
-    return room;
+    return least;
+}
+
+size_t machine_cgroup_memory(const char *root) {
+    return smaller(least_limit(root, "", "0::", memory_v2),
+                   least_limit(root, "/memory", ":memory:", memory_v1));
+}
+
+size_t machine_cgroup_cores(const char *root) {
+    return smaller(least_limit(root, "", "0::", cores_v2),
+                   smaller(least_limit(root, "/cpu", ":cpu:", cores_v1),
+                           least_limit(root, "/cpu", ":cpu,cpuacct:", cores_v1)));
+}
+
+int machine_threads(int cores, int ranks) {
+    const int wanted = omp_get_max_threads();
+    if (getenv("OMP_NUM_THREADS"))
+        return wanted;
+    const size_t share = smaller(cores ? cores : wanted, machine_cgroup_cores("")) / (size_t)ranks;
+    return share ? (int)smaller(share, wanted) : 1;
 }
 
 static size_t system_figure(int name, size_t absent) {
@@ -92,17 +134,27 @@ static size_t physical_memory(void) {
     return system_figure(_SC_PHYS_PAGES, SIZE_MAX / page) * page;
 }
 
-size_t machine_available(void) {
-    size_t room = KIB * read_number("/proc", "meminfo", "MemAvailable", physical_memory() / KIB);
-    for (size_t i = 0; i < sizeof cgroup_versions / sizeof *cgroup_versions; i++)
-        room = smaller(room, least_cgroup_room(&cgroup_versions[i]));
-    return room;
+/* What `ulimit` leaves of one kind of memory, which /proc/self/status counts under `key`. */
+static size_t process_room(int resource, const char *key) {
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return SIZE_MAX;
+    const size_t used = KIB * read_number("/proc/self", "status", key, 0);
+    return limit.rlim_cur - smaller(limit.rlim_cur, used);
+}
+
+size_t machine_available(int ranks) {
+    const size_t unused =
+        KIB * read_number("/proc", "meminfo", "MemAvailable", physical_memory() / KIB);
+    const size_t share = smaller(unused, machine_cgroup_memory("")) / (size_t)ranks;
+    return smaller(share,
+                   smaller(process_room(RLIMIT_AS, "VmSize"), process_room(RLIMIT_DATA, "VmData")));
 }
 
 poisson_device machine_describe(int threads) {
     /* The limits on blocks are CUDA's, so that a file that runs here also runs on a GPU. */
     poisson_device device = {.backend = POISSON_CPU,
-                             .processors = threads > 0 ? threads : omp_get_max_threads(),
+                             .processors = threads > 0 ? threads : machine_threads(0, 1),
                              .capability = cpu_capability(),
                              .max_threads = 1024,
                              .max_block = {1024, 1024, 64},

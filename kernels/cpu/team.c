@@ -1,6 +1,21 @@
 #include "cpu/team.h"
 
+#include <omp.h>
+#include <pthread.h>
+
 enum { SHORTEST_ROW = 256 };
+
+/* With GCC's OpenMP, a child of fork() would wait for ever for its parent's idle threads. So they
+ * end first, and the next loop of either process starts new ones. LLVM's sees to this itself. */
+#if __GNUC__ >= 9
+static void end_idle_threads(void) {
+    omp_pause_resource_all(omp_pause_soft);
+}
+
+__attribute__((constructor)) static void prepare_for_forks(void) {
+    pthread_atfork(end_idle_threads, NULL, NULL);
+}
+#endif
 
 int cpu_capability(void) {
 #if CPU_IS_X86

@@ -2,6 +2,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include <dlfcn.h>
+
 #include "cuda/state.cuh"
 #include "poisson_strategy.cuh"
 
@@ -22,16 +24,35 @@ void order_streams(CudaBackend &self, cudaStream_t earlier, cudaStream_t later) 
         check(&self, "ordering two streams", cudaStreamWaitEvent(later, self.handover));
 }
 
+/* cudaSetDevice() makes a context, which takes memory and fails on a device that another process
+ * owns, and a thread that has none seems to be on device 0. So only the driver's own calls can put
+ * back what the caller had. We do not link with the driver, but the runtime has loaded it. */
+template <class Argument>
+cudaError_t (*driver_function(const char *name))(Argument) {
+    return reinterpret_cast<cudaError_t (*)(Argument)>(
+        dlsym(dlopen("libcuda.so.1", RTLD_LAZY), name));
+}
+
+cudaError_t get_context(void **context) {
+    static const auto get = driver_function<void **>("cuCtxGetCurrent");
+    return get(context);
+}
+
+cudaError_t set_context(void *context) {
+    static const auto set = driver_function<void *>("cuCtxSetCurrent");
+    return set(context);
+}
+
 void select_device(CudaBackend &self) {
     if (self.entries++ > 0)
         return;
-    check(&self, "asking for the current device", cudaGetDevice(&self.callers_device));
+    check(&self, "asking for the current context", get_context(&self.callers_context));
     check(&self, "selecting the device", cudaSetDevice(self.device.index));
 }
 
 void restore_device(CudaBackend &self) {
-    if (--self.entries == 0 && self.callers_device != self.device.index)
-        check(&self, "restoring the current device", cudaSetDevice(self.callers_device));
+    if (--self.entries == 0)
+        check(&self, "restoring the current context", set_context(self.callers_context));
 }
 
 void enter(backend *base, void *caller_stream) {
@@ -65,7 +86,7 @@ size_t available(backend *base) {
     select_device(cuda_backend(base));
     check(base, "asking for free memory", cudaMemGetInfo(&free_bytes, &total_bytes));
     restore_device(cuda_backend(base));
-    return free_bytes;
+    return free_bytes / base->sharers;
 }
 
 void zero(backend *base, void *memory, size_t bytes) {
@@ -207,17 +228,21 @@ void create_resources(CudaBackend &self) {
 } // namespace
 
 int cuda_device_count(error *why) {
+    /* A driver serves later toolkits of its major release, but lacks their newer calls, and
+     * cudaLaunchKernelEx() came with 11.8. */
+    constexpr int NEEDED = CUDART_VERSION < 12000 ? 11080 : CUDART_VERSION / 1000 * 1000;
     int count = 0, driver = 0;
     const cudaError_t status = cudaGetDeviceCount(&count);
-    if (status == cudaSuccess && count > 0)
+    const bool has_driver = cudaDriverGetVersion(&driver) == cudaSuccess && driver > 0;
+    if (status == cudaSuccess && count > 0 && driver >= NEEDED)
         return count;
     cudaGetLastError();
-    if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
+    if (!has_driver)
         error_set(why, POISSON_ERROR_MACHINE, "no NVIDIA driver is installed");
-    else if (status == cudaErrorInsufficientDriver)
+    else if (driver < NEEDED)
         error_set(why, POISSON_ERROR_MACHINE,
-                  "the NVIDIA driver supports CUDA %d.%d, and this build needs %d.0; update it",
-                  driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+                  "the NVIDIA driver supports CUDA %d.%d, and this build needs %d.%d; update it",
+                  driver / 1000, driver % 1000 / 10, NEEDED / 1000, NEEDED % 1000 / 10);
     else
         error_set(why, POISSON_ERROR_MACHINE, "no GPU can be used: %s", cudaGetErrorString(status));
     return 0;
@@ -237,6 +262,7 @@ backend *cuda_backend_open(int device, error *failure) {
     if (!self)
         return nullptr;
     self->type = &cuda_type;
+    self->threads = self->sharers = 1;
     self->device.backend = POISSON_CUDA;
     self->device.index = device;
     describe(*self);
@@ -251,11 +277,11 @@ backend *cuda_backend_open(int device, error *failure) {
 }
 
 int cuda_current_device(void) {
-    int device = -1;
-    if (cudaGetDevice(&device) == cudaSuccess)
-        return device;
-    cudaGetLastError();
-    return -1;
+    void *context = nullptr;
+    int device = 0;
+    if (get_context(&context) == cudaSuccess && context && cudaGetDevice(&device) != cudaSuccess)
+        cudaGetLastError();
+    return device;
 }
 
 int cuda_device_of(const void *memory) {

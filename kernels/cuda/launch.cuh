@@ -20,6 +20,16 @@ static __device__ __forceinline__ void await_earlier_kernels() {
 #endif
 }
 
+/* From CUDA 12.3 on. The driver may be older than the toolkit. */
+inline bool graphs_take_early_starts() {
+    static const bool taken = [] {
+        int driver = 0;
+        return cudaDriverGetVersion(&driver) == cudaSuccess &&
+               std::min(driver, CUDART_VERSION) >= 12030;
+    }();
+    return taken;
+}
+
 struct Launch {
     dim3 blocks, threads;
     size_t shared_bytes;
@@ -47,8 +57,8 @@ const char *launch(void (*kernel)(Parameters...), const Launch &shape,
     config.dynamicSmemBytes = shape.shared_bytes;
     config.stream = static_cast<cudaStream_t>(shape.stream);
     config.attrs = &attribute;
-    /* Graphs take early starts from CUDA 12.3 on. */
-    config.numAttrs = shape.cooperative || (CUDART_VERSION >= 12030 && compiled.ptxVersion >= 90);
+    config.numAttrs =
+        shape.cooperative || (compiled.ptxVersion >= 90 && graphs_take_early_starts());
     return poisson_cuda_failure(cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 

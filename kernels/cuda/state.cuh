@@ -19,8 +19,8 @@ struct Scratch {
 struct CudaBackend : backend {
     Scratch *scratch;
     cudaEvent_t marks[BACKEND_MARKS], handover;
-    int callers_device; /* To be made current again on leaving. */
-    int entries;        /* Calls may nest. */
+    void *callers_context; /* To be made current again on leaving; may be null. */
+    int entries;           /* Calls may nest. */
 };
 
 inline CudaBackend &cuda_backend(backend *base) {

@@ -9,7 +9,8 @@
 struct processor {
     poisson_backend backend;
     int device;  /* CUDA. */
-    int threads; /* CPU. */
+    int threads; /* On the host. */
+    int sharers; /* The ranks that use its memory. */
 };
 
 /* Looks at the thread's current device, so call it outside any back end. It is collective: all

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "api/agreement.h"
 #include "poisson_ranks.h"
 
 poisson_simulation *poisson_create(void) {

@@ -1,6 +1,5 @@
 #include "api/workspace.h"
 
-#include <omp.h>
 #include <string.h>
 
 #include "api/borrowed.h"
@@ -16,22 +15,11 @@ bool split_grid(struct partition *partition, const struct model *model, const st
     return false;
 }
 
-/* Ranks on one machine share its memory, and its GPUs as far as there are too few. */
-static int sharers(const struct foundation *foundation) {
-    const int ranks = foundation->comm->node_count;
-    if (foundation->backend->device.backend == POISSON_CPU ||
-        settings_given(foundation->settings, KEY_KERNEL_DEVICE))
-        return ranks;
-    struct error none;
-    const int devices = cuda_device_count(&none);
-    return devices > 0 ? (int)divide_up(ranks, devices) : ranks;
-}
-
 static bool check_memory(struct workspace *work, const struct foundation *foundation,
                          struct error *error) {
     struct backend *backend = foundation->backend;
     work->demand.needed = problem_bytes(&work->problem) + work->study.type->bytes(&work->study);
-    work->demand.available = backend->type->available(backend) / (size_t)sharers(foundation);
+    work->demand.available = backend->type->available(backend);
     if (work->demand.needed <= work->demand.available)
         return true;
     error_set(error, POISSON_ERROR_MACHINE,
@@ -44,14 +32,6 @@ static bool check_memory(struct workspace *work, const struct foundation *founda
                                                                 : "");
     origin_prefix(error, &foundation->settings->origins[KEY_GRID_SIZE]);
     return false;
-}
-
-static int host_threads(const struct foundation *foundation) {
-    const poisson_device *device = &foundation->backend->device;
-    const int given = foundation->settings->kernel.threads;
-    return device->backend == POISSON_CPU ? device->processors
-           : given                        ? given
-                                          : omp_get_max_threads();
 }
 
 /* The key to blame when a strategy declines. */
@@ -93,7 +73,7 @@ static bool plan(struct workspace *work, const struct foundation *foundation, st
                        .problem = &work->problem,
                        .solver = {.system = &work->problem.system, .options = job->options.solver}};
     return problem_plan(&work->problem, &job->model, &work->partition, job->options.precision,
-                        study_mass_rate(job->type, job->options.step), host_threads(foundation),
+                        study_mass_rate(job->type, job->options.step), foundation->backend->threads,
                         error) &&
            split_grid(&work->partition, &job->model, foundation->comm, error) &&
            choose_kernel(&work->study, foundation, error);

@@ -7,6 +7,7 @@ c_host_tests += tests/api/test_passes
 
 python_tests += tests/api/test_api_examples.py
 python_tests += tests/api/test_auto.py
+python_gpu_tests += tests/api/test_contexts.py
 python_tests += tests/api/test_resume.py
 python_tests += tests/api/test_run_files.py
 python_tests += tests/api/test_time_steps.py

@@ -2,6 +2,7 @@ c_tests += tests/conformance/test_conformance
 c_tests += tests/conformance/test_sizes
 c_host_tests += tests/conformance/test_checker
 c_host_tests += tests/conformance/test_cpu_backend
+c_host_tests += tests/conformance/test_machine
 c_host_tests += tests/conformance/test_registry
 python_tests += tests/conformance/test_plugins.py
 python_host_tests += tests/conformance/test_verify.py
