@@ -6,8 +6,8 @@ AC_ARG_WITH([cuda],
 AS_HELP_STRING([--without-cuda], [build for the CPU alone])])
 AC_ARG_WITH([cuda-arch],
     [AS_HELP_STRING([--with-cuda-arch=LIST],
-        [compute capabilities to compile for; the highest is also kept as PTX (default: 75,80,90)])],
-    [], [with_cuda_arch=75,80,90])
+        [compute capabilities to compile for, or "native" for this machine's cards; the highest is
+         also kept as PTX (default: those of 75,80,90,100,120 that the toolkit knows)])])
 AC_ARG_VAR([NVCC], [the CUDA compiler])
 AC_ARG_VAR([NVCCFLAGS], [flags for the CUDA compiler])
 : "${NVCCFLAGS=-O3}"
@@ -32,9 +32,25 @@ AC_SUBST([CUDA_CFLAGS])
 AC_SUBST([CUDA_LIBS])
 ])
 
-# Takes 90, 9.0 and sm_90 alike.
+# Takes 90, 9.0 and sm_90 alike. A card that the toolkit does not know gets the highest capability
+# below its own, whose PTX it can compile. With no card that we support, "native" is the default.
 AC_DEFUN([_POISSON_CUDA_ARCH], [
-cuda_known=$($NVCC --list-gpu-code 2>/dev/null | sed 's/sm_//' | sort -n | xargs)
+cuda_known=$($NVCC --list-gpu-code 2>/dev/null | sed -n 's/^sm_\(@<:@0-9@:>@*\)$/\1/p' | sort -n | xargs)
+AS_IF([test "$with_cuda_arch" = native], [
+    with_cuda_arch=$(
+        for card in $(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
+                      grep -x '@<:@0-9@:>@*\.@<:@0-9@:>@' | tr -d .); do
+            for arch in $cuda_known; do
+                test "$arch" -lt 75 || test "$arch" -gt "$card" || echo "$arch"
+            done | tail -n 1
+        done)
+])
+AS_IF([test -z "$with_cuda_arch"], [
+    with_cuda_arch=75,80,90
+    for arch in 100 120; do
+        AS_CASE([" $cuda_known "], [*" $arch "*], [with_cuda_arch=$with_cuda_arch,$arch])
+    done
+])
 cuda_codes=
 for arch in $(echo "$with_cuda_arch" | sed 's/sm_//g; s/\.//g' | tr ',; ' '\n\n\n' | sort -nu); do
     AS_CASE([" ${cuda_known:-$arch} "], [*" $arch "*], [],

@@ -128,6 +128,16 @@ def test_points_out_a_gpu_without_a_toolkit(machine):
     assert "put nvcc" in machine.bootstrap().stderr
 
 
+def test_builds_for_the_cards_that_it_finds_unless_told_otherwise(machine):
+    machine.bootstrap()
+    assert "--with-cuda-arch" not in machine.log
+    machine.add("nvidia-smi", "echo 12.0")
+    machine.bootstrap()
+    assert "configure --quiet --with-cuda-arch=native\n" in machine.log
+    machine.bootstrap(POISSON_CONFIGURE_FLAGS="--with-cuda-arch=80")
+    assert "configure --quiet --with-cuda-arch=80\n" in machine.log
+
+
 @pytest.mark.parametrize("arguments", [["run"], ["chek"], ["check", "more"]])
 def test_bad_usage_does_nothing(machine, arguments):
     assert machine.bootstrap(*arguments, status=2).stderr
