@@ -18,6 +18,25 @@ def pytest_addoption(parser):
     parser.addoption("--backend", choices=["cpu", "cuda"], default="cpu")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "cpu: collected only with --backend=cpu")
+    config.addinivalue_line("markers", "cuda: collected only with --backend=cuda")
+    config.addinivalue_line("markers", "cuda_build: collected only if the build has CUDA")
+
+
+def pytest_collection_modifyitems(config, items):
+    """A test that is not meant for this run is left out, so that a skip always means a lack."""
+    absent = {"cpu", "cuda"} - {config.getoption("--backend")}
+    if "cuda" not in built_features():
+        absent.add("cuda_build")
+    items[:] = [item for item in items if not any(map(item.get_closest_marker, absent))]
+
+
+def built_features():
+    header = (BUILD_DIR / "config.h").read_text()
+    return {name.lower() for name in re.findall(r"^#define HAVE_(\w+) 1", header, re.MULTILINE)}
+
+
 @pytest.fixture(scope="session")
 def source_dir():
     return SOURCE_DIR
@@ -37,8 +56,7 @@ def command():
 @pytest.fixture(scope="session")
 def features():
     """What the build has, of "cuda", "mpi", "hdf5", "png" and "cairo"."""
-    header = (BUILD_DIR / "config.h").read_text()
-    return {name.lower() for name in re.findall(r"^#define HAVE_(\w+) 1", header, re.MULTILINE)}
+    return built_features()
 
 
 @pytest.fixture(scope="session")

@@ -16,9 +16,8 @@ def test_the_short_example_finds_the_torsion_function(build_dir, source_dir, bac
     assert len((source_dir / "examples/solve.c").read_text().splitlines()) < 40
 
 
+@pytest.mark.cuda
 def test_the_projection_removes_the_divergence(build_dir, backend):
-    if backend != "cuda":
-        pytest.skip("it needs device arrays")
     left = re.search(r"left (\S+) of", output_of(build_dir / "examples/projection"))
     assert 0 < float(left[1]) < 1.1e-8
 

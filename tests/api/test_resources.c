@@ -156,8 +156,6 @@ static void fail_each_allocation(const char *problem, bool (*use)(poisson_simula
 
 static void each_allocation_can_fail(void **state) {
     (void)state;
-    if (test_backend() == POISSON_CUDA)
-        skip(); /* The CUDA runtime's allocations cannot be told from ours, and must not fail. */
     for (int i = 0; i < PROBLEMS; i++)
         fail_each_allocation(problems[i], solve_and_ask);
     fail_each_allocation(problems[PROBLEMS - 1], write_and_resume);
@@ -170,7 +168,9 @@ int main(int argc, char **argv) {
         execv("/proc/self/exe", argv);
     select_backend(argc, argv);
     const struct CMUnitTest tests[] = {cmocka_unit_test(solving_again_allocates_nothing),
-                                       cmocka_unit_test(a_thousand_rounds_leak_nothing),
-                                       cmocka_unit_test(each_allocation_can_fail)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+                                       cmocka_unit_test(a_thousand_rounds_leak_nothing)};
+    /* The CUDA runtime's allocations cannot be told from ours, and must not fail. */
+    const struct CMUnitTest on_cpu[] = {cmocka_unit_test(each_allocation_can_fail)};
+    return cmocka_run_group_tests(tests, NULL, NULL) +
+           (test_backend() == POISSON_CPU ? cmocka_run_group_tests(on_cpu, NULL, NULL) : 0);
 }

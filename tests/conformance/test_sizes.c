@@ -12,7 +12,6 @@
 enum { STRATEGIES = 4, SWEEPS = 7 };
 
 static const char *const strategies[STRATEGIES] = {"per_entry", "per_row", "tiled", "fused"};
-static bool tries_huge;
 
 static double *new_field(const int size[2]) {
     double *field = calloc((size_t)size[0] * (size_t)size[1], sizeof(double));
@@ -82,8 +81,6 @@ static void small_and_thin_grids_give_the_plain_bits(void **state) {
 /* A GPU's pipeline of this depth is 372 wide, and tiles take many more blocks than it does. */
 static void a_tall_grid_just_narrower_than_a_strip_runs_at_its_depth(void **state) {
     (void)state;
-    if (test_backend() != POISSON_CUDA)
-        skip();
     poisson_simulation *strip =
         open_plate("grid = { size = [368, 116000]; x = [0, 367]; y = [0, 115999]; };"
                    "equation = { source = 1; }; solver = { tolerance = 0; max_iterations = 24; };"
@@ -107,8 +104,6 @@ static void solve_into(poisson_simulation *plate, const char *strategy, const in
 /* Large enough for a GPU's pipelines, with each kind of side. */
 static void steps_with_a_capacity_field_give_the_same_bits_at_each_depth(void **state) {
     (void)state;
-    if (test_backend() != POISSON_CUDA)
-        skip();
     static const int size[2] = {3101, 2900};
     static const char *const depths[] = {"8", "12", "16"};
     poisson_simulation *plate =
@@ -147,8 +142,6 @@ static void assert_probes(poisson_simulation *plate, double next_row, double row
 /* The rows next to the hot side lie beyond offset 2^31. */
 static void a_grid_of_over_two_billion_points_is_right(void **state) {
     (void)state;
-    if (!tries_huge)
-        skip();
     poisson_simulation *plate = open_plate(
         "grid = { size = [46400, 46400]; x = [0, 46399]; y = [0, 46399]; };"
         "boundary = { y_max = 1; };"
@@ -173,11 +166,15 @@ static void a_grid_of_over_two_billion_points_is_right(void **state) {
 
 int main(int argc, char **argv) {
     select_backend(argc > 2 ? 2 : argc, argv);
-    tries_huge = test_backend() == POISSON_CUDA || (argc > 2 && strcmp(argv[2], "huge") == 0);
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(small_and_thin_grids_give_the_plain_bits),
+    const struct CMUnitTest small[] = {cmocka_unit_test(small_and_thin_grids_give_the_plain_bits)};
+    const struct CMUnitTest large[] = {
         cmocka_unit_test(a_tall_grid_just_narrower_than_a_strip_runs_at_its_depth),
-        cmocka_unit_test(steps_with_a_capacity_field_give_the_same_bits_at_each_depth),
-        cmocka_unit_test(a_grid_of_over_two_billion_points_is_right)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+        cmocka_unit_test(steps_with_a_capacity_field_give_the_same_bits_at_each_depth)};
+    const struct CMUnitTest huge[] = {cmocka_unit_test(a_grid_of_over_two_billion_points_is_right)};
+    int failures = cmocka_run_group_tests(small, NULL, NULL);
+    if (test_backend() == POISSON_CUDA)
+        failures += cmocka_run_group_tests(large, NULL, NULL);
+    if (test_backend() == POISSON_CUDA || (argc > 2 && strcmp(argv[2], "huge") == 0))
+        failures += cmocka_run_group_tests(huge, NULL, NULL);
+    return failures;
 }

@@ -21,9 +21,9 @@ def test_names_the_first_wrong_point(run, build_dir):
     assert "marked WRONG" in result.stderr
 
 
-def test_a_plugin_that_cannot_run_is_not_called_right(run, build_dir, features, has_gpu):
-    if has_gpu or "cuda" not in features:
-        pytest.skip("needs a CUDA build without a GPU")
+@pytest.mark.cuda_build
+def test_a_plugin_that_cannot_run_is_not_called_right(run, build_dir, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     result = run("verify", "--plugin", build_dir / "examples/.libs/columns.so", status=1)
     assert "nothing could be checked" in result.stderr
 

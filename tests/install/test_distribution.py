@@ -1,6 +1,7 @@
 """The ways in which the product reaches users, each built from nothing outside the checkout.
 
-The clones hold the latest commit, not the working tree. pip needs a package index for setuptools.
+`make distcheck` tries the tarball. The clones hold the latest commit, not the working tree. pip
+needs a package index for setuptools.
 """
 
 import os
@@ -12,7 +13,8 @@ import zipfile
 import pytest
 from outsider import MIDDLE, Outsider
 
-QUICK = ["--without-cuda", "CFLAGS=-O1 -g"]
+QUICK = ["--without-cuda", "--enable-werror", "CFLAGS=-O1"]
+BARE = ["--without-hdf5", "--without-png", "--without-cairo"]
 
 
 @pytest.fixture
@@ -20,19 +22,6 @@ def user(tmp_path):
     user = Outsider(tmp_path / "work")
     user.environment["POISSON_CONFIGURE_FLAGS"] = shlex.join(QUICK)
     return user
-
-
-def install_and_use(user, tree, build, prefix):
-    build.mkdir(exist_ok=True)
-    user.run(f"{os.path.relpath(tree, build)}/configure", f"--prefix={prefix}", *QUICK, cwd=build)
-    user.run("make", f"-j{len(os.sched_getaffinity(0))}", cwd=build)
-    user.run("make", "install", cwd=build)
-    shutil.rmtree(tree)
-    user.use(prefix)
-    assert user.solve_with_command() == MIDDLE
-    assert user.solve_with_c() == MIDDLE
-    assert user.solve_with_cmake() == MIDDLE
-    assert user.solve_with_python() == MIDDLE
 
 
 def pip_install_and_use(user, requirement):
@@ -46,26 +35,24 @@ def pip_install_and_use(user, requirement):
     assert loaded == {str(next((user.folder / "venv/lib").rglob("poisson/libpoisson.so")))}
 
 
-def test_tarball(user, build_dir, tmp_path):
-    user.run("make", "-C", build_dir, "dist")
-    name = user.run("make", "-s", "-C", build_dir, "print-distdir").strip()
-    user.run("tar", "-xzf", build_dir / f"{name}.tar.gz", cwd=tmp_path)
-    install_and_use(user, tmp_path / name, tmp_path / name / "build", tmp_path / "prefix")
+def test_a_clone_built_in_place_with_no_optional_formats(user, source_dir, tmp_path):
+    clone, prefix = tmp_path / "clone", tmp_path / "prefix"
+    user.run("git", "clone", source_dir.as_uri(), clone)
+    user.run("autoreconf", "-i", cwd=clone)
+    user.run("./configure", f"--prefix={prefix}", *QUICK, *BARE, cwd=clone)
+    user.run("make", f"-j{len(os.sched_getaffinity(0))}", cwd=clone)
+    user.run("make", "install", cwd=clone)
+    shutil.rmtree(clone)
+    user.use(prefix)
+    assert user.solve_with_command() == MIDDLE
+    assert user.solve_with_c() == MIDDLE
+    assert user.solve_with_cmake() == MIDDLE
+    assert user.solve_with_python() == MIDDLE
 
 
-def test_clone_built_in_place(user, source_dir, tmp_path):
-    user.run("git", "clone", source_dir.as_uri(), tmp_path / "clone")
-    user.run("autoreconf", "-i", cwd=tmp_path / "clone")
-    install_and_use(user, tmp_path / "clone", tmp_path / "clone", tmp_path / "prefix")
-
-
-def test_wheel(user, source_dir):
-    user.run(sys.executable, "-m", "pip", "wheel", "--no-deps", source_dir)
+def test_a_wheel_from_a_git_url(user, source_dir):
+    user.run(sys.executable, "-m", "pip", "wheel", "--no-deps", f"git+{source_dir.as_uri()}")
     (wheel,) = user.folder.glob("poisson_grid-*-py3-none-linux_*.whl")
     with zipfile.ZipFile(wheel) as archive:
         assert {"poisson/libpoisson.so", "poisson/py.typed"} <= set(archive.namelist())
     pip_install_and_use(user, wheel)
-
-
-def test_pip_from_git(user, source_dir):
-    pip_install_and_use(user, f"git+{source_dir.as_uri()}")

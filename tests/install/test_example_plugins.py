@@ -1,6 +1,7 @@
 """The example plugins, built from an installed product with the commands in their own comments."""
 
 import json
+import os
 import re
 import shutil
 
@@ -31,9 +32,10 @@ def test_the_cpu_example_solves(author):
     assert report["probes"][0] == MIDDLE
 
 
-def test_the_cuda_example_loads(author, features):
-    if "cuda" not in features or not shutil.which("nvcc"):
-        pytest.skip("no CUDA")
+@pytest.mark.cuda_build
+def test_the_cuda_example_loads(author):
+    toolkit = os.path.dirname(os.environ.get("NVCC", ""))
+    author.environment["PATH"] += os.pathsep + toolkit
     build(author, "columns.cu")
     listing = author.run(author.command, "strategies", "--plugin", "columns.so")
     assert re.search(r"^columns +cuda", listing, re.MULTILINE)

@@ -133,9 +133,8 @@ def test_progress_can_interrupt(solve):
     assert report.status == "interrupted"
 
 
-def test_thread_count_changes_no_bit(backend):
-    if backend != "cpu":
-        pytest.skip("threads are the CPU's")
+@pytest.mark.cpu
+def test_thread_count_changes_no_bit():
     problem = {"source": noise((300, 200)), "method": "multigrid", "strategy": "per_entry"}
     one, two = (poisson.solve(backend="cpu", threads=n, **problem)[0] for n in (1, 2))
     np.testing.assert_array_equal(one, two)
