@@ -40,12 +40,6 @@ static bool compare_text(struct comparison *comparison, const char *key, const c
     return comm_agree(comparison->comm, same, comparison->error);
 }
 
-static bool compare_count(struct comparison *comparison, const char *key, int count) {
-    char text[32];
-    snprintf(text, sizeof text, "a list of %d", count);
-    return compare_text(comparison, key, text);
-}
-
 /* Only rank 0 writes, and the others may work in other directories. */
 static bool compare_output(struct comparison *comparison, const char *key, const char *path) {
     const char *slash = path ? strrchr(path, '/') : NULL;
@@ -102,26 +96,36 @@ static bool compare_members(struct comparison *comparison, const struct target *
     return same;
 }
 
+static bool compare_items(struct comparison *comparison, const struct target *list) {
+    char text[32];
+    snprintf(text, sizeof text, "a list of %d", target_count(list));
+    bool same = compare_text(comparison, list->origin.key, text);
+    for (int i = 0; same && i < target_count(list); i++) {
+        const struct target item = target_item(list, i);
+        same = has_members(item.setting) ? compare_members(comparison, &item)
+                                         : compare_key(comparison, &item);
+    }
+    return same;
+}
+
 static bool compare_key(struct comparison *comparison, const struct target *target) {
     const struct settings *settings = comparison->settings;
-    const char *key = target->key;
+    const struct setting *setting = target->setting;
+    const char *key = target->origin.key;
     const void *value = target_value(target);
     const struct field *field = value;
-    bool same = true;
-    switch (target->setting->type) {
-    case TYPE_SIDE:
-        if (!target_origin(target)->given)
-            return compare_text(comparison, key, "");
-        return compare_text(comparison, key, "an entry") && compare_members(comparison, target);
+    if (value == &settings->kernel.device || value == &settings->kernel.threads)
+        return true;
+    if ((setting->type == TYPE_GROUP || setting->flags & SHOWN_IF_GIVEN) && !target_given(target))
+        return compare_text(comparison, key, "");
+    switch (setting->type) {
+    case TYPE_SECTION:
     case TYPE_GROUP:
-        return compare_members(comparison, target);
-    case TYPE_REGIONS:
-        same = compare_count(comparison, key, settings->region_count);
-        for (int i = 0; same && i < settings->region_count; i++) {
-            const struct target region = target_region(&settings->regions[i], i);
-            same = compare_members(comparison, &region);
-        }
-        return same;
+        return compare_text(comparison, key, "an entry") && compare_members(comparison, target);
+    case TYPE_LIST:
+        return has_members(setting->members) || holds_text(setting->members)
+                   ? compare_items(comparison, target)
+                   : compare_value(comparison, key);
     case TYPE_FIELD:
         if (field->kind == FIELD_FILE)
             return compare_text(comparison, key, "a file") && compare_members(comparison, target);
@@ -131,16 +135,7 @@ static bool compare_key(struct comparison *comparison, const struct target *targ
         return compare_input(comparison, key, target->base);
     case TYPE_OUTPUT:
         return compare_output(comparison, key, *(char *const *)value);
-    case TYPE_OUTPUTS:
-        same = compare_count(comparison, key, settings->output.files.count);
-        for (int i = 0; same && i < settings->output.files.count; i++)
-            same = compare_output(comparison, key, settings->output.files.items[i]);
-        return same;
     default:
-        if (value == &settings->kernel.device || value == &settings->kernel.threads)
-            return true;
-        if (target->setting->flags & SHOWN_IF_GIVEN && !target_origin(target)->given)
-            return compare_text(comparison, key, "");
         return compare_value(comparison, key);
     }
 }

@@ -43,8 +43,8 @@ def start_two(command, *settings):
         (["regions[0].value=3"], "regions[0].value: rank 0 has 2, but rank 1 has 3;"),
         (["regions.more={where=1;value=1;}"], "regions: "),
         (["solver.weight=1"], "solver.weight: "),
-        (["time.steps=3"], "time.steps: "),
-        (["output.files=v.npy"], "output.files: "),
+        (["time.steps=3"], "time: "),
+        (["output.files=v.npy"], "output.files[0]: "),
     ],
 )
 def test_the_first_key_that_differs_is_named(command, tmp_path, settings, message):

@@ -204,12 +204,8 @@ def test_out_in_an_hdf5_file(solve, tmp_path):
             solve(source=SOURCE, out=file["wide"])
 
 
+@pytest.mark.cuda
 class TestOnTheGpu:
-    @pytest.fixture(autouse=True)
-    def needs_gpu(self, backend):
-        if backend != "cuda":
-            pytest.skip("runs with --backend=cuda")
-
     def test_cuda_array_interface_alone(self, solve):
         cupy = pytest.importorskip("cupy")
         out = cupy.empty(SOURCE.shape)

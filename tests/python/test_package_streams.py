@@ -131,12 +131,8 @@ def only_interface(array):
     return SimpleNamespace(owner=array, __cuda_array_interface__=array.__cuda_array_interface__)
 
 
+@pytest.mark.cuda
 class TestSlowProducers:
-    @pytest.fixture(autouse=True)
-    def needs_gpu(self, backend):
-        if backend != "cuda":
-            pytest.skip("runs with --backend=cuda")
-
     @contextmanager
     def one_sweep(self, **fields):
         """The block must solve for SOURCE. Set-up comes first: it waits for the whole GPU."""

@@ -18,7 +18,9 @@ BUMP = 'equation = { source = "2*pi^2*sin(pi*x)*sin(pi*y)"; };'
 
 @pytest.fixture
 def solve(solve):
-    return lambda problem, *more, **options: solve(problem, "solver.method=jacobi", *more, **options)
+    return lambda problem, *more, **options: solve(
+        problem, "solver.method=jacobi", *more, **options
+    )
 
 
 def square(points, rest=""):

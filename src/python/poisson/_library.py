@@ -12,7 +12,6 @@ PRECISIONS = ("float64", "float32")
 BACKENDS = ("cpu", "cuda")
 CPU, CUDA = range(2)
 LEGACY_STREAM = 1  # As both exchange protocols, and CUDA itself, spell the default stream.
-_OMP_PAUSE_SOFT = 1
 
 
 class Error(Exception):
@@ -149,10 +148,6 @@ def _load() -> ctypes.CDLL:
 
 
 lib = _load()
-
-# A child of fork() would wait for ever for its parent's OpenMP threads, so end those first.
-if hasattr(lib, "omp_pause_resource_all"):
-    os.register_at_fork(before=lambda: lib.omp_pause_resource_all(_OMP_PAUSE_SOFT))
 
 
 def decode(text: bytes) -> str:
