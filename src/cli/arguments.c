@@ -40,15 +40,19 @@ static int refuse_flag(const char *word, unsigned takes) {
     if (optopt >= LONG_FORM)
         return complain(EXIT_USAGE, "--%s takes no value; remove it",
                         options[flag_of(optopt)].name);
-    const char *letters = word + strspn(word, "-"), *nearest = "help";
+    const char *letters = word + strspn(word, "-"), *nearest = NULL;
+    const char *command = takes & TAKES_BENCH ? "poisson bench" : "poisson";
+    const int length = (int)strcspn(word, "=");
     size_t most = 0;
     for (enum flag flag = 0; flag < (takes & TAKES_BENCH ? FLAG_COUNT : FLAG_CASE); flag++)
         while (letters[most] && strncmp(letters, options[flag].name, most + 1) == 0) {
             nearest = options[flag].name;
             most++;
         }
-    return complain(EXIT_USAGE, "unknown option %.*s; did you mean --%s? See poisson %s--help",
-                    (int)strcspn(word, "="), word, nearest, takes & TAKES_BENCH ? "bench " : "");
+    if (!nearest)
+        return complain(EXIT_USAGE, "unknown option %.*s; see %s --help", length, word, command);
+    return complain(EXIT_USAGE, "unknown option %.*s; did you mean --%s? See %s --help", length,
+                    word, nearest, command);
 }
 
 static int take_flag(struct arguments *arguments, unsigned takes, enum flag flag,

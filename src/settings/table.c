@@ -9,6 +9,7 @@
 #include "poisson_strategy.h"
 
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-sizeof-expression, bugprone-macro-parentheses): these name members. */
 #define SLOT(holder, member) {offsetof(holder, member), sizeof((holder *)0)->member}
 #define IN(holder, member) SLOT(struct holder, member), {0}
 #define IN_SETTINGS(member, key) SLOT(struct settings, member), SLOT(struct settings, origins[key])
@@ -28,7 +29,6 @@
 #define POSITIVE .most = INFINITY, .flags = ABOVE_LEAST
 #define NOT_NEGATIVE .most = INFINITY
 
-/* NOLINTBEGIN(bugprone-sizeof-expression): some members are pointers. */
 const char *const side_names[] = {"x_min", "x_max", "y_min", "y_max", "z_min", "z_max", "all"};
 
 const struct setting file_members[] = {
@@ -219,7 +219,7 @@ static const struct setting root_members[] = {
     {0}};
 
 const struct setting root_setting = {"", TYPE_SECTION, .members = root_members};
-/* NOLINTEND(bugprone-sizeof-expression) */
+/* NOLINTEND(bugprone-sizeof-expression, bugprone-macro-parentheses) */
 /* clang-format on */
 
 struct target target_root(const struct settings *settings) {

@@ -173,7 +173,7 @@ def test_help_manual_and_completion_agree(run, sine, source_dir):
         (["."], "Is a directory"),
         (["stratgies"], "neither a file nor a command"),
         (["a.cfg", "--ouput", "u.npy"], "did you mean --output"),
-        (["a.cfg", "-x"], "unknown option -x"),
+        (["a.cfg", "-x"], "unknown option -x; see"),
         (["a.cfg", "--output"], "lacks its value"),
         (["a.cfg", "-qo"], "--output lacks its value"),
         (["--", "--json"], "`--json` is neither a file"),
