@@ -115,6 +115,7 @@ static bool solve_and_ask(poisson_simulation *plate) {
 
 static bool write_and_resume(poisson_simulation *plate) {
     const struct test_path checkpoint = scratch_path("run.h5");
+    unlink(checkpoint.text); /* Otherwise each round would leave a backup of it. */
     if (poisson_set(plate, "output.files", scratch_path("u.npy").text) ||
         poisson_set(plate, "output.history", scratch_path("history.csv").text) ||
         poisson_set_number(plate, "output.every", 2))
