@@ -159,7 +159,10 @@ def test_help_manual_and_completion_agree(run, sine, source_dir):
     reference = (source_dir / "doc/configuration.md").read_text()
     keys = complete(sine, "--set", "")
     for group, table in re.findall(r"### `(\w+)`(.*?)(?=###)", reference, re.DOTALL):
-        for key in re.findall(r"^\| `(\w+)`", table, re.MULTILINE):
+        for key, takes in re.findall(r"^\| `(\w+)` \| ([^|]*)", table, re.MULTILINE):
+            if takes.startswith('"'):
+                words = set(re.findall(r'"(\w+)"', takes))
+                assert complete(sine, "--set", f"{group}.{key}", "=") == words
             assert group == "regions" or f"{group}.{key}=" in keys
             assert key in manual
 
