@@ -4,8 +4,10 @@
  * their own communicator use <poisson_mpi.h>.
  *
  * Once a simulation has ranks, all of them make the same calls on it, in the same order and with
- * the same settings, and destroy it before MPI ends. Each holds one slab of the grid, which
- * poisson_get_grid() describes. Reports, and failures of set-up and of runs, are the same on all.
+ * the same settings, and destroy it before MPI ends. A run refuses settings that differ, other than
+ * `kernel.device`, `kernel.threads` and the values in arrays. Each rank holds one slab of the grid,
+ * which poisson_get_grid() describes. Reports, and failures of set-up and of runs, are the same on
+ * all.
  */
 #ifndef POISSON_RANKS_H
 #define POISSON_RANKS_H
@@ -16,9 +18,11 @@
 extern "C" {
 #endif
 
-/** Starts MPI if a launcher such as mpirun or srun started this process as one of several, and else
- * does nothing. Gives this process's rank and their number: 0 and 1 without a launcher. It fails,
- * with the launcher's figures, if this build has no MPI or not the launcher's. */
+/** Starts MPI if a launcher such as mpirun or srun started this process as one of several. Gives
+ * this process's rank and their number: 0 and 1 without a launcher, or if an MPI program started
+ * it. It fails, with the launcher's figures, if this build has no MPI or not the launcher's. If
+ * Open MPI has bound the process to one core unasked, the calling thread gets the launcher's cores
+ * back. */
 poisson_code poisson_ranks_start(int *rank, int *count);
 
 /** Makes a failure on some ranks known to all. Every rank calls it, and gets the code of the lowest

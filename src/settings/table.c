@@ -153,7 +153,7 @@ static const struct setting kernel_members[] = {
      "The GPU's number. Unless it is given, the ranks of a node take its GPUs in turn.",
      .most = INT_MAX, .flags = SHOWN_IF_GIVEN},
     {"threads", TYPE_WHOLE, IN_SETTINGS(kernel.threads, KEY_KERNEL_THREADS), CHANGED_KERNEL, "0",
-     "CPU threads. 0 leaves it to OpenMP.", .most = 1024},
+     "CPU threads. 0 takes the cores that it may use.", .most = 1024},
     {0}};
 
 static const struct setting time_members[] = {

@@ -1,6 +1,7 @@
 """Which GPUs `configure` compiles for, with a pretended toolkit and pretended cards."""
 
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -16,6 +17,8 @@ SCRIPT = """
 
 @pytest.fixture(scope="module")
 def script(source_dir, tmp_path_factory):
+    if not shutil.which("autoconf"):
+        pytest.skip("no autoconf")
     folder = tmp_path_factory.mktemp("configure")
     text = SCRIPT.format(macros=source_dir / "m4/poisson_cuda.m4")
     (folder / "configure.ac").write_text(text.replace("\n    ", "\n"))
