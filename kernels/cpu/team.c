@@ -12,7 +12,7 @@ static void end_idle_threads(void) {
     omp_pause_resource_all(omp_pause_soft);
 }
 
-__attribute__((constructor)) static void prepare_for_forks(void) {
+static __attribute__((constructor)) void prepare_for_forks(void) {
     pthread_atfork(end_idle_threads, NULL, NULL);
 }
 #endif
