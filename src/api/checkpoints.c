@@ -86,7 +86,7 @@ bool checkpoints_choose_file(struct checkpoints *checkpoints, const char *path,
     if (ok) {
         free(checkpoints->resumed);
         checkpoints->resumed = copy;
-        checkpoints->method = study_identified_method(checkpoint_identity(reader));
+        checkpoints->method = study_identified_method(reader->identity);
     } else {
         free(copy);
     }
@@ -112,7 +112,7 @@ static bool load_arrays(const struct study *study, const struct checkpoint_reade
     const struct row_source rows = {read_rows,
                                     &(struct saved_rows){reader, problem->mesh.points[0]}};
     return problem_load_field(problem, *study->field, &field, &rows, error) &&
-           problem_refresh_source(problem, *study->source, checkpoint_time(reader), error);
+           problem_refresh_source(problem, *study->source, reader->time, error);
 }
 
 static double state_or(const struct checkpoint_reader *reader, const char *name, double value) {
@@ -128,11 +128,11 @@ static int64_t saved_count(const struct checkpoint_reader *reader, const char *n
 static struct position saved_position(const struct study *study,
                                       const struct checkpoint_reader *reader) {
     const bool same_norm = state_or(reader, "norm_kind", NAN) == study->options->norm;
-    return (struct position){.run = {.iterations = checkpoint_iteration(reader),
+    return (struct position){.run = {.iterations = reader->iteration,
                                      .divisor = state_or(reader, "divisor", NAN),
                                      .norm = same_norm ? state_or(reader, "norm", NAN) : NAN,
                                      .residual = state_or(reader, "residual", NAN)},
-                             .time = checkpoint_time(reader),
+                             .time = reader->time,
                              .schedule = {.step = study->step,
                                           .first = saved_count(reader, "schedule_first"),
                                           .start = state_or(reader, "schedule_start", 0)},

@@ -3,7 +3,7 @@
 #ifndef API_CHECKPOINTS_H
 #define API_CHECKPOINTS_H
 
-#include "io/checkpoint.h"
+#include "io/hdf5/checkpoint_file.h"
 #include "study/study.h"
 
 struct checkpoints {

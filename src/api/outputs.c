@@ -8,6 +8,8 @@
 #include "api/records.h"
 #include "api/snapshot.h"
 #include "assemble/mean.h"
+#include "io/output.h"
+#include "io/series.h"
 
 /* The numbered frames of one file. Only rank 0 opens the series. */
 struct frames {
@@ -101,7 +103,7 @@ static void keep_record(struct outputs *outputs) {
     if (keeps_history(outputs))
         outputs->history_lost = !keep_failure(
             outputs, record_if_due(&outputs->history, outputs->settings, outputs->study,
-                                  seconds_solving(outputs), &outputs->error));
+                                   seconds_solving(outputs), &outputs->error));
 }
 
 int64_t outputs_next(const struct outputs *outputs) {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/output.h"
+#include "io/output_plan.h"
 
 struct inputs {
     const char **paths; /* NULL while they are only counted. */

@@ -2,7 +2,7 @@
 #ifndef API_SNAPSHOT_H
 #define API_SNAPSHOT_H
 
-#include "io/output.h"
+#include "io/snapshot.h"
 #include "study/study.h"
 
 /* What files say about the study's present field. It has no rows yet, and no annotations. */

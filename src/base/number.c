@@ -35,7 +35,9 @@ bool number_parse(const char *text, size_t length, double *number) {
     }
     *end = '\0';
     char *stop = NULL;
-    *number = c_strtod(plain, &stop);
+    const double value = c_strtod(plain, &stop);
+    if (stop == end)
+        *number = value;
     return stop == end;
 }
 

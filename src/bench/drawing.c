@@ -6,7 +6,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "io/format.h"
 #include "io/plot/chart.h"
 #include "io/staged_file.h"
 
@@ -25,11 +24,7 @@ bool drawing_check(const char *path, struct error *error) {
     if (!extension || strcasecmp(extension, ".png") != 0)
         return FAIL_INPUT(error, "%s: the chart is a picture; give a name that ends in .png", path);
 #ifdef HAVE_CAIRO
-    struct staged_file file;
-    if (!staged_open(&file, path, error))
-        return false;
-    staged_close(&file, false, error);
-    return true;
+    return staged_try(path, error);
 #else
     return fail_without_library(path, "Cairo", error);
 #endif

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "io/format.h"
+#include "io/staged_file.h"
 
 enum { MAX_BACKUPS = 99 };
 
@@ -38,7 +38,7 @@ static bool choose_names(const char *path, char target[PATH_MAX], char backup[PA
         char suffix[32];
         struct stat taken;
         snprintf(suffix, sizeof suffix, ".backup%02d", number);
-        if (!path_with_suffix(backup, target, suffix, error))
+        if (!path_derive(backup, target, suffix, NULL, error))
             return false;
         if (lstat(backup, &taken) != 0)
             return errno == ENOENT || fail_to_write(backup, errno, error);

@@ -1,9 +1,10 @@
-/* The file from which a run resumes. doc/checkpoints.md describes its format. */
+/* What a run keeps, to go on later. hdf5/checkpoint_file.h writes and opens it. */
 #ifndef IO_CHECKPOINT_H
 #define IO_CHECKPOINT_H
 
+#include "io/backup.h"
 #include "io/history.h"
-#include "io/output.h"
+#include "io/reader.h"
 
 /* A number that a method needs to go on as if it had never stopped. Its name becomes part of the
  * file format: letters, digits and underscores. */
@@ -18,25 +19,23 @@ struct checkpoint {
     const char *identity;
     const struct state_value *state;
     int state_count;
-    const struct history *history; /* Or NULL. */
-    struct own_files *own;         /* Any other file at the path gets a backup. */
+    const struct history *history;
+    struct own_files *own; /* Any other file at the path gets a backup. */
     const struct notes *notes;
 };
 
-/* Has reached the disk when it returns. Ignores the snapshot's `gradient`. */
-bool checkpoint_write(const char *path, const struct snapshot *snapshot,
-                      const struct checkpoint *checkpoint, struct error *error);
+/* An open checkpoint, which owns all that it points to. */
+struct checkpoint_reader {
+    struct field_reader *field;
+    int64_t iteration;
+    double time;
+    const char *identity, *state;
+    struct history history;
+};
 
-struct checkpoint_reader;
-
-/* Refuses a file that is truncated, corrupt, of a newer format or of another problem. With
- * no identity and no grid it takes any problem, but gives no field. */
-struct checkpoint_reader *checkpoint_open(const char *path, const char *identity,
-                                          const struct shape *grid, struct error *error);
-
-const char *checkpoint_identity(const struct checkpoint_reader *reader);
-int64_t checkpoint_iteration(const struct checkpoint_reader *reader);
-double checkpoint_time(const struct checkpoint_reader *reader);
+/* If not, the message has the line that differs. */
+bool checkpoint_has_identity(const struct checkpoint_reader *reader, const char *ours,
+                             struct error *error);
 
 /* False, with `*value` untouched, if the file has no such value. */
 bool checkpoint_state(const struct checkpoint_reader *reader, const char *name, double *value);

@@ -1,27 +1,23 @@
 #include "io/history.h"
 
-#include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/number.h"
-#include "io/format.h"
 #include "io/plot/chart.h"
-#include "io/text/buffer.h"
+#include "io/staged_file.h"
 
-enum { FLUSH_BYTES = 1 << 20, MAX_CHARTED_PROBES = 8 };
+enum { MAX_CHARTED_PROBES = 8 };
 
 double *history_append(struct history *history, struct error *error) {
     const int64_t columns = history_columns(history);
     if (history->records == history->capacity) {
         const int64_t capacity = 2 * history->capacity + 64;
-        double *values = allocate((size_t)(capacity * columns), sizeof *values, error);
-        if (!values)
+        double *values =
+            reallocarray(history->values, (size_t)(capacity * columns), sizeof *values);
+        if (!values) {
+            error_set(error, POISSON_ERROR_MACHINE, "out of memory for the history; free some");
             return NULL;
-        if (history->values)
-            memcpy(values, history->values, (size_t)(history->records * columns) * sizeof *values);
-        free(history->values);
+        }
         history->values = values;
         history->capacity = capacity;
     }
@@ -33,37 +29,19 @@ void history_release(struct history *history) {
     *history = (struct history){.probes = history->probes};
 }
 
-static bool append_record(struct buffer *text, const double *record, int columns,
-                          struct error *error) {
-    if (!buffer_reserve(text, (size_t)columns * (NUMBER_MAX_LENGTH + 1), error))
+static bool write_table(const char *path, const struct history *history, struct error *error) {
+    struct staged_file file;
+    if (!staged_open(&file, path, error))
         return false;
-    char *end = text->bytes + text->length;
-    for (int column = 0; column < columns; column++) {
-        end = stpcpy(end, number_phrase(record[column]).text);
-        *end++ = column + 1 < columns ? ',' : '\n';
-    }
-    text->length = (size_t)(end - text->bytes);
-    return true;
-}
-
-static bool write_table(struct staged_file *file, const struct history *history,
-                        struct error *error) {
-    bool ok = staged_print(file, error, "iteration,norm,seconds,time");
-    for (int probe = 1; ok && probe <= history->probes; probe++)
-        ok = staged_print(file, error, ",probe_%d", probe);
-    ok = ok && staged_print(file, error, "\n");
-
+    fputs("iteration,norm,seconds,time", file.stream);
+    for (int probe = 1; probe <= history->probes; probe++)
+        fprintf(file.stream, ",probe_%d", probe);
     const int columns = history_columns(history);
-    struct buffer text = {0};
-    for (int64_t i = 0; ok && i < history->records; i++) {
-        ok = append_record(&text, history->values + i * columns, columns, error);
-        if (ok && (text.length > FLUSH_BYTES || i + 1 == history->records)) {
-            ok = staged_write(file, text.bytes, text.length, error);
-            text.length = 0;
-        }
-    }
-    free(text.bytes);
-    return ok;
+    for (int64_t i = 0; i < history->records * columns && !ferror(file.stream); i++)
+        fprintf(file.stream, "%c%s", i % columns ? ',' : '\n',
+                number_phrase(history->values[i]).text);
+    fputc('\n', file.stream);
+    return staged_close(&file, true, error);
 }
 
 static struct chart_line column_line(const struct history *history, int x, int y) {
@@ -111,9 +89,6 @@ static bool write_charts(const char *path, const struct history *history, bool t
 
 bool history_write(const char *path, const struct history *history, bool transient,
                    struct error *error) {
-    if (path_has_extension(path, ".png"))
-        return write_charts(path, history, transient, error);
-    struct staged_file file;
-    return staged_open(&file, path, error) &&
-           staged_close(&file, write_table(&file, history, error), error);
+    return path_has_extension(path, ".png") ? write_charts(path, history, transient, error)
+                                            : write_table(path, history, error);
 }

@@ -1,18 +1,18 @@
 library_sources += \
 	src/io/backup.c \
-	src/io/chunks.c \
+	src/io/checkpoint.c \
 	src/io/field_reader.c \
-	src/io/format.c \
 	src/io/gradient.c \
 	src/io/history.c \
-	src/io/npy/header.c \
-	src/io/npy/read.c \
-	src/io/npy/write.c \
+	src/io/npy_read.c \
+	src/io/npy_write.c \
 	src/io/output.c \
 	src/io/output_plan.c \
+	src/io/path.c \
+	src/io/reader.c \
 	src/io/series.c \
+	src/io/snapshot.c \
 	src/io/staged_file.c \
-	src/io/text/buffer.c \
 	src/io/text/cells.c \
 	src/io/text/dialect.c \
 	src/io/text/lines.c \
@@ -24,12 +24,10 @@ library_sources += \
 
 if HAVE_HDF5
 library_sources += \
-	src/io/hdf5/checkpoint_read.c \
-	src/io/hdf5/checkpoint_write.c \
+	src/io/hdf5/checkpoint_file.c \
 	src/io/hdf5/input.c \
-	src/io/hdf5/items.c \
 	src/io/hdf5/library.c \
-	src/io/hdf5/read.c \
+	src/io/hdf5/sources.c \
 	src/io/hdf5/write.c
 else
 library_sources += src/io/hdf5/absent.c

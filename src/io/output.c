@@ -1,34 +1,67 @@
 #include "io/output.h"
 
-#include "io/format.h"
 #include "io/gradient.h"
+#include "io/writers.h"
 
-static bool write_file(const struct format *format, const char *path,
-                       const struct snapshot *snapshot, struct error *error) {
-    struct staged_file file;
-    return staged_open(&file, path, error) &&
-           staged_close(&file, format->write(&file, snapshot, error), error);
+static const struct output_format {
+    const char *extension;
+    field_writer *write;
+    bool one_array;    /* The gradient's components then go to files of their own. */
+    const char *lacks; /* The library without which there is no writer. */
+} formats[] = {
+    {".npy", npy_write, .one_array = true},
+    {".csv", text_write, .one_array = true},
+    {".tsv", text_write, .one_array = true},
+    {".txt", text_write, .one_array = true},
+    {".dat", text_write, .one_array = true},
+    {".vti", .write = vti_write},
+#ifdef HAVE_HDF5
+    {".h5", .write = hdf5_write},
+    {".hdf5", .write = hdf5_write},
+#else
+    {".h5", .lacks = "libhdf5"},
+    {".hdf5", .lacks = "libhdf5"},
+#endif
+#ifdef HAVE_CAIRO
+    {".png", .write = picture_write},
+#else
+    {".png", .lacks = "Cairo"},
+#endif
+};
+
+static const struct output_format *find_format(const char *path, struct error *error) {
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
+        if (path_has_extension(path, formats[i].extension))
+            return formats[i].write || fail_without_library(path, formats[i].lacks, error)
+                       ? &formats[i]
+                       : NULL;
+    error_set(error, POISSON_ERROR_INPUT,
+              "%s: the extension names no output format; use .npy, .h5, .vti, .png, .csv, .tsv, "
+              ".txt or .dat",
+              path);
+    return NULL;
 }
 
-static bool write_component(const struct format *format, const char *field_path,
-                            const struct snapshot *field, int axis, struct error *error) {
-    char path[PATH_MAX];
-    if (!path_with_suffix(path, field_path, gradient_suffix(axis), error))
-        return false;
-    struct gradient gradient;
-    const bool ok = gradient_open(&gradient, field, axis, error) &&
-                    write_file(format, path, &gradient.snapshot, error);
-    gradient_close(&gradient);
-    return ok;
+bool output_has_format(const char *path, struct error *error) {
+    return find_format(path, error) != NULL;
+}
+
+static bool write_file(field_writer *write, const char *path, const struct snapshot *snapshot,
+                       struct error *error) {
+    struct staged_file file;
+    return staged_open(&file, path, error) &&
+           staged_close(&file, write(&file, snapshot, error), error);
 }
 
 bool output_write(const char *path, const struct snapshot *snapshot, struct error *error) {
-    const struct format *format = format_for_writing(path, error);
-    if (!format || !write_file(format, path, snapshot, error))
-        return false;
-    if (snapshot->gradient && format->one_array)
-        for (int axis = 0; axis < snapshot->shape.dimensions; axis++)
-            if (!write_component(format, path, snapshot, axis, error))
-                return false;
-    return true;
+    const struct output_format *format = find_format(path, error);
+    bool ok = format && write_file(format->write, path, snapshot, error);
+    const bool separate = ok && snapshot->gradient && format->one_array;
+    for (int axis = 0; ok && separate && axis < snapshot->shape.dimensions; axis++) {
+        char name[PATH_MAX];
+        struct gradient gradient;
+        ok = path_derive(name, path, gradient_suffix(axis), NULL, error) &&
+             write_file(format->write, name, gradient_of(&gradient, snapshot, axis), error);
+    }
+    return ok;
 }

@@ -1,155 +1,161 @@
-/* Tries every output before the solve. */
-#include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
+#include "io/output_plan.h"
 
-#include "io/format.h"
+#include <dirent.h>
+#include <errno.h>
+#include <string.h>
+
+#include "base/text.h"
 #include "io/gradient.h"
 #include "io/output.h"
 #include "io/series.h"
 
-enum role { FIELD, HISTORY, CHECKPOINT };
-
-struct planned {
-    const char *path; /* NULL if not asked for. */
-    enum role role;
-};
-
-static int planned_count(const struct output_plan *plan) {
-    return plan->file_count + 2;
-}
-
-static struct planned planned_at(const struct output_plan *plan, int index) {
+/* The field files, then the history and the checkpoint, which may be NULL. */
+static const char *output_at(const struct output_plan *plan, int index) {
     if (index < plan->file_count)
-        return (struct planned){plan->files[index], FIELD};
-    if (index == plan->file_count)
-        return (struct planned){plan->history, HISTORY};
-    return (struct planned){plan->checkpoint, CHECKPOINT};
+        return plan->files[index];
+    return index == plan->file_count ? plan->history : plan->checkpoint;
 }
 
-static bool has_known_format(struct planned output, struct error *error) {
-    const char *path = output.path;
-    if (output.role == HISTORY && !path_has_extension(path, ".csv") &&
-        !path_has_extension(path, ".png"))
-        return FAIL_INPUT(error, "%s: the history is a table or a chart; end it in .csv or .png",
-                          path);
-    if (output.role == CHECKPOINT && !path_has_extension(path, ".h5") &&
-        !path_has_extension(path, ".hdf5"))
-        return FAIL_INPUT(error, "%s: a checkpoint is an HDF5 file; end it in .h5", path);
-    return format_for_writing(path, error) != NULL;
-}
-
+/* By any name or link. Neither need exist. */
 static bool is_same_file(const char *a, const char *b) {
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+    struct stat status[2];
+    if (stat(a, &status[0]) == 0 && stat(b, &status[1]) == 0)
+        return status[0].st_dev == status[1].st_dev && status[0].st_ino == status[1].st_ino;
+    char targets[2][PATH_MAX];
+    return path_resolve(a, targets[0]) == 0 && path_resolve(b, targets[1]) == 0 &&
+           strcmp(targets[0], targets[1]) == 0;
 }
 
-static bool skip(const char **text, const char *prefix, size_t length) {
-    if (strncmp(*text, prefix, length) != 0)
-        return false;
-    *text += length;
-    return true;
-}
-
-/* Whether `other` is a frame, a gradient or the index of the field output `path`. */
-static bool derives(const struct output_plan *plan, const char *path, const char *other) {
+/* Whether `other` is spelt as a frame, a gradient or the index of the field file `path`. */
+static bool is_derived(const struct output_plan *plan, const char *path, const char *other) {
     const char *extension = path_extension(path);
-    if (!skip(&other, path, (size_t)(extension - path)))
+    if (strncmp(other, path, (size_t)(extension - path)) != 0 || strcmp(other, path) == 0)
         return false;
-    if (plan->frames && series_has_index(path) && strcmp(other, ".pvd") == 0)
+    other += extension - path;
+    if (plan->frames && series_has_index(path) && strcmp(other, SERIES_INDEX) == 0)
         return true;
     const size_t digits = *other == '_' ? strspn(other + 1, "0123456789") : 0;
     if (plan->frames && digits >= FRAME_DIGITS)
         other += 1 + digits;
     for (int axis = 0; plan->gradient && axis < 3; axis++)
-        skip(&other, gradient_suffix(axis), strlen(gradient_suffix(axis)));
+        other += prefix_length(other, gradient_suffix(axis));
     return strcmp(other, extension) == 0;
 }
 
 /* Derived names go beside the path as given, even if that is a link to somewhere else. */
-static bool derives_in_place(const struct output_plan *plan, const char *path, const char *other) {
+static bool would_write(const struct output_plan *plan, int index, const char *other) {
+    const char *path = output_at(plan, index);
     char ours[PATH_MAX];
     char theirs[PATH_MAX];
-    struct error ignored;
-    return resolve_directory(path, ours) == 0 &&
-           ((resolve_directory(other, theirs) == 0 && derives(plan, ours, theirs)) ||
-            (resolve_target(other, theirs, &ignored) && derives(plan, ours, theirs)));
+    if (!path || !other)
+        return false;
+    return is_same_file(path, other) ||
+           (index < plan->file_count && path_resolve_directory(path, ours) == 0 &&
+            ((path_resolve_directory(other, theirs) == 0 && is_derived(plan, ours, theirs)) ||
+             (path_resolve(other, theirs) == 0 && is_derived(plan, ours, theirs))));
 }
 
-static bool would_write(const struct output_plan *plan, struct planned output, const char *other) {
-    char ours[PATH_MAX];
-    char theirs[PATH_MAX];
-    struct error ignored;
-    if (is_same_file(output.path, other))
-        return true;
-    if (resolve_target(output.path, ours, &ignored) && resolve_target(other, theirs, &ignored) &&
-        strcmp(ours, theirs) == 0)
-        return true;
-    return output.role == FIELD && derives_in_place(plan, output.path, other);
+static bool fail_overwrite(const char *output, const char *input, struct error *error) {
+    return FAIL_INPUT(error,
+                      "%s would overwrite %s, which is an input of this run; choose another name",
+                      output, input);
 }
 
-static bool spares_input(const struct output_plan *plan, struct planned output, const char *input,
-                         struct error *error) {
-    if (input && would_write(plan, output, input))
-        return FAIL_INPUT(error,
-                          "%s would overwrite %s, which is an input of this run; choose another "
-                          "name",
-                          output.path, input);
-    return true;
+static bool fail_shared(const char *a, const char *b, struct error *error) {
+    return FAIL_INPUT(error, "the outputs %s and %s would write the same file; rename one of them",
+                      a, b);
 }
 
 static bool spares_other_files(const struct output_plan *plan, int index, struct error *error) {
-    const struct planned output = planned_at(plan, index);
+    const char *path = output_at(plan, index);
     for (int i = 0; i < plan->input_count; i++)
-        if (!spares_input(plan, output, plan->inputs[i], error))
-            return false;
-    if (output.role != CHECKPOINT && !spares_input(plan, output, plan->resumed, error))
-        return false;
-    for (int i = 0; i < index; i++) {
-        const struct planned other = planned_at(plan, i);
-        if (other.path &&
-            (would_write(plan, other, output.path) || would_write(plan, output, other.path)))
-            return FAIL_INPUT(error,
-                              "the outputs %s and %s would write the same file; rename one of them",
-                              other.path, output.path);
-    }
+        if (would_write(plan, index, plan->inputs[i]))
+            return fail_overwrite(path, plan->inputs[i], error);
+    if (index <= plan->file_count && would_write(plan, index, plan->resumed))
+        return fail_overwrite(path, plan->resumed, error);
+    for (int i = 0; i < index; i++)
+        if (would_write(plan, i, path) || would_write(plan, index, output_at(plan, i)))
+            return fail_shared(output_at(plan, i), path, error);
     return true;
 }
 
-/* One byte is enough to find a disk that is already full. */
-static bool can_write(const char *path, struct error *error) {
-    struct staged_file file;
-    if (!staged_open(&file, path, error))
-        return false;
-    const bool ok = staged_write(&file, "", 1, error);
-    staged_close(&file, false, error);
+/* A derived name that exists already may be a link to any file. */
+static bool is_harmless(const struct output_plan *plan, const char *derived, struct error *error) {
+    struct stat status;
+    if (lstat(derived, &status) != 0 || (!S_ISLNK(status.st_mode) && status.st_nlink == 1))
+        return true;
+    for (int i = 0; i <= plan->input_count; i++) {
+        const char *input = i < plan->input_count ? plan->inputs[i] : plan->resumed;
+        if (input && is_same_file(derived, input))
+            return fail_overwrite(derived, input, error);
+    }
+    char target[PATH_MAX];
+    if (S_ISLNK(status.st_mode) && path_resolve(derived, target) == 0)
+        for (int i = 0; i < plan->file_count + 2; i++)
+            if (would_write(plan, i, target))
+                return fail_shared(output_at(plan, i), derived, error);
+    return true;
+}
+
+/* Frames may take any number, so it looks at the names that the directory has. */
+static bool check_derived_names(const struct output_plan *plan, const char *path,
+                                struct error *error) {
+    const char *name = path_name(path);
+    char derived[2 * PATH_MAX];
+    snprintf(derived, sizeof derived, "%.*s.", (int)(name - path), path);
+    DIR *directory = opendir(derived);
+    if (!directory)
+        return fail_to_write(path, errno, error);
+    bool ok = true;
+    for (const struct dirent *entry = NULL; ok && (entry = readdir(directory));) {
+        snprintf(derived, sizeof derived, "%.*s%s", (int)(name - path), path, entry->d_name);
+        ok = !is_derived(plan, path, derived) || is_harmless(plan, derived, error);
+    }
+    closedir(directory);
     return ok;
 }
 
-static bool can_write_all(const struct output_plan *plan, struct planned output,
-                          struct error *error) {
-    char index[PATH_MAX];
-    if (!can_write(output.path, error))
-        return false;
-    if (output.role == CHECKPOINT && !(plan->resumed && is_same_file(output.path, plan->resumed)))
-        return backup_is_possible(plan->own, output.path, error);
-    if (output.role == FIELD && plan->frames && series_has_index(output.path))
-        return series_index_path(index, output.path, error) && can_write(index, error);
+static bool check_file(const struct output_plan *plan, int index, struct error *error) {
+    const char *path = output_at(plan, index);
+    return output_has_format(path, error) && spares_other_files(plan, index, error) &&
+           staged_try(path, error);
+}
+
+static bool check_fields(const struct output_plan *plan, struct error *error) {
+    for (int i = 0; i < plan->file_count; i++)
+        if (!check_file(plan, i, error) ||
+            ((plan->frames || plan->gradient) &&
+             !check_derived_names(plan, plan->files[i], error)) ||
+            (plan->frames && !series_try(plan->files[i], error)))
+            return false;
     return true;
 }
 
+static bool check_history(const struct output_plan *plan, struct error *error) {
+    const char *path = plan->history;
+    if (!path_has_extension(path, ".csv") && !path_has_extension(path, ".png"))
+        return FAIL_INPUT(error, "%s: the history is a table or a chart; end it in .csv or .png",
+                          path);
+    return check_file(plan, plan->file_count, error);
+}
+
+static bool check_checkpoint(const struct output_plan *plan, struct error *error) {
+    const char *path = plan->checkpoint;
+    if (!path_is_hdf5(path))
+        return FAIL_INPUT(error, "%s: a checkpoint is an HDF5 file; end it in .h5", path);
+    return check_file(plan, plan->file_count + 1, error) &&
+           ((plan->resumed && is_same_file(path, plan->resumed)) ||
+            backup_is_possible(plan->own, path, error));
+}
+
 bool output_plan_check(const struct output_plan *plan, const char **key, struct error *error) {
-    static const char *const keys[] = {"output.files", "output.history", "output.checkpoint"};
-    for (int i = 0; i < planned_count(plan); i++) {
-        const struct planned output = planned_at(plan, i);
-        if (output.path &&
-            !(has_known_format(output, error) && spares_other_files(plan, i, error) &&
-              can_write_all(plan, output, error))) {
-            *key = keys[output.role];
-            return false;
-        }
-    }
-    return true;
+    if (!check_fields(plan, error))
+        *key = "output.files";
+    else if (plan->history && !check_history(plan, error))
+        *key = "output.history";
+    else if (plan->checkpoint && !check_checkpoint(plan, error))
+        *key = "output.checkpoint";
+    else
+        return true;
+    return false;
 }

@@ -5,8 +5,13 @@
 #define IO_ROWS_H
 
 #include <stdint.h>
+#ifdef _OPENMP
+#include <omp.h>
+#endif
 
 #include "base/error.h"
+
+#define HOST_IS_LITTLE_ENDIAN (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
 
 struct shape {
     int dimensions;
@@ -17,8 +22,12 @@ static inline int64_t shape_rows(const struct shape *shape) {
     return shape->size[1] * shape->size[2];
 }
 
-/* How many threads to use where `wish` are asked for; 0 leaves it to OpenMP. */
-int io_threads(int wish);
+static inline int64_t shape_values(const struct shape *shape) {
+    return shape->size[0] * shape_rows(shape);
+}
+
+/* How many threads to use where `wish` are asked for; 0 leaves it to OpenMP. For its pragmas. */
+#define io_threads(wish) ((wish) > 0 ? (wish) : omp_get_max_threads())
 
 /* A writer calls `read` from its own thread, for at most rows_per_chunk() rows, packed without
  * gaps. It mostly ascends, but may skip rows, ask for them again, or stop early on a failure. */

@@ -1,13 +1,11 @@
 #include "io/series.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/number.h"
-#include "io/format.h"
-#include "io/text/buffer.h"
+#include "io/output.h"
 
 #define ENTRY_START "    <DataSet timestep=\""
 
@@ -17,124 +15,95 @@ enum { INDEX_GROWTH = 64 };
 struct series {
     char path[PATH_MAX], index[PATH_MAX];
     bool keeps_earlier; /* Until the first frame. */
-    struct buffer entries;
-    size_t saved; /* How much of `entries` the index on the disk has. */
+    struct draft entries;
+    long saved; /* The bytes of `entries` that the index on the disk has. */
 };
 
-bool series_has_index(const char *path) {
-    return path_has_extension(path, ".vti");
-}
-
-bool series_index_path(char index[PATH_MAX], const char *path, struct error *error) {
-    if (!path_with_suffix(index, path, "", error))
-        return false;
-    memcpy(index + (path_extension(path) - path), ".pvd", sizeof ".pvd");
-    return true;
+/* An XML reader hands on names in UTF-8, whatever the document's encoding. */
+bool series_try(const char *path, struct error *error) {
+    char index[PATH_MAX];
+    if (!series_has_index(path))
+        return true;
+    if (!is_utf8(path_name(path)) || has_control_character(path_name(path)))
+        return FAIL_INPUT(error,
+                          "%s: the .pvd index cannot list frames whose name is not printable "
+                          "UTF-8; choose another name",
+                          excerpt(path_name(path), PATH_MAX).text);
+    return path_derive(index, path, "", SERIES_INDEX, error) && staged_try(index, error);
 }
 
 struct series *series_open(const char *path, bool resumed, struct error *error) {
     struct series *series = allocate(1, sizeof *series, error);
-    if (!series)
-        return NULL;
-    series->keeps_earlier = resumed;
-    if (path_with_suffix(series->path, path, "", error) &&
-        (!series_has_index(path) || series_index_path(series->index, path, error)))
+    if (series && path_derive(series->path, path, "", NULL, error) &&
+        path_derive(series->index, path, "", SERIES_INDEX, error) &&
+        draft_open(&series->entries, error)) {
+        series->keeps_earlier = resumed;
         return series;
+    }
     free(series);
     return NULL;
 }
 
-static bool is_entry_before(const char *line, double timestep) {
-    if (strncmp(line, ENTRY_START, strlen(ENTRY_START)) != 0 || !strchr(line, '\n'))
-        return false;
-    const char *digits = line + strlen(ENTRY_START);
-    double earlier = 0;
-    return number_parse(digits, strcspn(digits, "\""), &earlier) && earlier < timestep;
-}
-
-static bool keep_earlier_entries(struct series *series, double timestep, struct error *error) {
+static void keep_earlier_entries(struct series *series, double timestep) {
     FILE *old = fopen(series->index, "re");
     if (!old)
-        return true;
-    char line[PATH_MAX];
-    bool ok = true;
-    while (ok && fgets(line, sizeof line, old))
-        if (is_entry_before(line, timestep))
-            ok = buffer_append_text(&series->entries, line, error);
-    fclose(old);
-    return ok;
-}
-
-static bool append_escaped(struct buffer *xml, const char *text, struct error *error) {
-    for (; *text; text++) {
-        char escaped[8] = {*text};
-        if (strchr("&<>\"'\t\n\r", *text))
-            snprintf(escaped, sizeof escaped, "&#%d;", *text);
-        if (!buffer_append_text(xml, escaped, error))
-            return false;
+        return;
+    for (char line[PATH_MAX]; fgets(line, sizeof line, old);) {
+        const char *digits = line + prefix_length(line, ENTRY_START);
+        double earlier = 0;
+        if (digits > line && strchr(line, '\n') &&
+            number_parse(digits, strcspn(digits, "\""), &earlier) && earlier < timestep)
+            fputs(line, series->entries.stream);
     }
-    return true;
-}
-
-static bool add_entry(struct buffer *entries, const char *frame, double timestep,
-                      struct error *error) {
-    const char *slash = strrchr(frame, '/');
-    const size_t before = entries->length;
-    if (buffer_append_text(entries, ENTRY_START, error) &&
-        buffer_append_text(entries, number_phrase(timestep).text, error) &&
-        buffer_append_text(entries, "\" file=\"", error) &&
-        append_escaped(entries, slash ? slash + 1 : frame, error) &&
-        buffer_append_text(entries, "\"/>\n", error))
-        return true;
-    entries->length = before;
-    return false;
-}
-
-static bool save_index(struct series *series, struct error *error) {
-    struct staged_file file;
-    if (!staged_open(&file, series->index, error))
-        return false;
-    const bool complete =
-        staged_print(&file, error,
-                     "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"1.0\">\n"
-                     "  <Collection>\n") &&
-        staged_write(&file, series->entries.bytes, series->entries.length, error) &&
-        staged_print(&file, error, "  </Collection>\n</VTKFile>\n");
-    if (!staged_close(&file, complete, error))
-        return false;
-    series->saved = series->entries.length;
-    return true;
+    fclose(old);
 }
 
 bool series_flush(struct series *series, struct error *error) {
-    return series->saved == series->entries.length || save_index(series, error);
+    const struct draft *entries = &series->entries;
+    if (fflush(entries->stream) != 0 || ferror(entries->stream))
+        return FAIL_MACHINE(error, "cannot write %s: out of memory; free some", series->index);
+    if (series->saved == (long)entries->size)
+        return true;
+    struct staged_file file;
+    if (!staged_open(&file, series->index, error))
+        return false;
+    fprintf(file.stream,
+            "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"1.0\">\n"
+            "  <Collection>\n%s  </Collection>\n</VTKFile>\n",
+            entries->text);
+    if (!staged_close(&file, true, error))
+        return false;
+    series->saved = (long)entries->size;
+    return true;
 }
 
 bool series_write(struct series *series, const struct snapshot *snapshot, struct error *error) {
     char number[32];
     char frame[PATH_MAX];
     snprintf(number, sizeof number, "_%0*" PRId64, FRAME_DIGITS, snapshot->iteration);
-    if (!path_with_suffix(frame, series->path, number, error) ||
+    if (!path_derive(frame, series->path, number, NULL, error) ||
         !output_write(frame, snapshot, error))
         return false;
     if (!series_has_index(series->path))
         return true;
 
     const double timestep = snapshot->transient ? snapshot->time : (double)snapshot->iteration;
-    const bool keeps_earlier = series->keeps_earlier;
+    if (series->keeps_earlier)
+        keep_earlier_entries(series, timestep);
     series->keeps_earlier = false;
-    if ((keeps_earlier && !keep_earlier_entries(series, timestep, error)) ||
-        !add_entry(&series->entries, frame, timestep, error))
-        return false;
-    const size_t unsaved = series->entries.length - series->saved;
-    return unsaved < series->saved / INDEX_GROWTH || save_index(series, error);
+    FILE *xml = series->entries.stream;
+    fprintf(xml, ENTRY_START "%s\" file=\"", number_phrase(timestep).text);
+    for (const char *at = path_name(frame); *at; at++)
+        fprintf(xml, strchr("&<>\"'", *at) ? "&#%d;" : "%c", *at);
+    fputs("\"/>\n", xml);
+    return ftell(xml) - series->saved < series->saved / INDEX_GROWTH || series_flush(series, error);
 }
 
 bool series_close(struct series *series, struct error *error) {
     if (!series)
         return true;
     const bool ok = series_flush(series, error);
-    free(series->entries.bytes);
+    draft_discard(&series->entries);
     free(series);
     return ok;
 }

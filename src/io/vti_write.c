@@ -1,14 +1,11 @@
 /* VTK's XML image data, with the values appended raw. */
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "base/number.h"
-#include "io/chunks.h"
-#include "io/format.h"
 #include "io/gradient.h"
+#include "io/writers.h"
 
-static bool write_geometry(struct staged_file *file, const struct snapshot *snapshot,
-                           struct error *error) {
+static void print_geometry(FILE *xml, const struct snapshot *snapshot) {
     /* VTK counts points, and cells lie between them. */
     int64_t last[3] = {0, 0, 0};
     double origin[3] = {0, 0, 0};
@@ -21,63 +18,52 @@ static bool write_geometry(struct staged_file *file, const struct snapshot *snap
     char extent[80];
     snprintf(extent, sizeof extent, "0 %" PRId64 " 0 %" PRId64 " 0 %" PRId64, last[0], last[1],
              last[2]);
-    return staged_print(file, error,
-                        "  <ImageData WholeExtent=\"%s\" Origin=\"%s %s %s\" "
-                        "Spacing=\"%s %s %s\">\n",
-                        extent, number_phrase(origin[0]).text, number_phrase(origin[1]).text,
-                        number_phrase(origin[2]).text, number_phrase(spacing[0]).text,
-                        number_phrase(spacing[1]).text, number_phrase(spacing[2]).text) &&
-           (!snapshot->transient ||
-            staged_print(file, error,
-                         "    <FieldData>\n      <DataArray type=\"Float64\" Name=\"TimeValue\" "
-                         "NumberOfTuples=\"1\" format=\"ascii\">%s</DataArray>\n    </FieldData>\n",
-                         number_phrase(snapshot->time).text)) &&
-           staged_print(file, error, "    <Piece Extent=\"%s\">\n", extent);
+    fprintf(xml, "  <ImageData WholeExtent=\"%s\" Origin=\"%s %s %s\" Spacing=\"%s %s %s\">\n",
+            extent, number_phrase(origin[0]).text, number_phrase(origin[1]).text,
+            number_phrase(origin[2]).text, number_phrase(spacing[0]).text,
+            number_phrase(spacing[1]).text, number_phrase(spacing[2]).text);
+    if (snapshot->transient)
+        fprintf(xml,
+                "    <FieldData>\n      <DataArray type=\"Float64\" Name=\"TimeValue\" "
+                "NumberOfTuples=\"1\" format=\"ascii\">%s</DataArray>\n    </FieldData>\n",
+                number_phrase(snapshot->time).text);
+    fprintf(xml, "    <Piece Extent=\"%s\">\n", extent);
 }
 
-static bool declare_array(struct staged_file *file, const struct snapshot *snapshot,
-                          const char *name, int components, int64_t offset, struct error *error) {
-    return staged_print(file, error,
-                        "        <DataArray type=\"Float%d\" Name=\"%s\" NumberOfComponents=\"%d\" "
-                        "format=\"appended\" offset=\"%" PRId64 "\"/>\n",
-                        8 * snapshot_value_bytes(snapshot), name, components, offset);
-}
-
-static bool declare_arrays(struct staged_file *file, const struct snapshot *snapshot,
-                           struct error *error) {
-    const char *kind = snapshot->cell_centred ? "CellData" : "PointData";
-    const int64_t after_field = (int64_t)sizeof(uint64_t) + snapshot_bytes(snapshot);
-    return staged_print(file, error, "      <%s Scalars=\"u\"%s>\n", kind,
-                        snapshot->gradient ? " Vectors=\"gradient\"" : "") &&
-           declare_array(file, snapshot, "u", 1, 0, error) &&
-           (!snapshot->gradient ||
-            declare_array(file, snapshot, "gradient", 3, after_field, error)) &&
-           staged_print(file, error, "      </%s>\n    </Piece>\n  </ImageData>\n", kind);
+static void declare_array(FILE *xml, const struct snapshot *snapshot, const char *name,
+                          int components, int64_t offset) {
+    fprintf(xml,
+            "        <DataArray type=\"Float%d\" Name=\"%s\" NumberOfComponents=\"%d\" "
+            "format=\"appended\" offset=\"%" PRId64 "\"/>\n",
+            8 * snapshot_value_bytes(snapshot), name, components, offset);
 }
 
 static bool append_array(struct staged_file *file, const struct snapshot *array,
                          struct error *error) {
-    const uint64_t bytes = (uint64_t)snapshot_bytes(array);
-    return staged_write(file, &bytes, sizeof bytes, error) && write_raw_values(file, array, error);
-}
-
-static bool append_gradient(struct staged_file *file, const struct snapshot *snapshot,
-                            struct error *error) {
-    struct gradient gradient;
-    const bool ok = gradient_open(&gradient, snapshot, GRADIENT_VECTORS, error) &&
-                    append_array(file, &gradient.snapshot, error);
-    gradient_close(&gradient);
-    return ok;
+    const int64_t bytes = snapshot_bytes(array);
+    return staged_write(file, &bytes, sizeof bytes, error) &&
+           snapshot_write_raw(file, array, error);
 }
 
 bool vti_write(struct staged_file *file, const struct snapshot *snapshot, struct error *error) {
-    return staged_print(file, error,
-                        "<?xml version=\"1.0\"?>\n<VTKFile type=\"ImageData\" version=\"1.0\" "
-                        "byte_order=\"%s\" header_type=\"UInt64\">\n",
-                        HOST_IS_LITTLE_ENDIAN ? "LittleEndian" : "BigEndian") &&
-           write_geometry(file, snapshot, error) && declare_arrays(file, snapshot, error) &&
-           staged_print(file, error, "  <AppendedData encoding=\"raw\">\n_") &&
-           append_array(file, snapshot, error) &&
-           (!snapshot->gradient || append_gradient(file, snapshot, error)) &&
-           staged_print(file, error, "\n  </AppendedData>\n</VTKFile>\n");
+    FILE *xml = file->stream;
+    const char *kind = snapshot->cell_centred ? "CellData" : "PointData";
+    fprintf(xml,
+            "<?xml version=\"1.0\"?>\n<VTKFile type=\"ImageData\" version=\"1.0\" "
+            "byte_order=\"%s\" header_type=\"UInt64\">\n",
+            HOST_IS_LITTLE_ENDIAN ? "LittleEndian" : "BigEndian");
+    print_geometry(xml, snapshot);
+    fprintf(xml, "      <%s Scalars=\"u\"%s>\n", kind,
+            snapshot->gradient ? " Vectors=\"gradient\"" : "");
+    declare_array(xml, snapshot, "u", 1, 0);
+    if (snapshot->gradient)
+        declare_array(xml, snapshot, "gradient", 3, 8 + snapshot_bytes(snapshot));
+    fprintf(xml, "      </%s>\n    </Piece>\n  </ImageData>\n  <AppendedData encoding=\"raw\">\n_",
+            kind);
+    struct gradient gradient;
+    const bool ok = append_array(file, snapshot, error) &&
+                    (!snapshot->gradient ||
+                     append_array(file, gradient_of(&gradient, snapshot, GRADIENT_VECTORS), error));
+    fputs("\n  </AppendedData>\n</VTKFile>\n", xml);
+    return ok;
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "fuzz/fuzz.h"
-#include "io/output.h"
+#include "io/series.h"
 
 static bool read_zeros(void *context, int64_t first_row, int64_t rows, double *values,
                        struct error *error) {

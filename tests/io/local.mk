@@ -5,3 +5,4 @@ python_host_tests += tests/io/test_locale.py
 python_tests += tests/io/test_outputs.py
 python_tests += tests/io/test_checkpoint_file.py
 EXTRA_DIST += tests/io/checkpoint-v1.h5
+tests_io_test_faults_LDADD = $(LDADD) $(HDF5_LIBS)

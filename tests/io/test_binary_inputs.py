@@ -118,6 +118,69 @@ def test_hdf5_finds_the_only_array_and_lists_several(convert, needs, tmp_path):
     convert.refuses("a.h5", GRID.shape, "not an HDF5 file")
 
 
+@pytest.mark.parametrize("swmr", [False, True])
+def test_hdf5_that_another_process_is_writing(convert, needs, tmp_path, swmr):
+    h5py = needs("hdf5", "h5py")
+    with h5py.File(tmp_path / "a.h5", "w", libver="v110" if swmr else None) as file:
+        file["u"] = GRID
+        file.flush()
+        if swmr:
+            file.swmr_mode = True
+        convert.refuses("a.h5", GRID.shape, "open for writing")
+    with h5py.File(tmp_path / "a.h5", "r"):
+        assert np.array_equal(convert.read("a.h5", GRID.shape), GRID)
+
+
+def save_virtual(h5py, path, source):
+    layout = h5py.VirtualLayout(GRID.shape, "f8")
+    layout[:] = h5py.VirtualSource(source, "u", GRID.shape)[:3, :4]
+    with h5py.File(path, "w") as file:
+        file.create_virtual_dataset("u", layout)
+
+
+@pytest.mark.parametrize("kind", ["relative", "moved", "nested", "link"])
+def test_hdf5_whose_values_lie_in_another_file(convert, needs, tmp_path, kind):
+    h5py = needs("hdf5", "h5py")
+    folder = tmp_path / "data"
+    folder.mkdir()
+    with h5py.File(folder / "k.h5", "w") as file:
+        file["u"] = GRID
+    save_virtual(h5py, folder / "between.h5", "k.h5")
+    if kind == "link":
+        with h5py.File(folder / "a.h5", "w") as file:
+            file["u"], file["decoy"] = h5py.ExternalLink("k.h5", "u"), 0 * GRID
+    else:
+        source = {"relative": "k.h5", "moved": str(tmp_path / "gone/k.h5"), "nested": "between.h5"}
+        save_virtual(h5py, folder / "a.h5", source[kind])
+    assert np.array_equal(convert.read("data/a.h5", GRID.shape), GRID)
+    with h5py.File(folder / "k.h5", "a") as file:
+        convert.refuses("data/a.h5", GRID.shape, "open for writing|being written")
+        del file["u"]
+    convert.refuses("data/a.h5", GRID.shape, "missing")
+    if kind != "link":
+        with h5py.File(folder / "k.h5", "w") as file:
+            file.create_dataset("u", data=GRID[:2], chunks=(1, 4))
+        convert.refuses("data/a.h5", GRID.shape, "another size")
+    (folder / "k.h5").unlink()
+    convert.refuses("data/a.h5", GRID.shape, "missing")
+
+
+def test_hdf5_that_is_its_own_source(convert, needs, tmp_path):
+    save_virtual(needs("hdf5", "h5py"), tmp_path / "a.h5", ".")
+    convert.refuses("a.h5", GRID.shape, "nest more than")
+
+
+def test_hdf5_with_external_storage(convert, needs, tmp_path):
+    h5py = needs("hdf5", "h5py")
+    raw = tmp_path / "values.raw"
+    raw.write_bytes(bytes(16) + GRID.tobytes())
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_dataset("u", GRID.shape, "f8", external=[(raw.name, 16, h5py.h5f.UNLIMITED)])
+    assert np.array_equal(convert.read("a.h5", GRID.shape), GRID)
+    raw.write_bytes(raw.read_bytes()[:-8])
+    convert.refuses("a.h5", GRID.shape, "values.raw, which is missing or truncated")
+
+
 @pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "RGB", "RGBA", "I;16"])
 def test_png_levels_map_to_the_range_with_the_top_at_the_largest_y(convert, needs, tmp_path, mode):
     image = needs("png", "PIL.Image")

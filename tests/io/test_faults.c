@@ -8,9 +8,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "io/checkpoint.h"
 #include "io/field_reader.h"
+#include "io/hdf5/checkpoint_file.h"
+#include "io/output.h"
 #include "support/support.h"
+
+#ifdef HAVE_HDF5
+#include "io/hdf5/library.h"
+#endif
 
 enum { NX = 5, ROWS = 6, NEVER = -1 };
 
@@ -93,7 +98,7 @@ static bool read_checkpoint(const char *path, struct error *error) {
                     checkpoint_read(reader, 0, ROWS, values, NX, error);
     if (ok) {
         assert_field(values, NX);
-        assert_true(checkpoint_iteration(reader) == 7 && checkpoint_time(reader) == 0.25);
+        assert_true(reader->iteration == 7 && reader->time == 0.25);
         assert_true(checkpoint_state(reader, "norm", &norm) && norm == 0.1 && saved.records == 2);
         assert_memory_equal(saved.values, records, sizeof records);
     }
@@ -235,10 +240,42 @@ static void a_damaged_checkpoint_is_never_misread(void **state) {
     assert_int_equal(first_free_descriptor(), descriptor);
 }
 
+#ifdef HAVE_HDF5
+static herr_t count_error(hid_t stack, void *count) {
+    (void)stack;
+    ++*(int *)count;
+    return 0;
+}
+
+static void the_host_keeps_its_hdf5_handler_and_its_open_files(void **state) {
+    (void)state;
+    static int errors;
+    struct error error;
+    H5Eset_auto2(H5E_DEFAULT, count_error, &errors);
+    const struct test_path bad = scratch_file("bad.h5", "not HDF5");
+    assert_false(read_field(bad.text, &error) || read_checkpoint(bad.text, &error));
+    assert_int_equal(errors, 0);
+    assert_true(H5Fopen(bad.text, H5F_ACC_RDONLY, H5P_DEFAULT) < 0);
+    assert_int_equal(errors, 1);
+
+    const struct test_path good = scratch_path("shared.h5");
+    assert_true(write_field(good.text, &error));
+    const hid_t lists[] = {H5Pcreate(H5P_FILE_ACCESS), hdf5_without_locks()};
+    for (int i = 0; i < 2; i++) {
+        const hid_t file = H5Fopen(good.text, H5F_ACC_RDWR, lists[i]);
+        assert_true(read_field(good.text, &error));
+        assert_true(H5Fclose(file) >= 0 && H5Pclose(lists[i]) >= 0);
+    }
+}
+#endif
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_write_that_fails_anywhere_leaves_the_old_file),
         cmocka_unit_test(each_failed_allocation_is_reported),
+#ifdef HAVE_HDF5
+        cmocka_unit_test(the_host_keeps_its_hdf5_handler_and_its_open_files),
+#endif
         cmocka_unit_test(a_damaged_checkpoint_is_never_misread)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

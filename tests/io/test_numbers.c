@@ -79,11 +79,11 @@ static void only_whole_numbers_parse(void **state) {
 static void pictures_have_whole_counts_and_ends_that_differ(void **state) {
     (void)state;
 #ifdef HAVE_CAIRO
-    const struct ticks ticks = axis_ticks(&(struct axis){-0.1, 4.1, .counts = true}, 10);
+    const struct ticks ticks = axis_ticks(&(struct plot_axis){-0.1, 4.1, .counts = true}, 10);
     assert_int_equal(ticks.count, 5);
     assert_string_equal(ticks.labels[1], "1");
     char label[LABEL_BYTES];
-    format_label(label, 300.00001, digits_to_resolve((struct extent){300, 300.00001}, 1e-5));
+    format_label(label, 300.00001, digits_to_resolve((struct plot_extent){300, 300.00001}, 1e-5));
     assert_string_equal(label, "300.00001");
 #else
     skip();

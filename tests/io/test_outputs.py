@@ -1,6 +1,7 @@
 """The command's files, as NumPy, h5py, VTK and Pillow see them."""
 
 import json
+import os
 import resource
 from xml.etree import ElementTree
 
@@ -210,6 +211,41 @@ def test_bad_paths_are_found_before_the_solve(run, tmp_path, arguments, status, 
     words = [word for a in arguments for word in (("--set", a) if "=" in a else (a,))]
     assert cause in run("endless.cfg", *words, status=status, timeout=20).stderr
     assert {path: path.lstat().st_mtime_ns for path in tmp_path.rglob("*")} == before
+
+
+@pytest.mark.parametrize("link", [os.symlink, os.link])
+@pytest.mark.parametrize(
+    "derived", ["u_gradient_x.npy", "u_000002.npy", "u_1000000_gradient_y.npy", "u.pvd"]
+)
+def test_a_derived_name_that_links_to_an_input_is_refused(run, tmp_path, link, derived):
+    np.save(tmp_path / "k.npy", np.ones((5, 9)))
+    before = (tmp_path / "k.npy").read_bytes()
+    link(tmp_path / "k.npy", tmp_path / derived)
+    (tmp_path / "a.cfg").write_text(
+        """grid = { size = [9, 5]; }; equation = { source = { file = "k.npy"; }; };
+           output = { files = ["u.npy", "u.vti"]; every = 2; gradient = true; };"""
+    )
+    assert f"{derived} would overwrite" in run("a.cfg", status=2).stderr
+    assert (tmp_path / "k.npy").read_bytes() == before
+
+
+@pytest.mark.parametrize("target", ["h.csv", "u.csv", "u_gradient_y.csv"])
+def test_a_derived_name_that_links_to_another_output_is_refused(run, solve, tmp_path, target):
+    settings = ["output.gradient=true", "output.history=h.csv", *outputs("u.csv")]
+    (tmp_path / "u_gradient_x.csv").symlink_to("elsewhere.csv")
+    solve(linear_problem(), *settings)
+    assert np.allclose(np.loadtxt(tmp_path / "elsewhere.csv", delimiter=","), 1)
+    (tmp_path / "elsewhere.csv").unlink()
+    (tmp_path / "elsewhere.csv").symlink_to(target)
+    words = ["--set", settings[0], "--set", *settings[1:]]
+    assert "the same file" in run("problem.cfg", *words, status=2).stderr
+
+
+def test_frames_that_an_index_cannot_name_are_refused(run, tmp_path):
+    (tmp_path / "a.cfg").write_text("grid = { size = [3, 3]; }; output = { every = 2; };")
+    name = os.fsdecode(b"w\xe4rme.vti")
+    assert "UTF-8" in run("a.cfg", *outputs(name), status=2, errors="replace").stderr
+    assert os.listdir(tmp_path) == ["a.cfg"]
 
 
 def test_a_failed_output_keeps_its_old_file_and_spares_the_others(run, tmp_path):

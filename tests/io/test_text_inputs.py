@@ -46,6 +46,16 @@ def test_table_as_people_save_it(convert, tmp_path, text):
         ("1;2;3\n4;1.234,5;6\n", ":2: row 2, column 2: .*thousands"),
         ("1;2,5;3\n4;1.234;6\n", '"2,5" has a comma, but "1.234" on line 2 has a point'),
         ("1\t2,500\t3\n4\t5\t6\n", '"2,500" could mark decimals or thousands'),
+        ("950;1.200;2.500\n4;5;6\n", ':1: the point in "1.200" could mark decimals or thousands'),
+        ("1;2;3\n1,250;2,500;999\n", ':2: the comma in "1,250" could mark decimals or thousands'),
+        ("950\t1.200\t2.500\n4\t5\t6\n", '"1.200" could mark decimals or thousands'),
+        ('"1,250",2,3\n4,5,6\n', '"1,250" could mark decimals or thousands'),
+        ("950\t1 200\t2 500\n4\t5\t6\n", ':1: row 1, column 2: "1 200" .*thousands'),
+        (
+            "run 3\n1.5\n2\n3\n4\n5\n6\n",
+            ':2: found 1 number in "1.5", and expected 3 numbers a line',
+        ),
+        ("a,1,2,3\nb,4,5,6\n", ':1: found 3 numbers and some text in "a,1,2,3", and expected 3'),
         ("0,1,2\n1,2,3\n4,5,6\n", ":1: .*is a heading"),
         ("no numbers\nhere\n", "no row of numbers"),
         pytest.param("title\n" * 20000, "first 10000 lines", id="endless title"),
@@ -56,6 +66,45 @@ def test_table_as_people_save_it(convert, tmp_path, text):
 def test_bad_table(convert, tmp_path, text, cause):
     (tmp_path / "a.csv").write_text(text)
     convert.refuses("a.csv", GRID.shape, cause)
+
+
+@pytest.mark.parametrize(
+    ("text", "row"),
+    [
+        ("0.125;1.200", [0.125, 1.2]),
+        ("1,2500;2,500", [1.25, 2.5]),
+        ("950,1.200", [950, 1.2]),
+        ("950.000\t1.200", [950, 1.2]),
+        ("950 1.125", [950, 1.125]),
+    ],
+)
+def test_marks_that_are_surely_decimal(convert, tmp_path, text, row):
+    (tmp_path / "a.txt").write_text(f"{text}\n{text}\n")
+    assert np.array_equal(convert.read("a.txt", (2, 2)), [row, row])
+
+
+@pytest.mark.parametrize(
+    ("data", "line"),
+    [
+        (b"W\xe4rme\n1,2,3 # \xff\n4,\x965,6\n", 3),
+        (b"1\xa02\xa03\n", 1),
+        ("1,2,3".encode("utf-16-le"), 1),
+        ("\ufeff1,2,3\n4,5,6".encode("utf-16-le") + b"\x00\xd8", 2),
+    ],
+)
+def test_stray_bytes_among_the_numbers(convert, tmp_path, data, line):
+    (tmp_path / "a.csv").write_bytes(data)
+    convert.refuses("a.csv", GRID.shape, f":{line}: .*save the file as UTF-8")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_lines_and_characters_that_straddle_blocks(convert, tmp_path, encoding):
+    rows = 70000  # Of an odd length, so that a block ends at each place in a line.
+    text = "\u22121,2 #\U0001f525\U0001f525 \r\n" * rows
+    (tmp_path / "a.csv").write_bytes(text.encode(encoding))
+    assert np.array_equal(convert.read("a.csv", (rows, 2)), [[-1, 2]] * rows)
+    (tmp_path / "a.csv").write_bytes((text + "1,x").encode(encoding))
+    convert.refuses("a.csv", (rows + 1, 2), f":{rows + 1}: row {rows + 1}, column 2")
 
 
 def as_saved(random, rows):
@@ -71,8 +120,9 @@ def as_saved(random, rows):
         lines.append(separator.join(cells) + ending)
         if random.random() < 0.1:
             lines.append(random.choice(["", separator * 3, "# 4 5 6"]))
-    encoding = random.choice(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-16-le", "latin-1"])
-    return random.choice(["\n", "\r\n", "\r"]).join(lines).encode(encoding)
+    encoding = random.choice(["utf-8", "utf-8-sig", "utf-16-be", "utf-16-le", "utf-32", "latin-1"])
+    order_mark = "\ufeff" if "16" in encoding else ""
+    return (order_mark + random.choice(["\n", "\r\n", "\r"]).join(lines)).encode(encoding)
 
 
 def random_field(random):

@@ -3,133 +3,118 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "io/format.h"
+#include "io/hdf5/sources.h"
 
 enum { MAX_CACHE_BYTES = 1 << 30, CACHE_SLOTS = 100003, MAX_LINKS_SEEN = 10000 };
 
-struct causes {
-    bool truncated, locked_otherwise;
-};
-
-static herr_t find_causes(unsigned depth, const H5E_error2_t *entry, void *context) {
-    (void)depth;
-    struct causes *causes = context;
-    causes->truncated |= entry->min_num == H5E_TRUNCATED;
-    causes->locked_otherwise |= entry->desc && strstr(entry->desc, "locking");
-    return 0;
-}
-
-bool hdf5_open_file(struct hdf5_input *input, const char *path, struct error *error) {
-    const hid_t access = hdf5_access_list();
-    *input = (struct hdf5_input){.array = H5I_INVALID_HID};
-    input->file = H5Fopen(path, H5F_ACC_RDONLY, access);
-    struct causes causes = {0};
-    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, find_causes, &causes);
-    hdf5_release(access);
-    /* The host program has the file open, and libhdf5 shares it only on the same terms. */
-    if (input->file < 0 && causes.locked_otherwise)
-        input->file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
-    if (input->file >= 0)
-        return true;
-    if (causes.truncated)
-        return FAIL_INPUT(error, "%s: the file is truncated; use a complete copy", path);
-    return FAIL_INPUT(error, "%s: the file is corrupt or truncated, or is not an HDF5 file", path);
-}
-
 /* The datasets of a file that could be fields. */
-struct catalogue {
+struct array_names {
     int links, arrays;
-    char first[512], names[512];
+    char first[512], all[512];
 };
 
-static herr_t add_to_catalogue(hid_t file, const char *name, const H5L_info_t *link,
-                               void *context) {
-    struct catalogue *catalogue = context;
+static herr_t add_name(hid_t file, const char *name, const H5L_info_t *link, void *context) {
+    struct array_names *names = context;
     const hid_t dataset =
         link->type == H5L_TYPE_HARD ? H5Dopen2(file, name, H5P_DEFAULT) : H5I_INVALID_HID;
     const hid_t space = H5Dget_space(dataset);
     if (H5Sget_simple_extent_ndims(space) >= 2) {
-        const size_t used = strlen(catalogue->names);
-        snprintf(catalogue->names + used, sizeof catalogue->names - used, "%s/%s", used ? ", " : "",
-                 name);
-        if (catalogue->arrays++ == 0)
-            snprintf(catalogue->first, sizeof catalogue->first, "/%s", name);
+        const size_t used = strlen(names->all);
+        snprintf(names->all + used, sizeof names->all - used, "%s/%s", used ? ", " : "", name);
+        if (names->arrays++ == 0)
+            snprintf(names->first, sizeof names->first, "/%s", name);
     }
-    hdf5_release(space);
-    hdf5_release(dataset);
-    return ++catalogue->links >= MAX_LINKS_SEEN;
+    H5Sclose(space);
+    H5Dclose(dataset);
+    return ++names->links >= MAX_LINKS_SEEN;
 }
 
 /* Rows cut across chunks. Unless a whole layer of them stays in the cache, each is unpacked again
  * for every run of rows. */
 static hid_t open_dataset(hid_t file, const char *name) {
+    const hid_t first_look = H5Dopen2(file, name, H5P_DEFAULT);
+    const hid_t creation = H5Dget_create_plist(first_look);
+    const hid_t space = H5Dget_space(first_look);
     const hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
-    hid_t dataset = H5Dopen2(file, name, H5P_DEFAULT);
-    const hid_t creation = H5Dget_create_plist(dataset);
-    const hid_t space = H5Dget_space(dataset);
-    hsize_t chunk[3] = {0};
-    hsize_t extents[3] = {0};
-    const int rank = H5Pget_chunk(creation, 3, chunk);
-    if (rank >= 2 && rank <= 3 && H5Sget_simple_extent_ndims(space) == rank &&
-        H5Sget_simple_extent_dims(space, extents, NULL) == rank) {
+    hsize_t chunk[H5S_MAX_RANK] = {0};
+    hsize_t extents[H5S_MAX_RANK] = {0};
+    const int rank = H5Sget_simple_extent_dims(space, extents, NULL);
+    if (H5Pget_chunk(creation, H5S_MAX_RANK, chunk) > 0) {
         double bytes = 2.0 * sizeof(double) * (double)chunk[0];
         for (int axis = 1; axis < rank; axis++)
             bytes *= (double)extents[axis] + (double)chunk[axis];
         H5Pset_chunk_cache(access, CACHE_SLOTS,
                            bytes < MAX_CACHE_BYTES ? (size_t)bytes : MAX_CACHE_BYTES, 1.0);
-        hdf5_release(dataset);
-        dataset = H5Dopen2(file, name, access);
     }
-    hdf5_release(space);
-    hdf5_release(creation);
-    hdf5_release(access);
+    /* A virtual dataset of unlimited size then has no gaps. */
+    H5Pset_virtual_view(access, H5D_VDS_FIRST_MISSING);
+    H5Sclose(space);
+    H5Pclose(creation);
+    H5Dclose(first_look);
+    const hid_t dataset = H5Dopen2(file, name, access);
+    H5Pclose(access);
     return dataset;
 }
 
 static bool find_array(struct hdf5_input *input, const char *name, struct error *error) {
-    input->array = open_dataset(input->file, name ? name : "/u");
+    const char *wanted = name ? name : "/u";
+    input->array = open_dataset(input->file, wanted);
     if (input->array >= 0)
         return true;
-    struct catalogue catalogue = {0};
-    H5Lvisit(input->file, H5_INDEX_NAME, H5_ITER_INC, add_to_catalogue, &catalogue);
-    if (catalogue.arrays == 0)
+    if (H5Lexists(input->file, wanted, H5P_DEFAULT) > 0 &&
+        H5Oexists_by_name(input->file, wanted, H5P_DEFAULT) <= 0)
+        return FAIL_INPUT(error,
+                          "\"%s\" is a link to a file or a dataset that is missing or being "
+                          "written; restore or close it",
+                          wanted);
+    struct array_names names = {0};
+    H5Lvisit(input->file, H5_INDEX_NAME, H5_ITER_INC, add_name, &names);
+    if (names.arrays == 0)
         return FAIL_INPUT(error, "the file holds no array of two or three dimensions");
     if (name)
-        return FAIL_INPUT(error, "there is no dataset \"%s\"; the file has %s", name,
-                          catalogue.names);
-    if (catalogue.arrays == 1)
-        input->array = open_dataset(input->file, catalogue.first);
+        return FAIL_INPUT(error, "there is no dataset \"%s\"; the file has %s", name, names.all);
+    if (names.arrays == 1)
+        input->array = open_dataset(input->file, names.first);
     return input->array >= 0 ||
            FAIL_INPUT(error, "say which array is meant, as in dataset = \"%s\"; the file has %s",
-                      catalogue.first, catalogue.names);
+                      names.first, names.all);
 }
 
-static bool holds_numbers(hid_t dataset) {
-    const hid_t type = H5Dget_type(dataset);
-    const H5T_class_t kind = H5Tget_class(type);
-    hdf5_release(type);
-    return kind == H5T_FLOAT || kind == H5T_INTEGER || kind == H5T_ENUM; /* Booleans are enums. */
-}
-
-bool hdf5_open_array(struct hdf5_input *input, const char *name, struct error *error) {
+bool hdf5_open_array(struct field_reader *reader, const char *name, struct error *error) {
+    struct hdf5_input *input = reader->state;
     if (!find_array(input, name, error))
         return false;
-    if (!holds_numbers(input->array))
+    const hid_t type = H5Dget_type(input->array);
+    const hid_t space = H5Dget_space(input->array);
+    const H5T_class_t kind = H5Tget_class(type);
+    hsize_t found[H5S_MAX_RANK] = {0};
+    const int rank = H5Sget_simple_extent_dims(space, found, NULL);
+    H5Sclose(space);
+    H5Tclose(type);
+    if (kind != H5T_FLOAT && kind != H5T_INTEGER && kind != H5T_ENUM) /* Booleans are enums. */
         return FAIL_INPUT(error, "the dataset holds no real numbers; save floats, integers or "
                                  "booleans");
-    hsize_t found[H5S_MAX_RANK] = {0};
-    const hid_t space = H5Dget_space(input->array);
-    const int rank = H5Sget_simple_extent_dims(space, found, NULL);
-    hdf5_release(space);
     const int64_t extents[] = {(int64_t)found[0], (int64_t)found[1], (int64_t)found[2]};
-    return shape_from_extents(&input->shape, rank, extents, error);
+    return shape_from_extents(&reader->shape, rank, extents, error) &&
+           hdf5_has_sources(input->array, 0, error);
+}
+
+static bool open_input(struct field_reader *reader, const struct field_file *file,
+                       const struct shape *grid, struct error *error) {
+    (void)grid;
+    struct hdf5_input *input = reader->state;
+    bool ok = false;
+    WITH_HDF5(input->file = hdf5_open_file(file->path, error);
+              ok = input->file >= 0 && hdf5_open_array(reader, file->dataset, error));
+    return ok;
 }
 
 /* Rows that lie in one slice. */
-static bool read_run(const struct hdf5_input *input, int64_t first_row, int64_t rows,
+static bool read_run(const struct field_reader *reader, int64_t first_row, int64_t rows,
                      double *values, int64_t stride) {
-    const int64_t *size = input->shape.size;
-    const int absent = 3 - input->shape.dimensions;
+    const struct hdf5_input *input = reader->state;
+    const int64_t *size = reader->shape.size;
+    const int absent = 3 - reader->shape.dimensions;
     const hsize_t start[] = {(hsize_t)(first_row / size[1]), (hsize_t)(first_row % size[1]), 0};
     const hsize_t count[] = {1, (hsize_t)rows, (hsize_t)size[0]};
     const hsize_t room[] = {1, (hsize_t)rows, (hsize_t)stride};
@@ -141,25 +126,28 @@ static bool read_run(const struct hdf5_input *input, int64_t first_row, int64_t 
         H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start + absent, NULL, block, NULL) >= 0 &&
         H5Sselect_hyperslab(in_memory, H5S_SELECT_SET, zero, NULL, block, NULL) >= 0 &&
         H5Dread(input->array, H5T_NATIVE_DOUBLE, in_memory, in_file, H5P_DEFAULT, values) >= 0;
-    hdf5_release(in_memory);
-    hdf5_release(in_file);
+    H5Sclose(in_memory);
+    H5Sclose(in_file);
     return ok;
 }
 
-bool hdf5_read_rows(const struct hdf5_input *input, int64_t first_row, int64_t rows, double *values,
-                    int64_t stride, struct error *error) {
-    const int64_t ny = input->shape.size[1];
-    for (int64_t row = 0, run = 0; row < rows; row += run) {
+static bool read_rows(const struct field_reader *reader, int64_t first_row, int64_t rows,
+                      double *values, int64_t stride, struct error *error) {
+    const int64_t ny = reader->shape.size[1];
+    bool ok = true;
+    for (int64_t row = 0, run = 0; ok && row < rows; row += run) {
         const int64_t left_in_slice = ny - (first_row + row) % ny;
         run = rows - row < left_in_slice ? rows - row : left_in_slice;
-        if (!read_run(input, first_row + row, run, values + row * stride, stride))
-            return FAIL_INPUT(error, "the dataset is corrupt, or compressed by a filter that "
-                                     "libhdf5 lacks here; save it plain or with gzip");
+        WITH_HDF5(ok = read_run(reader, first_row + row, run, values + row * stride, stride));
     }
-    return true;
+    return ok || FAIL_INPUT(error, "the dataset is corrupt, or compressed by a filter that libhdf5 "
+                                   "lacks here; save it plain or with gzip");
 }
 
-void hdf5_close(struct hdf5_input *input) {
-    hdf5_release(input->array);
-    hdf5_release(input->file);
+static void close_input(struct field_reader *reader) {
+    const struct hdf5_input *input = reader->state;
+    WITH_HDF5(H5Dclose(input->array); H5Fclose(input->file));
 }
+
+const struct reader_type hdf5_reader = {sizeof(struct hdf5_input), open_input, read_rows,
+                                        close_input};

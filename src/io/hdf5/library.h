@@ -1,27 +1,31 @@
-/* libhdf5 is seldom built for threads, and prints its errors. Every call to it stands between
- * hdf5_enter and hdf5_leave, which take turns and keep it quiet. */
+/* libhdf5 is seldom built for threads, and prints its errors. Every call to it is made within
+ * WITH_HDF5, which takes turns and keeps it quiet. A call that is given the identifier from a
+ * failed one fails too, so only the last of a chain needs a check. */
 #ifndef IO_HDF5_LIBRARY_H
 #define IO_HDF5_LIBRARY_H
 
 #include <hdf5.h>
-#include <stdbool.h>
 
-/* The host program's own error handler, which is put back. */
-struct hdf5_visit {
-    H5E_auto2_t handler;
-    void *handler_data;
-};
+#include "base/error.h"
 
-struct hdf5_visit hdf5_enter(void);
-void hdf5_leave(struct hdf5_visit visit);
+/* The host program's own error handler is put back afterwards. */
+#define WITH_HDF5(statement)                                                                       \
+    do {                                                                                           \
+        hdf5_lock();                                                                               \
+        H5E_BEGIN_TRY {                                                                            \
+            statement;                                                                             \
+        }                                                                                          \
+        H5E_END_TRY;                                                                               \
+        hdf5_unlock();                                                                             \
+    } while (0)
 
-/* After a corrupt file, libhdf5 1.10 leaks and complains of that at exit, unless it stays quiet. */
-void hdf5_leave_after_opening(struct hdf5_visit visit, bool opened);
+void hdf5_lock(void);
+void hdf5_unlock(void);
 
-/* How we open and create files. */
-hid_t hdf5_access_list(void);
+/* A file access list that takes no locks, where this libhdf5 has the choice. */
+hid_t hdf5_without_locks(void);
 
-/* Closes anything. Takes the negative result of a call that failed. */
-void hdf5_release(hid_t id);
+/* Opens a file for reading, and keeps writers out while it is open; or returns a negative value. */
+hid_t hdf5_open_file(const char *path, struct error *error);
 
 #endif

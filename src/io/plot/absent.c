@@ -1,5 +1,5 @@
 /* Charts in a build without Cairo. */
-#include "io/format.h"
+#include "io/path.h"
 #include "io/plot/chart.h"
 
 bool chart_write(const char *path, const struct chart *charts, int count, struct error *error) {

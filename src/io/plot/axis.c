@@ -10,19 +10,19 @@
 /* Differences of values within this cannot overflow. */
 #define LARGEST 1e307
 
-struct axis axis_over(struct extent extent, bool log, const char *label) {
+struct plot_axis axis_over(struct plot_extent extent, bool log, const char *label) {
     if (extent.low > extent.high)
-        return (struct axis){0, 1, log, label, false};
+        return (struct plot_axis){0, 1, log, label, false};
     const double low = fmin(fmax(extent.low, -LARGEST), LARGEST);
     const double high = fmin(fmax(extent.high, -LARGEST), LARGEST);
     const double size = fmax(fabs(low), fabs(high));
     if (high - low > 1e-12 * size && high - low > 1e-300)
-        return (struct axis){low, high, log, label, false};
+        return (struct plot_axis){low, high, log, label, false};
     const double margin = log || size < 1e-290 ? 1 : size / 10;
-    return (struct axis){low - margin, high + margin, log, label, false};
+    return (struct plot_axis){low - margin, high + margin, log, label, false};
 }
 
-double axis_fraction(const struct axis *axis, double value) {
+double axis_fraction(const struct plot_axis *axis, double value) {
     return (value - axis->low) / (axis->high - axis->low);
 }
 
@@ -36,10 +36,8 @@ void format_label(char label[LABEL_BYTES], double value, int digits) {
             continue;
         if (*at == '-')
             end = stpcpy(end, MINUS);
-        else if (strchr("0123456789einfa", *at))
+        else
             *end++ = *at;
-        else if (end > label && end[-1] != '.')
-            *end++ = '.';
     }
     *end = '\0';
 }
@@ -63,20 +61,20 @@ static struct ticks multiples(double low, double high, double step) {
     return ticks;
 }
 
-int digits_to_resolve(struct extent extent, double distance) {
+int digits_to_resolve(struct plot_extent extent, double distance) {
     const double size = fmax(fabs(extent.low), fabs(extent.high));
     return distance > 0 ? (int)fmax(floor(log10(size)) - floor(log10(distance)) + 2, 6) : 6;
 }
 
 static struct ticks linear_ticks(double low, double high, double most) {
     struct ticks ticks = multiples(low, high, round_step((high - low) / most));
-    const int digits = digits_to_resolve((struct extent){low, high}, ticks.step);
+    const int digits = digits_to_resolve((struct plot_extent){low, high}, ticks.step);
     for (int i = 0; i < ticks.count; i++)
         format_label(ticks.labels[i], ticks.values[i], digits);
     return ticks;
 }
 
-static struct ticks decade_ticks(const struct axis *axis, double most) {
+static struct ticks decade_ticks(const struct plot_axis *axis, double most) {
     const double step = fmax(1, round_step((axis->high - axis->low) / most));
     struct ticks ticks = multiples(axis->low, axis->high, step);
     for (int i = 0; i < ticks.count; i++)
@@ -86,7 +84,7 @@ static struct ticks decade_ticks(const struct axis *axis, double most) {
 }
 
 /* Too few decades for their own ticks: 1, 2 and 5 in each, or within one decade, even steps. */
-static struct ticks short_log_ticks(const struct axis *axis, double most) {
+static struct ticks short_log_ticks(const struct plot_axis *axis, double most) {
     struct ticks ticks = {0};
     if (axis->high - axis->low < 1) {
         ticks = linear_ticks(pow(10, axis->low), pow(10, axis->high), most);
@@ -106,7 +104,7 @@ static struct ticks short_log_ticks(const struct axis *axis, double most) {
     return ticks;
 }
 
-struct ticks axis_ticks(const struct axis *axis, double most) {
+struct ticks axis_ticks(const struct plot_axis *axis, double most) {
     most = fmax(most, 1);
     if (axis->counts)
         most = fmin(most, axis->high - axis->low);
@@ -123,28 +121,28 @@ double ticks_width(cairo_t *canvas, const struct ticks *ticks) {
     return width;
 }
 
-static struct ticks ticks_along(cairo_t *canvas, const struct frame *frame) {
+static struct ticks ticks_along(cairo_t *canvas, const struct plot_frame *frame) {
     const struct ticks ticks = axis_ticks(&frame->x, frame->width / 75);
     const double needed = ticks_width(canvas, &ticks) + 20;
     return needed > 75 ? axis_ticks(&frame->x, frame->width / needed) : ticks;
 }
 
-static struct ticks ticks_beside(const struct frame *frame) {
+static struct ticks ticks_beside(const struct plot_frame *frame) {
     struct ticks ticks = axis_ticks(&frame->y, fmin(frame->height / 40, 9));
     if (frame->height < TICK_FONT && ticks.count > 1)
         ticks.count = 1;
     return ticks;
 }
 
-static double pixel_x(const struct frame *frame, double value) {
+static double pixel_x(const struct plot_frame *frame, double value) {
     return frame->left - 0.5 + (frame->width + 1) * axis_fraction(&frame->x, value);
 }
 
-static double pixel_y(const struct frame *frame, double value) {
+static double pixel_y(const struct plot_frame *frame, double value) {
     return frame->top + frame->height + 0.5 - (frame->height + 1) * axis_fraction(&frame->y, value);
 }
 
-double frame_left_margin(const struct frame *frame) {
+double frame_left_margin(const struct plot_frame *frame) {
     cairo_t *ruler = canvas_open(1, 1);
     const struct ticks ticks = ticks_beside(frame);
     const double width = ticks_width(ruler, &ticks);
@@ -152,7 +150,7 @@ double frame_left_margin(const struct frame *frame) {
     return ceil(width) + 52;
 }
 
-void frame_draw_grid(cairo_t *canvas, const struct frame *frame) {
+void frame_draw_grid(cairo_t *canvas, const struct plot_frame *frame) {
     const struct ticks along = ticks_along(canvas, frame);
     const struct ticks beside = ticks_beside(frame);
     canvas_colour(canvas, GRID_INK);
@@ -166,7 +164,7 @@ void frame_draw_grid(cairo_t *canvas, const struct frame *frame) {
     }
 }
 
-void frame_draw_outline(cairo_t *canvas, const struct frame *frame) {
+void frame_draw_outline(cairo_t *canvas, const struct plot_frame *frame) {
     canvas_colour(canvas, INK);
     cairo_set_line_width(canvas, 1);
     cairo_rectangle(canvas, frame->left - 0.5, frame->top - 0.5, frame->width + 1,
@@ -174,7 +172,7 @@ void frame_draw_outline(cairo_t *canvas, const struct frame *frame) {
     cairo_stroke(canvas);
 }
 
-void frame_draw_axes(cairo_t *canvas, const struct frame *frame) {
+void frame_draw_axes(cairo_t *canvas, const struct plot_frame *frame) {
     const struct ticks along = ticks_along(canvas, frame);
     const struct ticks beside = ticks_beside(frame);
     const double bottom = frame->top + frame->height;

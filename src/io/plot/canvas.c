@@ -20,28 +20,20 @@ cairo_t *canvas_open(double width, double height) {
     return canvas;
 }
 
-struct sink {
-    struct staged_file *file;
-    struct error *error;
-    bool failed;
-};
-
-static cairo_status_t write_bytes(void *context, const unsigned char *bytes, unsigned count) {
-    struct sink *sink = context;
-    sink->failed = sink->failed || !staged_write(sink->file, bytes, count, sink->error);
-    return sink->failed ? CAIRO_STATUS_WRITE_ERROR : CAIRO_STATUS_SUCCESS;
+/* A failure shows when the file is closed. */
+static cairo_status_t write_bytes(void *stream, const unsigned char *bytes, unsigned count) {
+    fwrite(bytes, 1, count, stream);
+    return CAIRO_STATUS_SUCCESS;
 }
 
 bool canvas_close(cairo_t *canvas, struct staged_file *file, struct error *error) {
-    struct sink sink = {file, error, false};
     cairo_status_t status = cairo_status(canvas);
     if (status == CAIRO_STATUS_SUCCESS)
-        status = cairo_surface_write_to_png_stream(cairo_get_target(canvas), write_bytes, &sink);
+        status =
+            cairo_surface_write_to_png_stream(cairo_get_target(canvas), write_bytes, file->stream);
     cairo_destroy(canvas);
-    if (status != CAIRO_STATUS_SUCCESS && !sink.failed)
-        return FAIL_MACHINE(error, "cannot draw %s: %s", file->path,
-                            cairo_status_to_string(status));
-    return !sink.failed;
+    return status == CAIRO_STATUS_SUCCESS ||
+           FAIL_MACHINE(error, "cannot draw %s: %s", file->path, cairo_status_to_string(status));
 }
 
 void canvas_colour(cairo_t *canvas, unsigned colour) {

@@ -16,59 +16,59 @@ enum {
 static const unsigned palette[] = {0x0072B2, 0xD55E00, 0x009E73, 0xCC79A7,
                                    0xE69F00, 0x56B4E9, 0x000000, 0xBDB220};
 
-struct point {
+struct chart_point {
     double x, y;
 };
 
 /* In the axes' own units. False if it has no place on them. */
 static bool point_at(const struct chart *chart, const struct chart_line *line, int64_t i,
-                     struct point *point) {
+                     struct chart_point *point) {
     const int64_t at = i * (line->stride ? line->stride : 1);
     point->x = chart->x_log ? log10(line->x[at]) : line->x[at];
     point->y = chart->y_log ? log10(line->y[at]) : line->y[at];
     return isfinite(point->x) && isfinite(point->y);
 }
 
-static void widen(struct axis *axis, double fraction) {
+static void widen(struct plot_axis *axis, double fraction) {
     const double margin = fraction * (axis->high - axis->low);
     axis->low -= margin;
     axis->high += margin;
 }
 
-static struct frame frame_for(const struct chart *chart) {
-    struct extent x = EMPTY_EXTENT;
-    struct extent y = EMPTY_EXTENT;
-    struct point point;
+static struct plot_frame frame_for(const struct chart *chart) {
+    struct plot_extent x = EMPTY_EXTENT;
+    struct plot_extent y = EMPTY_EXTENT;
+    struct chart_point point;
     for (int index = 0; index < chart->line_count; index++)
         for (int64_t i = 0; i < chart->lines[index].count; i++)
             if (point_at(chart, &chart->lines[index], i, &point)) {
                 extent_include(&x, point.x);
                 extent_include(&y, point.y);
             }
-    struct frame frame = {.width = PLOT_WIDTH,
-                          .height = PLOT_HEIGHT,
-                          .x = axis_over(x, chart->x_log, chart->x_label),
-                          .y = axis_over(y, chart->y_log, chart->y_label)};
+    struct plot_frame frame = {.width = PLOT_WIDTH,
+                               .height = PLOT_HEIGHT,
+                               .x = axis_over(x, chart->x_log, chart->x_label),
+                               .y = axis_over(y, chart->y_log, chart->y_label)};
     frame.x.counts = chart->x_counts;
     widen(&frame.x, 0.025);
     widen(&frame.y, 0.05);
     return frame;
 }
 
-static struct point to_pixels(const struct frame *frame, struct point point) {
+static struct chart_point to_pixels(const struct plot_frame *frame, struct chart_point point) {
     const double up = fmax(0, fmin(1, axis_fraction(&frame->y, point.y)));
-    return (struct point){frame->left + frame->width * axis_fraction(&frame->x, point.x),
-                          frame->top + frame->height * (1 - up)};
+    return (struct chart_point){frame->left + frame->width * axis_fraction(&frame->x, point.x),
+                                frame->top + frame->height * (1 - up)};
 }
 
 /* The points that fall in one column of pixels. A history can have millions, and their first,
  * highest, lowest and last draw the same line. */
-struct column {
+struct plot_column {
     double x, last;
-    struct extent span;
+    struct plot_extent span;
 };
 
-static void trace_column(cairo_t *canvas, const struct column *column) {
+static void trace_column(cairo_t *canvas, const struct plot_column *column) {
     if (column->span.low > column->span.high)
         return;
     cairo_line_to(canvas, column->x, column->span.low);
@@ -76,10 +76,10 @@ static void trace_column(cairo_t *canvas, const struct column *column) {
     cairo_line_to(canvas, column->x, column->last);
 }
 
-static void trace_line(cairo_t *canvas, const struct frame *frame, const struct chart *chart,
+static void trace_line(cairo_t *canvas, const struct plot_frame *frame, const struct chart *chart,
                        const struct chart_line *line) {
-    struct column column = {.x = -1, .span = EMPTY_EXTENT};
-    struct point point;
+    struct plot_column column = {.x = -1, .span = EMPTY_EXTENT};
+    struct chart_point point;
     for (int64_t i = 0; i < line->count; i++) {
         if (!point_at(chart, line, i, &point))
             continue;
@@ -87,7 +87,7 @@ static void trace_line(cairo_t *canvas, const struct frame *frame, const struct 
         if (fabs(point.x - column.x) > 0.25) {
             trace_column(canvas, &column);
             cairo_line_to(canvas, point.x, point.y);
-            column = (struct column){.x = point.x, .span = EMPTY_EXTENT};
+            column = (struct plot_column){.x = point.x, .span = EMPTY_EXTENT};
         } else {
             column.last = point.y;
             extent_include(&column.span, point.y);
@@ -113,12 +113,12 @@ static void stroke_as(cairo_t *canvas, const struct chart *chart, int index) {
     cairo_restore(canvas);
 }
 
-static void draw_line(cairo_t *canvas, const struct frame *frame, const struct chart *chart,
+static void draw_line(cairo_t *canvas, const struct plot_frame *frame, const struct chart *chart,
                       int index) {
     const struct chart_line *line = &chart->lines[index];
     trace_line(canvas, frame, chart, line);
     stroke_as(canvas, chart, index);
-    struct point point;
+    struct chart_point point;
     for (int64_t i = 0; !line->dashed && line->count <= MAX_MARKED_POINTS && i < line->count; i++)
         if (point_at(chart, line, i, &point)) {
             point = to_pixels(frame, point);
@@ -127,7 +127,8 @@ static void draw_line(cairo_t *canvas, const struct frame *frame, const struct c
         }
 }
 
-static void draw_legend(cairo_t *canvas, const struct frame *frame, const struct chart *chart) {
+static void draw_legend(cairo_t *canvas, const struct plot_frame *frame,
+                        const struct chart *chart) {
     const double left = frame->left + frame->width;
     double y = frame->top + 12;
     for (int index = 0; index < chart->line_count; index++) {
@@ -159,7 +160,7 @@ static double space_above(const struct chart *chart) {
 }
 
 static void draw_chart(cairo_t *canvas, const struct chart *chart, double left, double top) {
-    struct frame frame = frame_for(chart);
+    struct plot_frame frame = frame_for(chart);
     frame.left = left;
     frame.top = top + space_above(chart);
     frame_draw_grid(canvas, &frame);
@@ -183,7 +184,7 @@ bool chart_write(const char *path, const struct chart *charts, int count, struct
     double right = 0;
     double height = 0;
     for (int i = 0; i < count; i++) {
-        const struct frame frame = frame_for(&charts[i]);
+        const struct plot_frame frame = frame_for(&charts[i]);
         left = fmax(left, frame_left_margin(&frame));
         right = fmax(right, right_margin(&charts[i]));
         height += chart_height(&charts[i]);

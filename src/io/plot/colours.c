@@ -8,7 +8,7 @@ static const uint32_t sequential[STOPS] = {0x440154, 0x472D7B, 0x3B528B, 0x2C728
 static const uint32_t diverging[STOPS] = {0x3B4CC0, 0x6282EA, 0x8DB0FE, 0xB8D0F9, 0xDDDDDD,
                                           0xF5C4AD, 0xF49A7B, 0xDE604D, 0xB40426};
 
-struct colour_scale colour_scale_over(struct extent values) {
+struct colour_scale colour_scale_over(struct plot_extent values) {
     /* A trace of the other sign, such as rounding leaves, is no change of sign. */
     const double trace = 1e-4 * values.high - 1e-4 * values.low;
     return (struct colour_scale){axis_over(values, false, "u"),

@@ -7,11 +7,11 @@
 #include "io/plot/axis.h"
 
 struct colour_scale {
-    struct axis range;
+    struct plot_axis range;
     bool diverging; /* Blue below 0 and red above, equally strong at equal distances from it. */
 };
 
-struct colour_scale colour_scale_over(struct extent values);
+struct colour_scale colour_scale_over(struct plot_extent values);
 
 /* 0xRRGGBB, moved by `emphasis` (0 to 1) towards what stands out from it. Magenta if the value is
  * not finite. */

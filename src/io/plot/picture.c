@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "io/format.h"
 #include "io/plot/colours.h"
 #include "io/plot/slice.h"
+#include "io/writers.h"
 
 enum {
     LONGEST_SIDE_2D = 720,
@@ -21,10 +21,10 @@ enum {
 struct picture {
     const struct snapshot *snapshot;
     int count;
-    struct slice slices[3];
-    struct frame frames[3], bar;
+    struct plot_slice slices[3];
+    struct plot_frame frames[3], bar;
     bool stretched; /* A side would have been too thin to see. */
-    struct extent range;
+    struct plot_extent range;
     struct colour_scale scale;
     struct ticks levels; /* On the colour bar, and as contours. */
 };
@@ -32,7 +32,7 @@ struct picture {
 static const char *const axis_names[] = {"x", "y", "z"};
 
 static double box_length(const struct snapshot *snapshot, int axis) {
-    const struct extent extent = box_extent(snapshot, axis);
+    const struct plot_extent extent = box_extent(snapshot, axis);
     return extent.high - extent.low;
 }
 
@@ -45,7 +45,7 @@ static void choose_slices(struct picture *picture) {
                                 solid ? box_length(snapshot, 2) : 0);
     picture->count = solid ? 3 : 1;
     for (int i = 0; i < picture->count; i++) {
-        struct slice *slice = &picture->slices[i];
+        struct plot_slice *slice = &picture->slices[i];
         slice->normal = planes[i][2];
         for (int side = 0; side < 2; side++) {
             slice->axes[side] = planes[i][side];
@@ -65,21 +65,21 @@ static void arrange(struct picture *picture) {
         height = fmax(height, picture->slices[i].pixels[1]);
     double left = 0;
     for (int i = 0; i < picture->count; i++) {
-        const struct slice *slice = &picture->slices[i];
-        struct axis axes[2];
+        const struct plot_slice *slice = &picture->slices[i];
+        struct plot_axis axes[2];
         for (int side = 0; side < 2; side++)
             axes[side] = axis_over(box_extent(picture->snapshot, slice->axes[side]), false,
                                    axis_names[slice->axes[side]]);
-        struct frame *frame = &picture->frames[i];
-        *frame = (struct frame){.top = top + floor((height - slice->pixels[1]) / 2),
-                                .width = slice->pixels[0],
-                                .height = slice->pixels[1],
-                                .x = axes[0],
-                                .y = axes[1]};
+        struct plot_frame *frame = &picture->frames[i];
+        *frame = (struct plot_frame){.top = top + floor((height - slice->pixels[1]) / 2),
+                                     .width = slice->pixels[0],
+                                     .height = slice->pixels[1],
+                                     .x = axes[0],
+                                     .y = axes[1]};
         frame->left = left + frame_left_margin(frame);
         left = frame->left + frame->width + GAP;
     }
-    picture->bar = (struct frame){left, top, BAR_WIDTH, height, .y = picture->scale.range};
+    picture->bar = (struct plot_frame){left, top, BAR_WIDTH, height, .y = picture->scale.range};
     picture->levels = axis_ticks(&picture->scale.range, fmin(height / 28, 14));
 }
 
@@ -96,8 +96,8 @@ static double contour_cover(const struct picture *picture, double value, double 
 }
 
 static void paint_slice(cairo_surface_t *surface, const struct picture *picture, int index) {
-    const struct slice *slice = &picture->slices[index];
-    const struct frame *frame = &picture->frames[index];
+    const struct plot_slice *slice = &picture->slices[index];
+    const struct plot_frame *frame = &picture->frames[index];
     const struct snapshot *snapshot = picture->snapshot;
     unsigned char *pixels = cairo_image_surface_get_data(surface);
     const ptrdiff_t stride = cairo_image_surface_get_stride(surface);
@@ -116,7 +116,7 @@ static void paint_slice(cairo_surface_t *surface, const struct picture *picture,
 }
 
 static void draw_colour_bar(cairo_t *canvas, const struct picture *picture) {
-    const struct frame *bar = &picture->bar;
+    const struct plot_frame *bar = &picture->bar;
     const double bottom = bar->top + bar->height;
     const double right = bar->left + bar->width;
     for (int y = 0; y < (int)bar->height; y++) {
@@ -136,7 +136,7 @@ static void draw_colour_bar(cairo_t *canvas, const struct picture *picture) {
 
 static void draw_caption(cairo_t *canvas, const struct picture *picture, int index) {
     const struct snapshot *snapshot = picture->snapshot;
-    const struct frame *frame = &picture->frames[index];
+    const struct plot_frame *frame = &picture->frames[index];
     const int normal = picture->slices[index].normal;
     const double offset = (double)middle_index(snapshot, normal) * snapshot->spacing[normal];
     const double position = snapshot->origin[normal] + offset;
@@ -175,7 +175,7 @@ static void draw_title(cairo_t *canvas, const struct picture *picture) {
 }
 
 static cairo_t *draw(const struct picture *picture) {
-    const struct frame *bar = &picture->bar;
+    const struct plot_frame *bar = &picture->bar;
     cairo_t *ruler = canvas_open(1, 1);
     const double right = bar->left + bar->width + ticks_width(ruler, &picture->levels) + GAP;
     cairo_destroy(ruler);

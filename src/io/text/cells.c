@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-struct cells cells_of(const char *line, char separator) {
+struct text_cells cells_of(const char *line, char separator) {
     const char *start = line + strspn(line, " \t");
     const bool is_comment = start[0] == '%' || start[0] == '!' || strncmp(start, "//", 2) == 0 ||
                             strncmp(start, "```", 3) == 0;
-    return (struct cells){.rest = is_comment ? NULL : line, .separator = separator};
+    return (struct text_cells){.rest = is_comment ? NULL : line, .separator = separator};
 }
 
 static bool is_padding(char character, char separator) {
@@ -32,7 +32,7 @@ static bool ends_cell(const char *at, char separator) {
     return *at == separator || (*at == '\t' && separator == BLANKS) || ends_line(at);
 }
 
-static void set_cell(struct cells *cells, const char *start, const char *end) {
+static void set_cell(struct text_cells *cells, const char *start, const char *end) {
     while (start < end && is_padding(*start, ','))
         start++;
     while (end > start && is_padding(end[-1], ','))
@@ -41,7 +41,7 @@ static void set_cell(struct cells *cells, const char *start, const char *end) {
     cells->length = (size_t)(end - start);
 }
 
-bool cells_next(struct cells *cells) {
+bool cells_next(struct text_cells *cells) {
     if (!cells->rest)
         return false;
     const char separator = cells->separator;

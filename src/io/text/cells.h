@@ -8,7 +8,7 @@
 /* As a separator: any run of spaces, with at most one tab in it. */
 enum { BLANKS = ' ' };
 
-struct cells {
+struct text_cells {
     const char *rest; /* NULL after the last cell. */
     char separator;
     /* The last cell found, without its quotes and padding. */
@@ -17,7 +17,7 @@ struct cells {
 };
 
 /* A comment line has no cells, and a # ends any line. */
-struct cells cells_of(const char *line, char separator);
-bool cells_next(struct cells *cells);
+struct text_cells cells_of(const char *line, char separator);
+bool cells_next(struct text_cells *cells);
 
 #endif

@@ -1,114 +1,139 @@
-/* Finds where a file's numbers start, and what separates them. */
+#include "io/text/dialect.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/number.h"
 #include "io/text/cells.h"
-#include "io/text/records.h"
 
 enum { MAX_TITLE_LINES = 10000, LINE_ALLOWANCE = 1 << 20, CELL_ALLOWANCE = 64 };
 
 /* A line as one separator splits it. */
-struct census {
+struct cell_counts {
     char separator;
     int64_t cells; /* Up to the last that is not empty. */
     int64_t numbers, words;
     bool starts_empty;
 };
 
-static struct census take_census(const char *line, char separator) {
-    struct census census = {.separator = separator};
-    struct cells cells = cells_of(line, separator);
+static struct cell_counts count_cells(const char *line, char separator) {
+    struct cell_counts counts = {.separator = separator};
+    struct text_cells cells = cells_of(line, separator);
     for (int64_t column = 1; cells_next(&cells); column++) {
-        if (cells.length == 0) {
-            census.starts_empty |= column == 1;
+        counts.starts_empty |= cells.length == 0 && column == 1;
+        if (cells.length == 0)
             continue;
-        }
-        census.cells = column;
-        double value = 0;
-        if (number_parse(cells.text, cells.length, &value))
-            census.numbers++;
+        counts.cells = column;
+        if (number_parse(cells.text, cells.length, &(double){0}))
+            counts.numbers++;
         else
-            census.words++;
+            counts.words++;
     }
-    return census;
+    return counts;
 }
 
-static bool is_record(struct census census, int64_t columns) {
-    if (census.words == 0 && census.numbers >= (columns > 1 ? 2 : 1))
+static bool is_record(struct cell_counts counts, int64_t columns) {
+    if (counts.words == 0 && counts.numbers >= (columns > 1 ? 2 : 1))
         return true;
-    return census.cells == columns && census.numbers > census.words;
+    return counts.cells == columns && counts.numbers > counts.words;
 }
 
 /* Data frames are saved with an empty corner, then names above and labels beside the values. */
-static bool is_frame_heading(struct census census, int64_t columns) {
-    return census.starts_empty && census.cells == columns + 1 &&
-           census.numbers + census.words == columns;
+static bool is_frame_heading(struct cell_counts counts, int64_t columns) {
+    return columns > 1 && counts.starts_empty && counts.cells == columns + 1 &&
+           counts.numbers + counts.words == columns;
 }
 
-static bool beats(struct census census, struct census best) {
-    return census.words != best.words ? census.words < best.words : census.numbers > best.numbers;
+static bool is_cleaner(struct cell_counts a, struct cell_counts b) {
+    return a.words != b.words ? a.words < b.words : a.numbers > b.numbers;
 }
 
-/* Whether the line settles the dialect. */
-static bool recognise(const struct lines *lines, int64_t columns, struct dialect *dialect) {
+/* Of the lines that are no record, the one that is most like one. */
+struct near_miss {
+    int64_t line;
+    struct cell_counts counts;
+    struct phrase text;
+    bool is_utf8;
+};
+
+/* Sets the separator if the line settles it. */
+static void recognise(const struct text_lines *lines, int64_t columns, struct dialect *dialect,
+                      struct near_miss *miss) {
     static const char separators[] = {';', ',', BLANKS, '\t', '|'};
-    struct census best = {0};
-    for (size_t i = 0; i < sizeof separators; i++) {
-        const struct census census = take_census(lines->text.bytes, separators[i]);
-        if (is_frame_heading(census, columns) && columns > 1) {
-            best = census;
-            dialect->labelled = true;
-            break;
-        }
-        if (is_record(census, columns) && (!best.separator || beats(census, best)))
-            best = census;
+    struct cell_counts best = {0};
+    for (size_t i = 0; i < sizeof separators && !dialect->labelled; i++) {
+        const struct cell_counts counts = count_cells(lines->text, separators[i]);
+        dialect->labelled = is_frame_heading(counts, columns);
+        /* If tabs alone give the row its length, spaces lie within cells, as in 1 200. */
+        const bool tabs_fit = counts.separator == '\t' && best.separator == BLANKS &&
+                              counts.cells == columns && best.cells > columns;
+        if (dialect->labelled || tabs_fit ||
+            (is_record(counts, columns) && (!best.separator || is_cleaner(counts, best))))
+            best = counts;
+        /* Without a number on any line, the last says more than a title would. */
+        if (counts.cells > 0 &&
+            (counts.numbers > miss->counts.numbers || !miss->counts.numbers ||
+             (counts.numbers == miss->counts.numbers && counts.words < miss->counts.words)))
+            *miss = (struct near_miss){lines->place.line, counts, excerpt(lines->text, SIZE_MAX),
+                                       is_utf8(lines->text)};
     }
     dialect->separator = best.separator;
-    dialect->first = dialect->labelled ? lines->next : lines->place;
-    return best.separator != 0;
+    dialect->first.next = dialect->labelled ? lines->next : lines->place;
+}
+
+static bool fail_no_record(const struct near_miss *miss, int64_t columns, int64_t lines,
+                           struct error *error) {
+    if (miss->line && !miss->is_utf8)
+        return FAIL_INPUT(error, "%" PRId64 ": " ENCODING_REFUSAL, miss->line);
+    if (miss->counts.numbers == 0)
+        return FAIL_INPUT(error,
+                          "found no row of numbers in its first %" PRId64 " lines; write %" PRId64
+                          " plain numbers a line, separated by commas, semicolons, tabs or spaces",
+                          lines, columns);
+    return FAIL_INPUT(error,
+                      "%" PRId64 ": found %" PRId64 " number%s%s in \"%s\", and expected %" PRId64
+                      " numbers a line; %s",
+                      miss->line, miss->counts.numbers, miss->counts.numbers > 1 ? "s" : "",
+                      miss->counts.words ? " and some text" : "", miss->text.text, columns,
+                      miss->counts.words ? "remove the columns of text"
+                                         : "put each row on one line");
 }
 
 /* If the next line starts empty too, the table merely begins in the second column. */
-static enum text_step check_indentation(struct lines *lines, struct dialect *dialect,
+static enum text_step check_indentation(struct text_lines *lines, struct dialect *dialect,
                                         struct error *error) {
     const struct text_place heading = lines->place;
-    const bool has_names = take_census(lines->text.bytes, dialect->separator).words > 0;
+    const bool has_names = count_cells(lines->text, dialect->separator).words > 0;
     const enum text_step step = lines_next(lines, error);
     if (step != TEXT_READ)
         return step;
-    const struct census next = take_census(lines->text.bytes, dialect->separator);
+    const struct cell_counts next = count_cells(lines->text, dialect->separator);
     dialect->indented = next.starts_empty && next.cells > 0;
     if (dialect->indented && !has_names)
-        dialect->first = heading;
+        dialect->first.next = heading;
     return step;
-}
-
-static size_t longest_line(const struct shape *grid) {
-    const int64_t longest = grid->size[0] > grid->size[1] ? grid->size[0] : grid->size[1];
-    return (size_t)(LINE_ALLOWANCE + CELL_ALLOWANCE * longest);
 }
 
 bool dialect_detect(const struct field_reader *reader, int64_t columns, const struct shape *grid,
                     struct dialect *dialect, struct error *error) {
-    *dialect = (struct dialect){.max_line = longest_line(grid)};
-    if (!detect_encoding(reader, &dialect->encoding, error))
+    char start[4] = {0};
+    const size_t known = reader->bytes < 4 ? (size_t)reader->bytes : 4;
+    if (!read_bytes(reader, 0, known, start, error))
         return false;
-    struct records start = records_at(reader, dialect, (struct text_place){0, 1}, 0);
-    struct lines *lines = &start.lines;
-    enum text_step step = lines_next(lines, error);
-    while (step == TEXT_READ && !recognise(lines, columns, dialect) &&
-           lines->place.line <= MAX_TITLE_LINES)
-        step = lines_next(lines, error);
+    if (memcmp(start, "PK\3\4", 4) == 0 || memcmp(start, "\xD0\xCF\x11\xE0", 4) == 0)
+        return FAIL_INPUT(error, "this is a spreadsheet's own file; export it as CSV");
+    const int64_t longest = grid->size[0] > grid->size[1] ? grid->size[0] : grid->size[1];
+    struct text_lines lines = {reader, encoding_detect(start, known),
+                               (size_t)(LINE_ALLOWANCE + CELL_ALLOWANCE * longest), .next.line = 1};
+    *dialect = (struct dialect){.first = lines};
+    struct near_miss miss = {0};
+    enum text_step step = TEXT_READ;
+    while (!dialect->separator && lines.place.line <= MAX_TITLE_LINES &&
+           (step = lines_next(&lines, error)) == TEXT_READ)
+        recognise(&lines, columns, dialect, &miss);
     if (dialect->labelled)
-        step = check_indentation(lines, dialect, error);
-    records_release(&start);
-    if (step == TEXT_FAILED)
-        return false;
-    if (step == TEXT_ENDED || !dialect->separator)
-        return FAIL_INPUT(error,
-                          "%s: found no row of numbers in its first %" PRId64 " lines; write plain "
-                          "numbers, separated by commas, semicolons, tabs or spaces",
-                          reader->path, lines->place.line - 1);
-    return true;
+        step = check_indentation(&lines, dialect, error);
+    lines_release(&lines);
+    return step != TEXT_FAILED &&
+           (dialect->separator || fail_no_record(&miss, columns, lines.place.line - 1, error));
 }

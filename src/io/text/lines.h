@@ -2,38 +2,34 @@
 #ifndef IO_TEXT_LINES_H
 #define IO_TEXT_LINES_H
 
-#include "io/format.h"
-#include "io/text/buffer.h"
+#include "base/encoding.h"
+#include "io/reader.h"
 
-enum encoding { ENCODING_BYTES, ENCODING_UTF16_LITTLE, ENCODING_UTF16_BIG };
-
-/* The start of a line. */
+/* The start of a line. The file is decoded in blocks of a fixed size. */
 struct text_place {
-    int64_t offset, line;
+    int64_t block;
+    size_t offset; /* In the decoded block. */
+    int64_t line;
 };
 
 enum text_step { TEXT_FAILED, TEXT_ENDED, TEXT_READ };
 
 /* The caller sets the first four members and zeros the rest. */
-struct lines {
+struct text_lines {
     const struct field_reader *reader;
-    enum encoding encoding;
+    struct encoding encoding;
     size_t max_length;
     struct text_place next;
 
-    /* The last line read, without its end. No-break spaces, typographic minus signs and byte order
-     * marks have become plain. */
-    struct buffer text;
+    /* The last line read, without its end, and with plain spaces, minus signs and quotes. */
+    char *text;
     struct text_place place;
 
-    unsigned char *window; /* The file's bytes from window_start to window_end. */
-    int64_t window_start, window_end;
+    size_t capacity;
+    char *block;
 };
 
-bool detect_encoding(const struct field_reader *reader, enum encoding *encoding,
-                     struct error *error);
-
-enum text_step lines_next(struct lines *lines, struct error *error);
-void lines_release(struct lines *lines);
+enum text_step lines_next(struct text_lines *lines, struct error *error);
+void lines_release(struct text_lines *lines);
 
 #endif

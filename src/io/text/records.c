@@ -2,115 +2,101 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/number.h"
 #include "io/text/cells.h"
 
-enum { SHOWN_LENGTH = 30 };
-
-struct records records_at(const struct field_reader *reader, const struct dialect *dialect,
-                          struct text_place place, int64_t rows_before) {
-    return (struct records){.dialect = dialect,
-                            .lines = {.reader = reader,
-                                      .encoding = dialect->encoding,
-                                      .max_length = dialect->max_line,
-                                      .next = place},
-                            .row = rows_before};
+bool records_open(struct text_records *records, const struct field_reader *reader, int indices,
+                  const struct shape *grid, struct error *error) {
+    struct text_file *file = reader->state;
+    file->indices = indices;
+    const bool ok =
+        dialect_detect(reader, indices ? indices + 1 : grid->size[0], grid, &file->dialect, error);
+    *records = (struct text_records){.file = file, .lines = file->dialect.first};
+    return ok && draft_open(&file->places, error);
 }
 
-bool records_fail_at(const struct records *records, int64_t column, struct error *error) {
-    error_prefix(error, "%s:%" PRId64 ": row %" PRId64 ", column %" PRId64 ": ",
-                 records->lines.reader->path, records->lines.place.line, records->row, column);
-    return false;
+void records_prefix(const struct text_records *records, int64_t column, struct error *error) {
+    error_prefix(error, "%" PRId64 ": row %" PRId64 ", column %" PRId64 ": ",
+                 records->lines.place.line, records->row, column);
 }
 
-static int shown_length(const struct cells *cell) {
-    return cell->length < SHOWN_LENGTH ? (int)cell->length : SHOWN_LENGTH;
-}
-
-static void remember(struct mark *mark, const struct records *records, const struct cells *cell) {
-    if (mark->line)
-        return;
-    mark->line = records->lines.place.line;
-    snprintf(mark->example, sizeof mark->example, "%.*s", shown_length(cell), cell->text);
-}
-
-/* Like 1,234 or -12,500, but not 0,125 or 1,5. */
-static bool could_be_thousands(const struct cells *cell, const char *comma) {
+/* Like 1,234 or -12.500, but not 0,125 or 1.5. */
+static bool could_be_thousands(const struct text_cells *cell, const char *mark) {
     const char *first = cell->text + (*cell->text == '-' || *cell->text == '+');
-    return comma > first && comma - first <= 3 && *first != '0' &&
-           cell->text + cell->length - comma == 4 && strspn(comma + 1, "0123456789") >= 3;
+    return mark > first && mark - first <= 3 && *first != '0' &&
+           cell->text + cell->length - mark == 4 && strspn(mark + 1, "0123456789") >= 3;
 }
 
-static void note_decimal_mark(struct records *records, const struct cells *cell) {
-    const char *comma = memchr(cell->text, ',', cell->length);
-    if (comma) {
-        remember(&records->comma, records, cell);
-        records->comma_is_decimal |= !could_be_thousands(cell, comma);
-    } else if (!records->point.line && memchr(cell->text, '.', cell->length)) {
-        remember(&records->point, records, cell);
-    }
+static void note_mark(struct text_records *records, const struct text_cells *cell) {
+    const char *point = memchr(cell->text, '.', cell->length);
+    const char *mark = point ? point : memchr(cell->text, ',', cell->length);
+    records->some_unmarked |= !mark;
+    if (!mark)
+        return;
+    struct decimal_marks *marks = point ? &records->points : &records->commas;
+    if (!marks->line)
+        *marks = (struct decimal_marks){records->lines.place.line,
+                                        excerpt(cell->text, cell->length), false};
+    marks->decimal = marks->decimal || !could_be_thousands(cell, mark);
+    records->some_end_in_zero |= cell->text[cell->length - 1] == '0';
 }
 
-static bool fail_not_a_number(const struct cells *cell, struct error *error) {
-    const bool only_marks = strspn(cell->text, "+-0123456789.,' ") >= cell->length;
-    return FAIL_INPUT(error, "\"%.*s\" is not a number; %s", shown_length(cell), cell->text,
-                      only_marks ? "write it without thousands separators, and separate all cells "
-                                   "in the same way"
-                                 : "write a plain number, or start the line with # to skip it");
-}
-
-static bool read_cell(struct records *records, const struct cells *cell, double *value,
-                      struct error *error) {
-    double unwanted = 0;
-    if (!value)
-        value = &unwanted;
-    if (!number_parse(cell->text, cell->length, value))
-        return fail_not_a_number(cell, error);
-    if (value && !isfinite(*value))
-        return FAIL_INPUT(error, "\"%.*s\" is not a finite number; give the cell one",
-                          shown_length(cell), cell->text);
-    note_decimal_mark(records, cell);
-    return true;
-}
-
-static bool fail_empty(const struct records *records, int64_t column, struct error *error) {
-    error_set(error, POISSON_ERROR_INPUT, "the cell is empty; give it a number");
-    return records_fail_at(records, column, error);
+/* Converts the cell into `value`, or only checks it if that is NULL. */
+static bool read_cell(const struct text_records *records, const struct text_cells *cell,
+                      int64_t column, double *value, struct error *error) {
+    const size_t sign = *cell->text == '-';
+    if (!value && cell->length > sign && sign + number_length(cell->text + sign) == cell->length)
+        return true;
+    double number = 0;
+    const bool is_number = number_parse(cell->text, cell->length, &number);
+    if (value)
+        *value = number;
+    if (is_number && isfinite(number))
+        return true;
+    const struct phrase shown = excerpt(cell->text, cell->length);
+    if (is_number)
+        return FAIL_CELL(records, column, error, "\"%s\" is not a finite number; give the cell one",
+                         shown.text);
+    const char *remedy = "write a plain number, or start the line with # to skip it";
+    if (strspn(cell->text, "+-0123456789.,' ") >= cell->length)
+        remedy = "write it without thousands separators, and separate all cells in the same way";
+    for (size_t i = 0, step = 1; step && i < cell->length; i += step)
+        if (!(step = character_length(cell->text + i)))
+            remedy = ENCODING_REFUSAL;
+    return FAIL_CELL(records, column, error, "\"%s\" is not a number; %s", shown.text, remedy);
 }
 
 /* Leaves a count of 0 for a line without a record. */
-static bool read_line(struct records *records, double *values, int64_t wanted,
+static bool read_line(struct text_records *records, double *values, int64_t wanted,
                       struct error *error) {
-    struct cells cells = cells_of(records->lines.text.bytes, records->dialect->separator);
-    const int64_t labels = records->dialect->labelled;
-    const bool has_label = labels && cells_next(&cells) && cells.length > 0;
-    const bool lacks_label = labels && !has_label && !records->dialect->indented;
-    if (has_label && records->dialect->indented) {
-        error_set(error, POISSON_ERROR_INPUT, "this cell stands left of the table; empty it");
-        return records_fail_at(records, 1, error);
-    }
+    const struct dialect *dialect = &records->file->dialect;
+    struct text_cells cells = cells_of(records->lines.text, dialect->separator);
+    const bool has_label = dialect->labelled && cells_next(&cells) && cells.length > 0;
+    const bool lacks_label = dialect->labelled && !has_label && !dialect->indented;
+    if (has_label && dialect->indented)
+        return FAIL_CELL(records, 1, error, "this cell stands left of the table; empty it");
     records->count = 0;
     records->ends_empty = false;
     while (cells_next(&cells)) {
-        if (cells.length == 0) {
-            records->ends_empty = true;
+        records->ends_empty |= cells.length == 0;
+        if (cells.length == 0)
             continue;
-        }
-        const int64_t column = labels + records->count + 1;
+        const int64_t column = dialect->labelled + records->count + 1;
         if (lacks_label || records->ends_empty)
-            return fail_empty(records, lacks_label ? 1 : column, error);
-        if (!read_cell(records, &cells, records->count < wanted ? values + records->count : NULL,
-                       error))
-            return records_fail_at(records, column, error);
-        records->count++;
+            return FAIL_CELL(records, lacks_label ? 1 : column, error,
+                             "the cell is empty; give it a number");
+        double *value = records->count < wanted ? values + records->count : NULL;
+        if (!read_cell(records, &cells, column, value, error))
+            return false;
+        if (records->count++ >= records->file->indices)
+            note_mark(records, &cells);
     }
     return true;
 }
 
-enum text_step records_next(struct records *records, double *values, int64_t wanted,
+enum text_step records_next(struct text_records *records, double *values, int64_t wanted,
                             struct error *error) {
     records->row++;
     do {
@@ -123,36 +109,65 @@ enum text_step records_next(struct records *records, double *values, int64_t wan
     return TEXT_READ;
 }
 
-bool records_reread(struct records *records, double *values, int64_t count, struct error *error) {
-    const enum text_step step = records_next(records, values, count, error);
-    if (step == TEXT_FAILED)
-        return false;
-    if (step == TEXT_ENDED || records->count != count)
-        return FAIL_INPUT(error, "%s: the file changed while it was being read; run again",
-                          records->lines.reader->path);
-    return true;
+void records_start_row(const struct text_records *records) {
+    fwrite(&records->lines.place, sizeof(struct text_place), 1, records->file->places.stream);
 }
 
-bool records_are_unambiguous(const struct records *records, struct error *error) {
-    const char *path = records->lines.reader->path;
-    const struct mark *comma = &records->comma;
-    if (!comma->line)
-        return true;
-    if (records->point.line)
+/* Where points mark thousands, commas mark decimals, so cells are parted by semicolons or tabs.
+ * Programs part them by tabs and spaces too, but print 950.000 beside 1.200, or 950 beside 1.2. */
+static bool points_may_group(const struct text_records *records) {
+    const char separator = records->file->dialect.separator;
+    return separator == ';' ||
+           (separator != ',' && records->some_unmarked && records->some_end_in_zero);
+}
+
+bool records_finish(const struct text_records *records, struct error *error) {
+    const struct decimal_marks *commas = &records->commas;
+    const struct decimal_marks *points = &records->points;
+    if (commas->line && points->line)
         return FAIL_INPUT(error,
-                          "%s:%" PRId64 ": \"%s\" has a comma, but \"%s\" on line %" PRId64
+                          "%" PRId64 ": \"%s\" has a comma, but \"%s\" on line %" PRId64
                           " has a point; use one decimal mark, and no thousands separators",
-                          path, comma->line, comma->example, records->point.example,
-                          records->point.line);
-    /* Semicolons are what spreadsheets use where the comma is the decimal mark. */
-    if (!records->comma_is_decimal && records->dialect->separator != ';')
+                          commas->line, commas->example.text, points->example.text, points->line);
+    const struct decimal_marks *marks = commas->line ? commas : points;
+    if (marks->line && !marks->decimal && (commas->line || points_may_group(records)))
         return FAIL_INPUT(error,
-                          "%s:%" PRId64 ": the comma in \"%s\" could mark decimals or thousands; "
-                          "use a decimal point, and no thousands separators",
-                          path, comma->line, comma->example);
-    return true;
+                          "%" PRId64 ": the %s in \"%s\" could mark decimals or thousands, like "
+                          "every other; remove thousands separators, or if they mark decimals, "
+                          "write this one as %s0",
+                          marks->line, commas->line ? "comma" : "point", marks->example.text,
+                          marks->example.text);
+    FILE *places = records->file->places.stream;
+    return (fflush(places) == 0 && !ferror(places)) ||
+           FAIL_MACHINE(error, "out of memory; free some");
 }
 
-void records_release(struct records *records) {
-    lines_release(&records->lines);
+bool records_read_rows(const struct field_reader *reader, int64_t first_row, int64_t rows,
+                       double *values, int64_t stride, struct error *error) {
+    const struct text_file *file = reader->state;
+    const int64_t nx = reader->shape.size[0];
+    const int64_t per_row = file->indices ? nx : 1;
+    const int64_t count = file->indices ? file->indices + 1 : nx;
+    struct text_records records = {file, file->dialect.first, .row = first_row * per_row};
+    records.lines.next = ((const struct text_place *)file->places.text)[first_row];
+    enum text_step step = TEXT_READ;
+    for (int64_t i = 0; step == TEXT_READ && i < rows * per_row; i++) {
+        double *place = values + i / per_row * stride + i % per_row;
+        double point[4] = {0};
+        step = records_next(&records, file->indices ? point : place, count, error);
+        if (file->indices)
+            *place = point[file->indices];
+        if (step == TEXT_READ && records.count != count)
+            step = TEXT_ENDED;
+    }
+    lines_release(&records.lines);
+    if (step == TEXT_ENDED)
+        return FAIL_INPUT(error, "the file changed while it was being read; run again");
+    return step == TEXT_READ;
+}
+
+void records_close(struct field_reader *reader) {
+    struct text_file *file = reader->state;
+    if (file->places.stream)
+        draft_discard(&file->places);
 }

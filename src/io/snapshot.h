@@ -1,0 +1,50 @@
+/* A field to be written, and the walk over its rows that every writer makes. */
+#ifndef IO_SNAPSHOT_H
+#define IO_SNAPSHOT_H
+
+#include "io/rows.h"
+#include "io/staged_file.h"
+
+/* A field at one moment, and what files say about it. */
+struct snapshot {
+    struct shape shape;
+    double origin[3]; /* Where the first value lies: on a cell grid, the first cell's centre. */
+    double spacing[3];
+    bool cell_centred;
+    bool periodic[3];
+    poisson_precision precision; /* Of the files. The values must be exact in it. */
+    int64_t iteration;
+    bool transient;
+    double time;
+    bool gradient;        /* Write the gradient too. */
+    const char *settings; /* The resolved settings as .cfg text, or NULL. */
+    const char *report;   /* JSON, or NULL. */
+    struct row_source source;
+    int threads; /* 0 for OpenMP's default. */
+};
+
+static inline int snapshot_value_bytes(const struct snapshot *snapshot) {
+    return snapshot->precision == POISSON_FLOAT32 ? 4 : 8;
+}
+
+static inline int64_t snapshot_bytes(const struct snapshot *snapshot) {
+    return shape_values(&snapshot->shape) * snapshot_value_bytes(snapshot);
+}
+
+/* Some rows of a snapshot. A walk starts with all else zero. */
+struct row_chunk {
+    const struct snapshot *snapshot;
+    int64_t first_row, rows;
+    double *values; /* The caller may overwrite them. */
+};
+
+/* Moves on to the next rows. False after the last, and on a failure. */
+bool chunk_next(struct row_chunk *chunk, struct error *error);
+/* Ends the walk, and returns whether it had gone past the last row. */
+bool chunk_end(struct row_chunk *chunk);
+
+/* Every value, in the snapshot's precision and the host's byte order. */
+bool snapshot_write_raw(struct staged_file *file, const struct snapshot *snapshot,
+                        struct error *error);
+
+#endif
