@@ -299,6 +299,9 @@ static void a_decimal_comma_locale_changes_nothing(void **state) {
     }
     assert_string_equal(localeconv()->decimal_point, ",");
     char *actual = listing_of(read_text(everything));
+    struct error advice;
+    error_set(&advice, POISSON_ERROR_INPUT, "use %g", 0.001125);
+    assert_string_equal(advice.message, "use 0.001125");
     assert_string_equal(localeconv()->decimal_point, ",");
     setlocale(LC_NUMERIC, "C");
     assert_string_equal(actual, expected);

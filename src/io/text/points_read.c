@@ -48,7 +48,7 @@ static bool follows(const int64_t index[3], const int64_t previous[3]) {
 static bool find_shape(struct field_reader *reader, struct text_records *records,
                        struct error *error) {
     struct point_file *points = reader->state;
-    const int indices = points->text.indices;
+    const int indices = points->text.indices == 3 ? 3 : 2;
     int64_t previous[3] = {-1, -1, -1};
     double numbers[3] = {0};
     enum text_step step = TEXT_READ;

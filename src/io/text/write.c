@@ -17,7 +17,7 @@ static size_t put_piece(char *piece, const struct row_chunk *chunk, int64_t firs
     for (int64_t i = first; i < first + PIECE_VALUES && i < chunk->rows * shape->size[0]; i++) {
         if (separator && at[0] == 0 && at[1] == 0 && at[2] > 0)
             *text++ = '\n';
-        for (int axis = 0; !separator && axis < shape->dimensions; axis++)
+        for (int axis = 0; !separator && axis < (shape->dimensions == 3 ? 3 : 2); axis++)
             text += sprintf(text, "%" PRId64 " ", at[axis]);
         text = stpcpy(text, number_phrase(chunk->values[i]).text);
         *text++ = (char)(separator && at[0] + 1 < shape->size[0] ? separator : '\n');
