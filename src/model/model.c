@@ -1,5 +1,7 @@
 #include "model/model.h"
 
+const char *const side_names[] = {"x_min", "x_max", "y_min", "y_max", "z_min", "z_max", "all"};
+
 void model_place_unknowns(struct model *model) {
     struct mesh *mesh = &model->mesh;
     for (int axis = 0; axis < 3; axis++) {

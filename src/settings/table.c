@@ -29,8 +29,6 @@
 #define POSITIVE .most = INFINITY, .flags = ABOVE_LEAST
 #define NOT_NEGATIVE .most = INFINITY
 
-const char *const side_names[] = {"x_min", "x_max", "y_min", "y_max", "z_min", "z_max", "all"};
-
 const struct setting file_members[] = {
     {"file", TYPE_INPUT, IN(field, path), 0, NULL,
      .help = "The array's file, relative to the file that names it."},

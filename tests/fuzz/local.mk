@@ -32,7 +32,8 @@ EXTRA_DIST += tests/fuzz/run tests/fuzz/corpus
 FUZZ_CC = clang
 FUZZ_SECONDS = 600
 fuzz_flags = -std=c11 -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
-fuzz_sources = $(filter src/base/% src/formula/% src/io/% src/settings/%,$(library_sources)) tests/fuzz/fuzz.c
+fuzz_sources = $(filter src/base/% src/formula/% src/io/% src/model/% src/settings/%, \
+	$(library_sources)) tests/fuzz/fuzz.c
 fuzz_objects = $(patsubst %.c,fuzzers/%.o,$(fuzz_sources))
 fuzzers = $(patsubst tests/fuzz/%,fuzzers/%,$(fuzz_targets))
 
