@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "settings/lookup.h"
 #include "settings/scanner.h"
+#include "settings/settings.h"
 
 struct printer {
     FILE *out;

@@ -1,10 +1,12 @@
 /* The rules that tie keys to each other. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "settings/settings.h"
 #include "settings/table.h"
 
 /* Volumes and squared spacings must be far inside the range of a double. */
@@ -260,10 +262,26 @@ static void note_surprises(const struct settings *settings, const struct notes *
     }
 }
 
+/* A script that gathers its outputs may well name one twice. */
+static void drop_repeated(struct names *names) {
+    int kept = 0;
+    for (int i = 0; i < names->count; i++) {
+        int earlier = 0;
+        while (earlier < kept && strcmp(names->items[earlier], names->items[i]) != 0)
+            earlier++;
+        if (earlier < kept)
+            free(names->items[i]);
+        else
+            names->items[kept++] = names->items[i];
+    }
+    names->count = kept;
+}
+
 bool settings_resolve(struct settings *settings, const struct notes *notes, struct error *error) {
     if (!check_grid(settings, error) || !check_named_sides(settings, error))
         return false;
     fill_sides(settings);
+    drop_repeated(&settings->output.files);
     if (!check_periodic_pairs(settings, error) || !check_unnamed_sides(settings, error) ||
         !check_time(settings, error) || !check_block(settings, error))
         return false;

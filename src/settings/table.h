@@ -5,7 +5,7 @@
 #ifndef SETTINGS_TABLE_H
 #define SETTINGS_TABLE_H
 
-#include "settings/settings.h"
+#include "settings/values.h"
 
 enum setting_type {
     TYPE_SECTION, /* A group in `struct settings` itself. It keeps the members that are not named.

@@ -1,8 +1,9 @@
 """`solver.method = "auto"` takes the fastest method, unless the problem speaks of sweeps."""
 
 import numpy as np
-import poisson
 import pytest
+
+import poisson
 
 SQUARE = "grid = { size = [200, 200]; }; equation = { source = 1; };"
 SHORT = "solver.max_iterations=9"

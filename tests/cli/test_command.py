@@ -73,6 +73,11 @@ def test_output_replaces_the_files_and_takes_any_name(run, sine, tmp_path):
     assert f"{name}, u.dat" in result.stdout
 
 
+def test_an_output_may_be_named_twice(run, sine, tmp_path):
+    run(sine, "-o", "u.npy", "-o", "v.npy", "-o", "u.npy")
+    assert np.array_equal(np.load(tmp_path / "u.npy"), np.load(tmp_path / "v.npy"))
+
+
 def test_a_file_can_come_through_a_pipe(run, sine, tmp_path):
     report = json.loads(run("-", "--json", input=(tmp_path / sine).read_text()).stdout)
     assert report["iterations"] == SWEEPS

@@ -31,16 +31,18 @@ MAY_INCLUDE = {
     "python": set(),
 }
 
-# A template that is included once for each precision belongs to the module that includes it.
+# A template belongs to the module that includes it, and an implementation to its header.
 TEMPLATES = {
+    "src/parallel/mpi": "src/parallel/comm",
+    "src/parallel/no_mpi": "src/parallel/comm",
     "src/include/poisson_update": "src/include/poisson_strategy",
     "kernels/operations/transfer_typed": "kernels/operations/transfer",
 }
 
 # Faults that are yet to be mended. An entry that is no longer needed fails its test.
 KNOWN_UPWARD_INCLUDES = set()
-KNOWN_FOLDERS_WITH_CIRCLES = {"formula", "io", "parallel", "settings"}
-KNOWN_REPEATED_TAGS = {"bracket", "encoding", "item", "part", "picture", "point"}
+KNOWN_FOLDERS_WITH_CIRCLES = {"formula"}
+KNOWN_REPEATED_TAGS = set()
 
 COMMENT_OR_LITERAL = re.compile(
     r"/\*.*?\*/|//[^\n]*|\"(?:\\.|[^\"\\\n])*\"|'(?:\\.|[^'\\\n])'", re.S

@@ -1,0 +1,135 @@
+/* What the user asked for: every key of the .cfg file, as plain values. */
+#ifndef SETTINGS_VALUES_H
+#define SETTINGS_VALUES_H
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/names.h"
+#include "base/origin.h"
+#include "model/model.h"
+#include "solve/choices.h"
+
+enum solver_method { METHOD_AUTO }; /* The others follow in the order of FOR_EACH_METHOD. */
+enum backend_choice { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA };
+enum time_scheme { SCHEME_EXPLICIT, SCHEME_BACKWARD_EULER, SCHEME_CRANK_NICOLSON };
+
+/* Indices of `origins`. Fields, sides, regions and probes carry their own origin. */
+enum key {
+    KEY_GRID,
+    KEY_GRID_SIZE,
+    KEY_GRID_X,
+    KEY_GRID_Y,
+    KEY_GRID_Z,
+    KEY_GRID_CENTERING,
+    KEY_EQUATION,
+    KEY_EQUATION_REMOVE_MEAN,
+    KEY_BOUNDARY,
+    KEY_REGIONS,
+    KEY_SOLVER,
+    KEY_SOLVER_METHOD,
+    KEY_SOLVER_PRECISION,
+    KEY_SOLVER_NORM,
+    KEY_SOLVER_TOLERANCE,
+    KEY_SOLVER_MAX_ITERATIONS,
+    KEY_SOLVER_WEIGHT,
+    KEY_KERNEL,
+    KEY_KERNEL_STRATEGY,
+    KEY_KERNEL_BACKEND,
+    KEY_KERNEL_BLOCK,
+    KEY_KERNEL_DEPTH,
+    KEY_KERNEL_DEVICE,
+    KEY_KERNEL_THREADS,
+    KEY_TIME,
+    KEY_TIME_SCHEME,
+    KEY_TIME_STEP,
+    KEY_TIME_STEPS,
+    KEY_TIME_END,
+    KEY_OUTPUT,
+    KEY_OUTPUT_FILES,
+    KEY_OUTPUT_GRADIENT,
+    KEY_OUTPUT_EVERY,
+    KEY_OUTPUT_HISTORY,
+    KEY_OUTPUT_PROBES,
+    KEY_OUTPUT_CHECKPOINT,
+    KEY_OUTPUT_CHECKPOINT_SECONDS,
+    KEY_COUNT
+};
+
+/* What has to be made again after a change. */
+enum {
+    CHANGED_OPERATOR = 1, /* Grid, k, c, m, a side's type or transfer, a region's shape. */
+    CHANGED_DATA = 2,     /* Source, remove_mean, values, fluxes and ambients, regions' values. */
+    CHANGED_INITIAL = 4,
+    CHANGED_EXACT = 8,
+    CHANGED_METHOD = 16,   /* solver.method, precision, norm and weight. */
+    CHANGED_STOPPING = 32, /* solver.tolerance and max_iterations, time.steps. */
+    CHANGED_KERNEL = 64,
+    CHANGED_TIME = 128, /* The group's presence, scheme, step and end. */
+    CHANGED_OUTPUT = 256
+};
+
+struct settings {
+    struct {
+        int dimensions;
+        int size[3];      /* At least 3 nodes or 1 cell; size[2] is 1 in 2D. */
+        double box[3][2]; /* Lower and upper end of each axis. */
+        enum centering centering;
+    } grid;
+    struct {
+        struct field source, conductivity, reaction, capacity, initial;
+        struct field exact; /* Only if exact.origin.given. */
+        bool remove_mean;
+    } equation;
+    struct side sides[SIDE_COUNT]; /* With `all` filled in. In 2D only the first four count. */
+    struct region *regions;
+    int region_count;
+    struct {
+        enum solver_method method;
+        poisson_precision precision;
+        enum solver_norm norm;
+        double tolerance;
+        int64_t max_iterations; /* The method's default unless given. */
+        double weight;          /* 1 unless given: only the problem knows if it is singular. */
+    } solver;
+    struct {
+        char *strategy; /* In lower case, with `_` for `-` and spaces. It may not exist. */
+        enum backend_choice backend;
+        int block[3]; /* Padded with ones; all 0 unless given. */
+        int depth;    /* 0 unless given. */
+        int device, threads;
+    } kernel;
+    struct {
+        bool transient;
+        enum time_scheme scheme;
+        double step;   /* 0 unless given, which only the explicit scheme allows. */
+        int64_t steps; /* Exactly one of `steps` and `end` is above 0. */
+        double end;
+    } time;
+    struct {
+        struct names files; /* Their extensions are not checked here. */
+        bool gradient;
+        int64_t every;
+        char *history; /* Or NULL. */
+        struct probe *probes;
+        int probe_count;
+        char *checkpoint; /* Or NULL. */
+        double checkpoint_seconds;
+    } output;
+
+    struct origin origins[KEY_COUNT];
+    struct names inputs; /* The .cfg files that were read, included ones too. */
+    unsigned changed;    /* CHANGED_ bits. They gather until the caller clears them. */
+
+    /* For this layer alone. */
+    struct side named_sides[SIDE_COUNT + 1];
+    struct names places;
+    uint64_t revision;
+    unsigned unnoted; /* Like `changed`, since notes were last given. */
+};
+
+static inline bool settings_given(const struct settings *settings, enum key key) {
+    return settings->origins[key].given;
+}
+
+#endif
