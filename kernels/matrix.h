@@ -9,6 +9,9 @@
 
 #include "array.h"
 
+/* The label of a point that does not conduct. It is a fixed point whose faces are all 0. */
+enum { VOID_LABEL = UINT16_MAX };
+
 struct matrix_axis {
     /* Constant coefficients: faces of full area, between unknowns and to each side. */
     double inner, low, high;
@@ -24,7 +27,7 @@ struct matrix {
     /* Variable coefficients, if `face[0]` is there. Halos are filled. */
     struct array face[3];   /* Between a point and the one before it, so up to `last + 1`. */
     struct array shift;     /* May be absent. */
-    const uint16_t *region; /* Not 0 at a fixed point, whose row is void; or NULL. */
+    const uint16_t *region; /* Not 0 at a fixed point, which has no equation; or NULL. */
 };
 
 POISSON_INLINE bool matrix_is_variable(const struct matrix *matrix) {

@@ -10,17 +10,23 @@ struct whole_field {
     struct finite_volumes fv;
     struct array u;
     double shift;
+    const uint32_t *part;     /* Each point's isolated part, or 0. */
+    const double *part_means; /* Taken off those parts, if it is there. */
 };
 
 POISSON_INLINE double field_value(const struct whole_field *field, struct point p) {
     if (!fv_is_free(&field->fv, p))
         return fv_fixed_value(&field->fv, p);
     const double value = array_get(field->u, fv_offset(&field->fv, p));
+    if (field->part_means)
+        return value - field->part_means[field->part[fv_offset(&field->fv, p)]];
     return field->shift == 0 ? value : value + field->shift; /* Keeps the sign of a zero. */
 }
 
 /* As files hold it. */
 POISSON_INLINE double field_shown(const struct whole_field *field, struct point p) {
+    if (fv_is_void(&field->fv, p))
+        return NAN;
     return rounded_to(field->u.precision, field_value(field, p));
 }
 

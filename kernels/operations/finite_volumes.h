@@ -11,6 +11,7 @@
 #ifndef KERNELS_OPERATIONS_FINITE_VOLUMES_H
 #define KERNELS_OPERATIONS_FINITE_VOLUMES_H
 
+#include "matrix.h"
 #include "metrics.h"
 #include "operations/view.h"
 
@@ -31,7 +32,7 @@ struct finite_volumes {
     struct axis_metrics axis[3];
     struct wall wall[6];
     struct view conductivity, reaction, capacity;
-    const uint16_t *region;      /* From 1 at the points of regions, else 0; or NULL. */
+    const uint16_t *region;      /* From 1 in regions, VOID_LABEL in voids, else 0; or NULL. */
     const double *region_number; /* Each region's value; NaN if it is in `region_values`. */
     struct view region_values;
 };
@@ -68,6 +69,10 @@ POISSON_INLINE int fv_region(const struct finite_volumes *fv, struct point p) {
     return fv->region ? fv->region[fv_offset(fv, p)] : 0;
 }
 
+POISSON_INLINE bool fv_is_void(const struct finite_volumes *fv, struct point p) {
+    return fv_region(fv, p) == VOID_LABEL;
+}
+
 POISSON_INLINE bool fv_on_wall(const struct finite_volumes *fv, int side, struct point p) {
     return point_index(p, side / 2) == fv->wall[side].index;
 }
@@ -86,9 +91,12 @@ POISSON_INLINE bool fv_is_free(const struct finite_volumes *fv, struct point p) 
     return fv_is_unknown(fv, p) && !fv_region(fv, p);
 }
 
-/* The value of a point that is not free. A region overrides a side, and a later axis an earlier. */
+/* The value of a point that is not free. A region overrides a side, and a later axis an earlier.
+ * A void has 0, which no face lets through. */
 POISSON_INLINE double fv_fixed_value(const struct finite_volumes *fv, struct point p) {
     const int region = fv_region(fv, p);
+    if (region == VOID_LABEL)
+        return 0.0;
     if (region) {
         const double number = fv->region_number[region - 1];
         return isnan(number) ? sample_at(&fv->region_values, p) : number;
@@ -144,7 +152,7 @@ POISSON_INLINE double fv_face(const struct finite_volumes *fv, int side, struct 
     const struct point low = side % 2 ? p : other, high = side % 2 ? other : p;
     const bool low_fixed = fv_region(fv, low) != 0;
     const bool high_fixed = fv_region(fv, high) != 0;
-    if (low_fixed && high_fixed)
+    if ((low_fixed && high_fixed) || fv_is_void(fv, low) || fv_is_void(fv, high))
         return 0.0;
     const double k_low = sample_at(&fv->conductivity, low);
     const double k_high = sample_at(&fv->conductivity, high);

@@ -99,9 +99,10 @@ POISSON_INLINE double source_through(const struct lower_source_args *a, int side
     const struct finite_volumes *fv = &a->fv;
     double value;
     if (!fv_on_wall(fv, side, p)) {
-        if (fv_is_free(fv, point_toward(p, side)))
+        const struct point other = point_toward(p, side);
+        if (fv_is_free(fv, other) || fv_is_void(fv, other))
             return 0.0;
-        value = fv_fixed_value(fv, point_toward(p, side));
+        value = fv_fixed_value(fv, other);
     } else if (fv->wall[side].kind == WALL_NEUMANN) {
         const double inflow = fv_wall_inflow(fv, side, p);
         terms[SOURCE_GROSS_FLUX] += fabs(inflow);

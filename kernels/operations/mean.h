@@ -51,7 +51,8 @@ struct subtract_mean_args {
 POISSON_INLINE void subtract_mean_point(const struct subtract_mean_args *a, int x, int y, int z,
                                         double *terms) {
     const int64_t at = poisson_offset(&a->matrix.layout, x, y, z);
-    const double rest = array_get(a->b, at) - a->mean * matrix_volume(&a->matrix, x, y, z);
+    const double mean = matrix_is_fixed(&a->matrix, at) ? 0.0 : a->mean;
+    const double rest = array_get(a->b, at) - mean * matrix_volume(&a->matrix, x, y, z);
     array_set(a->b, at, rest);
     terms[0] = fabs(rest);
 }

@@ -29,6 +29,7 @@ struct take_samples_args {
     int wanted;             /* Only the points of this region count; 0 stands for none. */
     struct view from, numbering;
     double least, greatest; /* A sample outside them is bad. */
+    bool skips_nan;         /* NaN is not bad, and is not stored. */
     poisson_box kept;       /* Samples outside it are only checked. */
     struct view to;         /* May be absent. */
 };
@@ -41,6 +42,8 @@ POISSON_INLINE void take_samples_point(const struct take_samples_args *a, int x,
     if (a->region && a->region[poisson_offset(&a->layout, x, y, z)] != a->wanted)
         return;
     const double value = view_get(&a->from, x, y, z);
+    if (a->skips_nan && isnan(value))
+        return;
     if (!(value >= a->least && value <= a->greatest)) {
         terms[TAKEN_FIRST_BAD] = -(double)point_number(&a->numbering, x, y, z);
     } else if (box_contains(&a->kept, x, y, z)) {
@@ -95,6 +98,7 @@ POISSON_INLINE void hash_samples_point(const struct hash_samples_args *a, int x,
     const double value = view_get(&a->from, x, y, z) + 0.0; /* One kind of zero. */
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
+    bits = isnan(value) ? UINT64_MAX : bits; /* And of NaN, which a void may hold. */
     bits = scramble(bits ^ scramble((uint64_t)point_number(&a->numbering, x, y, z) + 1));
     for (int part = 0; part < HASH_PARTS; part++)
         terms[part] = (uint16_t)(bits >> (part * HASH_PART_BITS));

@@ -30,6 +30,9 @@ static json_t *with_verdict(json_t *all, const poisson_report *report) {
     all = with(all, "method", json_string(report->method));
     all = with(all, "precision", json_string(precision_name(report->precision)));
     all = with(all, "size", size);
+    all = with(all, "active", json_integer(report->active));
+    all = with(all, "isolated", json_integer(report->isolated));
+    all = with(all, "voids", json_integer(report->voids));
     all = with(all, "ranks", json_integer(report->ranks));
     all = with(all, "time", real(report->time));
     if (report->scheme) {

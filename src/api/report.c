@@ -53,5 +53,8 @@ void report_make(struct run_report *report, const struct workspace *work,
         .seconds_output = times->output,
         .glups = glups,
         .gigabytes_per_second = glups * solver_bytes_per_update(solver),
-        .memory = work->demand.needed};
+        .memory = work->demand.needed,
+        .active = work->problem.points.active,
+        .isolated = work->problem.points.isolated,
+        .voids = work->problem.points.voids};
 }

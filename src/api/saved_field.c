@@ -27,13 +27,14 @@ bool saved_field_take(struct saved_field *saved, const struct study *study, stru
                                   .backend = backend,
                                   .mesh = problem->mesh,
                                   .transient = study->step > 0,
+                                  .has_voids = problem->points.voids > 0,
                                   .position = study_position(study)};
     const poisson_box part = mesh_points_of(&problem->mesh, problem->partition->owned);
     for (int axis = 0; axis < 3; axis++)
         values->size[axis] = part.hi[axis] - part.lo[axis];
     values->data = backend ? backend_allocate(backend, bytes_of(values), error)
                            : allocate(bytes_of(values), 1, error);
-    const struct solution unshifted = {*study->field, 0};
+    const struct solution unshifted = {.u = *study->field};
     const bool ok = values->data && problem_read_array(problem, &unshifted, values, error) &&
                     backend_wait(problem->backend, error);
     if (agree(problem, ok, error))
@@ -44,8 +45,10 @@ bool saved_field_take(struct saved_field *saved, const struct study *study, stru
 
 bool saved_field_give(const struct saved_field *saved, const struct study *study,
                       struct error *error) {
-    const struct field field = {
-        .kind = FIELD_ARRAY, .array = saved->values, .origin.key = "the last answer"};
+    const struct field field = {.kind = FIELD_ARRAY,
+                                .array = saved->values,
+                                .has_voids = saved->has_voids,
+                                .origin.key = "the last answer"};
     return !saved->values.data ||
            (problem_load_field(study->problem, *study->field, &field, NULL, error) &&
             partition_wait(study->problem->partition, error));

@@ -10,6 +10,7 @@ struct saved_field {
     poisson_array values;    /* Its data are NULL if there is none. */
     struct backend *backend; /* Whose memory it is in; NULL for the host's, as between calls. */
     struct mesh mesh;
+    bool has_voids;
     bool transient;
     bool running; /* The run can go on from `position`. */
     struct position position;

@@ -100,6 +100,7 @@ struct snapshot snapshot_of(const struct study *study) {
     struct snapshot snapshot = {.shape = shape_of_grid(mesh),
                                 .cell_centred = mesh->cell_centred,
                                 .precision = problem->system.precision,
+                                .has_voids = problem->points.voids > 0,
                                 .iteration = study->run.iterations,
                                 .transient = problem->model->transient,
                                 .time = study_time(study),

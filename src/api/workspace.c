@@ -104,6 +104,7 @@ bool workspace_build(struct workspace *work, const struct foundation *foundation
                   problem_build(&work->problem, error) && study->type->open(study, error) &&
                   problem_check_exact(&work->problem, end_time(study), error);
     if (work->ready) {
+        work->demand.needed += problem_void_bytes(&work->problem);
         work->fingerprint = take_fingerprint(&work->problem);
         return true;
     }

@@ -2,9 +2,10 @@
 
 #include "assemble/coefficients.h"
 #include "assemble/regions.h"
+#include "assemble/voids.h"
 #include "base/limits.h"
 
-_Static_assert(LIMIT_REGIONS <= UINT16_MAX, "a region's label has 16 bits");
+_Static_assert(LIMIT_REGIONS < (int)VOID_LABEL, "a region's label has 16 bits");
 
 static bool needs_arrays(const struct model *model, bool with_capacity) {
     bool variable = model->region_count > 0 || field_varies(&model->conductivity) ||
@@ -42,6 +43,8 @@ bool problem_plan(struct problem *problem, const struct model *model,
                                 .partition = partition,
                                 .threads = threads,
                                 .region_count = model->region_count};
+    if (!field_varies(&model->conductivity) && model->conductivity.number == 0)
+        return voids_refuse_all(model, error);
     coefficients_plan(problem);
     return check_count(problem, error);
 }
@@ -71,6 +74,12 @@ size_t problem_bytes(struct problem *problem) {
                              (problem->region_count ? sizeof(uint16_t) : 0);
     return (size_t)lowered_arrays(problem) * system_field_bytes(&problem->system) +
            layout_length(&problem->partition->layout) * per_point + problem_place(problem);
+}
+
+size_t problem_void_bytes(const struct problem *problem) {
+    const bool own_labels = problem->labels && !problem->region_count;
+    return problem->parts.bytes +
+           (own_labels ? layout_length(&problem->fv.layout) * sizeof *problem->labels : 0);
 }
 
 bool problem_build(struct problem *problem, struct error *error) {

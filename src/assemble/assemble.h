@@ -17,4 +17,7 @@ size_t problem_bytes(struct problem *problem);
 /* Samples and checks coefficients and regions, and builds the matrix, halos filled. */
 bool problem_build(struct problem *problem, struct error *error);
 
+/* What a built problem holds beyond problem_bytes(), because its conductivity had zeros. */
+size_t problem_void_bytes(const struct problem *problem);
+
 #endif

@@ -1,6 +1,8 @@
 #include "assemble/coefficients.h"
 
 #include "assemble/field_check.h"
+#include "assemble/parts.h"
+#include "assemble/voids.h"
 #include "assemble/walls.h"
 #include "mesh/halo.h"
 #include "operations/lowering.h"
@@ -23,8 +25,8 @@ static bool load(struct problem *problem, const struct field *field, enum value_
     }
     bool ok = array_allocate(array, problem->backend, &problem->fv.layout, POISSON_FLOAT64, error);
     *view = view_of_level(*array, &problem->fv.layout);
-    const struct field_check check = {sampling_of(problem, field, 0), rule, 0, problem->mine,
-                                      *view};
+    const struct field_check check = {sampling_of(problem, field, 0), rule, .kept = problem->mine,
+                                      .to = *view};
     *range = no_extremes;
     if (!agree(problem, ok && field_check(problem, &check, range, error), error))
         return false;
@@ -38,8 +40,9 @@ static bool load_all(struct problem *problem, struct coefficient_ranges *ranges,
                      struct error *error) {
     const struct model *model = problem->model;
     *ranges = (struct coefficient_ranges){.capacity = {1, 1}, .transfer = no_extremes};
-    if (!load(problem, &model->conductivity, VALUE_POSITIVE, &problem->conductivity,
+    if (!load(problem, &model->conductivity, VALUE_NOT_NEGATIVE, &problem->conductivity,
               &problem->fv.conductivity, &ranges->conductivity, error) ||
+        !voids_mark(problem, &ranges->conductivity, error) ||
         !load(problem, &model->reaction, VALUE_NOT_NEGATIVE, &problem->reaction,
               &problem->fv.reaction, &ranges->reaction, error))
         return false;
@@ -75,6 +78,7 @@ static void describe_spectrum(struct problem *problem, const struct coefficient_
         unheld = fmin(unheld, 4 * face * pow(sin(half_wave / 2), 2));
     }
     problem->system.singular = !anchored;
+    problem->system.isolated_parts = !anchored;
     problem->system.least_eigenvalue = (held > 0 ? held : unheld) / diagonal;
 }
 
@@ -232,5 +236,7 @@ bool coefficients_build(struct problem *problem, struct error *error) {
     }
     if (problem->mass_rate > 0)
         lower_mass(problem);
-    return true;
+    problem->points.isolated = problem->system.singular ? problem->points.active : 0;
+    const bool all_anchored = problem->model->transient || ranges.reaction.least > 0;
+    return !problem->points.voids || all_anchored || parts_find(problem, error);
 }

@@ -66,8 +66,7 @@ bool problem_balance(struct problem *problem, const struct solution *solution,
     if (!problem_sum(problem, count + 1, error))
         return false;
     const double volume = mesh_cell_volume(&problem->mesh);
-    const double removed = problem->removed_mean * mesh_cells(&problem->mesh);
-    balance->source = volume * (problem->source_integral - removed);
+    balance->source = volume * (problem->source_integral - problem->removed_integral);
     balance->reaction = volume * problem->fetched[count];
     balance->leftover = balance->source - balance->reaction;
     for (int i = 0; i < count; i++) {

@@ -7,7 +7,7 @@
 /* `exact` is needed only after the solve, which a fault in it must not waste. */
 bool problem_check_exact(const struct problem *problem, double time, struct error *error);
 
-/* Against `exact` at `time`, over all points outside regions. */
+/* Against `exact` at `time`, over all points outside regions and voids. */
 bool problem_error(struct problem *problem, const struct solution *solution, double time,
                    double *largest, double *l2, struct error *error);
 

@@ -5,20 +5,31 @@
 #include "mesh/halo.h"
 #include "operations/sampling.h"
 
+/* An earlier answer is NaN in its voids, which may have moved since. A first guess can do without
+ * those values, but the state of a transient problem cannot. */
+static bool may_have_gaps(const struct problem *problem, const struct field *field) {
+    return !problem->model->transient && field->kind != FIELD_FORMULA &&
+           (problem->points.voids > 0 || field->has_voids);
+}
+
 bool problem_load_field(struct problem *problem, struct array u, const struct field *field,
                         const struct row_source *rows, struct error *error) {
     const poisson_layout *layout = &problem->fv.layout;
-    struct field_check check = {sampling_of(problem, field, 0), VALUE_STORABLE, 0,
-                                layout_box(layout), view_of_level(u, layout)};
+    struct field_check check = {sampling_of(problem, field, 0),
+                                VALUE_STORABLE,
+                                0,
+                                layout_box(layout),
+                                view_of_level(u, layout),
+                                .skips_nan = !rows && may_have_gaps(problem, field)};
     check.sampling.rows = rows;
     double number;
     const bool is_number = field_check_is_number(problem, &check, &number);
     const bool is_zero = is_number && number == 0;
-    if (is_zero || problem->region_count)
+    if (is_zero || problem->labels || check.skips_nan)
         array_zero(u, problem->backend, layout);
     if (is_zero)
         return true;
-    if (is_number && !problem->region_count)
+    if (is_number && !problem->labels)
         run_copy_view(problem->backend, check.kept,
                       &(struct copy_view_args){view_constant(number), check.to});
     else if (!agree(problem, field_check(problem, &check, NULL, error), error))

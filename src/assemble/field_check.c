@@ -35,20 +35,26 @@ static void fetch_sample(const struct problem *problem, const struct sample_chun
     run_copy_view(problem->backend, chunk->box, &args);
 }
 
-struct place_text {
-    char text[256];
-};
+static struct sampling narrowed(const struct problem *problem, struct sampling one, int64_t point) {
+    for (int axis = 0; axis < 3; axis++) {
+        one.box.lo[axis] = (int)(point % problem->mesh.points[axis]) - problem->zero_at[axis];
+        one.box.hi[axis] = one.box.lo[axis] + 1;
+        point /= problem->mesh.points[axis];
+    }
+    return one;
+}
 
-/* "x = 0.5, y = 0.25 (index 16, 8)". */
-static struct place_text spell_place(const struct problem *problem, const struct sampling *one) {
+struct place_text field_spell_place(const struct problem *problem, const struct sampling *sampling,
+                                    int64_t point) {
+    const struct sampling one = narrowed(problem, *sampling, point);
     double at[3];
     for (int axis = 0; axis < 3; axis++)
-        at[axis] = sampling_coordinate(problem, one->side, axis, one->box.lo[axis]);
-    const poisson_box in_file = box_moved(one->box, problem->zero_at, 1);
+        at[axis] = sampling_coordinate(problem, one.side, axis, one.box.lo[axis]);
+    const poisson_box in_file = box_moved(one.box, problem->zero_at, 1);
     const int *index = in_file.lo;
     char time[40] = "";
-    if (field_uses_time(one->field))
-        c_snprintf(time, sizeof time, " at t = %g", one->time);
+    if (field_uses_time(one.field))
+        c_snprintf(time, sizeof time, " at t = %g", one.time);
     struct place_text place;
     if (problem->mesh.dimensions == 3)
         c_snprintf(place.text, sizeof place.text, "x = %g, y = %g, z = %g (index %d, %d, %d)%s",
@@ -61,17 +67,12 @@ static struct place_text spell_place(const struct problem *problem, const struct
 
 static bool refuse_point(const struct problem *problem, const struct field_check *check,
                          int64_t number, struct error *error) {
-    struct sampling one = check->sampling;
-    for (int axis = 0; axis < 3; axis++) {
-        one.box.lo[axis] = (int)(number % problem->mesh.points[axis]) - problem->zero_at[axis];
-        one.box.hi[axis] = one.box.lo[axis] + 1;
-        number /= problem->mesh.points[axis];
-    }
+    const struct sampling one = narrowed(problem, check->sampling, number);
     double value;
     if (!field_stream(problem, &one, &(struct consumer){fetch_sample, NULL, 1, 0}, &value, error))
         return false;
     const struct origin *origin = &one.field->origin;
-    const struct place_text place = spell_place(problem, &one);
+    const struct place_text place = field_spell_place(problem, &one, number);
     if (!isfinite(value))
         return FAIL_SETTING(error, origin, "the value is %s at %s; make it finite at every point",
                             isnan(value) ? "NaN (not a number)" : "infinite", place.text);
@@ -92,6 +93,7 @@ bool field_check(const struct problem *problem, const struct field_check *check,
                                      .numbering = point_numbering(problem),
                                      .least = range.least,
                                      .greatest = range.greatest,
+                                     .skips_nan = check->skips_nan,
                                      .kept = check->kept,
                                      .to = check->to};
     double taken[TAKEN_TERMS];

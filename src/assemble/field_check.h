@@ -16,9 +16,10 @@ enum { EVERY_POINT = -1 };
 struct field_check {
     struct sampling sampling;
     enum value_rule rule;
-    int region;       /* Only this label's points are looked at: 0 for those of no region. */
+    int region;       /* Only this label's points are looked at: 0 for those that conduct. */
     poisson_box kept; /* The points that are stored and that count toward the extremes. */
     struct view to;   /* May be absent. */
+    bool skips_nan;   /* NaN stands for no value, and is not stored. */
 };
 
 /* Joins what it kept into `extremes`, unless that is NULL. Not collective, nor are the others. */
@@ -28,6 +29,14 @@ bool field_check(const struct problem *problem, const struct field_check *check,
 /* The check alone. */
 bool field_check_finite(const struct problem *problem, const struct sampling *sampling, int region,
                         struct error *error);
+
+struct place_text {
+    char text[256];
+};
+
+/* "x = 0.5, y = 0.25 (index 16, 8)", for a point as files number them. */
+struct place_text field_spell_place(const struct problem *problem, const struct sampling *sampling,
+                                    int64_t point);
 
 /* Whether the field is one good value everywhere, so that there is nothing to store or to run. */
 bool field_check_is_number(const struct problem *problem, const struct field_check *check,

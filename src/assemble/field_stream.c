@@ -82,9 +82,9 @@ static bool read_plane(struct open_field *opened, struct error *error) {
 
 static bool open_file(struct open_field *opened, struct error *error) {
     const struct field *field = opened->sampling->field;
-    const struct field_file file = {field->path, field->dataset,
-                                    field->has_range ? field->range : NULL,
-                                    opened->problem->threads};
+    const struct field_file file = {
+        field->path, field->dataset, field->has_range ? field->range : NULL,
+        opened->problem->threads, .takes_any = opened->problem->points.voids > 0};
     const struct shape grid = shape_of_grid(&opened->problem->mesh);
     opened->reader = field_reader_open(&file, &grid, error);
     if (!opened->reader)

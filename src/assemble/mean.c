@@ -1,11 +1,10 @@
 #include "assemble/mean.h"
 
+#include "assemble/net_source.h"
+#include "assemble/part_means.h"
 #include "operations/mean.h"
 
 #include <float.h>
-
-/* The net source that is removed unasked, as a share of the absolute total. */
-static const double harmless_share = 0.01;
 
 static bool find_peak(const struct problem *problem, struct array values, double *peak,
                       struct error *error) {
@@ -36,34 +35,19 @@ static bool sum_exactly(const struct problem *problem, struct array values, bool
     return true;
 }
 
-static const struct origin *blame(const struct model *model) {
-    if (!model->source.origin.given)
-        for (int side = 0; side < 2 * model->mesh.dimensions; side++) {
-            const struct field *flux = &model->sides[side].flux;
-            if (flux->kind != FIELD_NUMBER || flux->number != 0)
-                return &flux->origin;
-        }
-    return &model->source.origin;
-}
-
 static bool check_net(const struct problem *problem, double net, double gross,
                       struct error *error) {
-    const double rounding = 1 + 1e-6; /* Exactly 1 % passes in either precision. */
-    if (problem->model->remove_mean || fabs(net) <= harmless_share * gross * rounding)
-        return true;
-    return FAIL_SETTING(error, blame(problem->model),
-                        "the net source and inflow is %g (%.3g %% of their absolute total), and "
-                        "nothing lets it out, so there is no steady state; balance them, fix a "
-                        "side, or set equation.remove_mean = true",
-                        net * mesh_cell_volume(&problem->mesh), 100 * fabs(net) / gross);
+    return problem->model->remove_mean || fabs(net) <= harmless_share * gross ||
+           net_source_refuse(problem, net, gross, WHOLE_GRID, error);
 }
 
 /* Takes the net amount off b, and gives the largest magnitude that is left. */
 static bool subtract(struct problem *problem, struct array b, double net, double *peak,
                      struct error *error) {
-    const struct subtract_mean_args args = {problem->spatial, b, net / mesh_cells(&problem->mesh)};
+    const struct subtract_mean_args args = {problem->spatial, b, net / problem->points.volume};
     run_subtract_mean(problem->backend, layout_box(&problem->fv.layout), &args, problem->results);
     problem->removed_mean += args.mean / problem->scale;
+    problem->removed_integral = problem->removed_mean * problem->points.volume;
     problem->source_inside = true;
     const bool ok = problem_max(problem, 1, error);
     *peak = problem->fetched[0];
@@ -71,6 +55,11 @@ static bool subtract(struct problem *problem, struct array b, double net, double
 }
 
 bool mean_remove(struct problem *problem, struct array b, double gross, struct error *error) {
+    problem->removed_mean = problem->removed_integral = 0;
+    if (problem->parts.of)
+        return gross == 0 || part_means_remove(problem, b, error);
+    if (!problem->system.singular)
+        return true;
     double peak, net, rest;
     if (!find_peak(problem, b, &peak, error) ||
         !sum_exactly(problem, b, false, peak, &net, error) ||
@@ -80,8 +69,7 @@ bool mean_remove(struct problem *problem, struct array b, double gross, struct e
         return true;
     if (!subtract(problem, b, net, &rest, error))
         return false;
-    const double epsilon = b.precision == POISSON_FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
-    if (rest <= 4 * epsilon * peak) {
+    if (rest <= net_source_rounding(b.precision) * peak) {
         array_zero(b, problem->backend, &problem->spatial.layout);
         problem->source_inside = false;
         return true;
@@ -93,7 +81,9 @@ bool mean_remove(struct problem *problem, struct array b, double gross, struct e
 
 bool problem_solution(struct problem *problem, struct array u, struct solution *solution,
                       struct error *error) {
-    *solution = (struct solution){u, 0};
+    *solution = (struct solution){.u = u};
+    if (problem->parts.of)
+        return part_means_find(problem, solution, error);
     if (!problem->system.singular)
         return true;
     double peak, sum;
@@ -103,6 +93,6 @@ bool problem_solution(struct problem *problem, struct array u, struct solution *
         return true;
     if (!sum_exactly(problem, u, true, peak, &sum, error))
         return false;
-    solution->shift = -sum / mesh_cells(&problem->mesh);
+    solution->shift = -sum / problem->points.volume;
     return true;
 }

@@ -41,6 +41,43 @@ static double interpolate(double corners[PROBE_CORNERS], const double share[3]) 
     return corners[0];
 }
 
+/* The share of a cell by which a probe may miss the surface of a void and still lie on it. */
+static const double on_surface = 1e-9;
+
+/* Of the corners whose volumes hold the probe, one that conducts; or -1. */
+static int home_corner(const double corners[PROBE_CORNERS], const double share[3]) {
+    for (int corner = 0; corner < PROBE_CORNERS; corner++) {
+        bool holds = !isnan(corners[corner]);
+        for (int axis = 0; axis < 3; axis++)
+            holds &= fabs((corner >> axis & 1) - share[axis]) <= 0.5 + on_surface;
+        if (holds)
+            return corner;
+    }
+    return -1;
+}
+
+/* Voids are NaN. Only the corners count that faces join to the probe's own, since one that lies
+ * across a diagonal may belong to another part. */
+static double interpolate_among_voids(double corners[PROBE_CORNERS], const double share[3]) {
+    const int home = home_corner(corners, share);
+    if (home < 0)
+        return NAN;
+    unsigned joined = 1U << home;
+    for (int round = 1; round < PROBE_CORNERS; round++)
+        for (int corner = 0; corner < PROBE_CORNERS; corner++)
+            for (int axis = 0; axis < 3; axis++)
+                if (!isnan(corners[corner]) && (joined >> (corner ^ 1 << axis) & 1))
+                    joined |= 1U << corner;
+    if (joined == (1U << PROBE_CORNERS) - 1)
+        return interpolate(corners, share);
+    double weights[PROBE_CORNERS], rises[PROBE_CORNERS];
+    for (int corner = 0; corner < PROBE_CORNERS; corner++) {
+        weights[corner] = joined >> corner & 1;
+        rises[corner] = joined >> corner & 1 ? corners[corner] - corners[home] : 0;
+    }
+    return corners[home] + interpolate(rises, share) / interpolate(weights, share);
+}
+
 /* One rank owns each corner, so summing them before interpolating keeps one rank's bits. */
 static bool probe_batch(const struct problem *problem, const struct solution *solution,
                         const struct probe *probes, int count, double *values,
@@ -56,7 +93,8 @@ static bool probe_batch(const struct problem *problem, const struct solution *so
     if (!problem_sum(problem, count * PROBE_CORNERS, error))
         return false;
     for (int probe = 0; probe < count; probe++)
-        values[probe] = interpolate(problem->fetched + probe * PROBE_CORNERS, shares[probe]);
+        values[probe] = (problem->points.voids ? interpolate_among_voids : interpolate)(
+            problem->fetched + probe * PROBE_CORNERS, shares[probe]);
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* Multilinear values between the points. */
+/* Multilinear values between the points that conduct; NaN inside a void. */
 #ifndef ASSEMBLE_PROBES_H
 #define ASSEMBLE_PROBES_H
 

@@ -115,9 +115,31 @@ bool problem_open(struct problem *problem, struct error *error) {
     return true;
 }
 
+bool problem_open_labels(struct problem *problem, struct error *error) {
+    const poisson_layout *layout = &problem->fv.layout;
+    if (!problem->labels)
+        problem->labels =
+            backend_allocate(problem->backend, layout_length(layout) * sizeof(uint16_t), error);
+    if (!agree(problem, problem->labels != NULL, error))
+        return false;
+    problem->fv.region = problem->labels + layout_lead(layout);
+    return true;
+}
+
 static void release(struct backend *backend, void *memory) {
     if (memory)
         backend->type->release(backend, memory);
+}
+
+void problem_release_parts(struct problem *problem) {
+    struct parts *parts = &problem->parts;
+    release(problem->backend, parts->memory);
+    release(problem->backend, parts->limbs);
+    free(parts->seams.set_of);
+    free(parts->seams.limbs);
+    free(parts->seams.sums);
+    free(parts->seams.peaks);
+    *parts = (struct parts){0};
 }
 
 void problem_close(struct problem *problem) {
@@ -132,6 +154,7 @@ void problem_close(struct problem *problem) {
         array_release(arrays[i], backend, &problem->fv.layout);
     for (int region = 0; problem->regions && region < problem->region_count; region++)
         release(backend, problem->regions[region].reach.memory);
+    problem_release_parts(problem);
     release(backend, problem->labels);
     release(backend, problem->pool);
     if (problem->staging)

@@ -31,6 +31,35 @@ struct wall_data {
 struct region_data {
     struct kept_source reach; /* Around the region's points and their neighbours. */
     double number;            /* What the finite volumes hold for it. */
+    bool detached;            /* Voids keep it from every conducting point. */
+};
+
+/* Over all ranks. */
+struct point_counts {
+    int64_t voids;
+    int64_t conducting; /* Outside voids and regions. */
+    int64_t active;     /* The unknowns among those. */
+    int64_t isolated;   /* The active points that nothing anchors. */
+    double volume;      /* Of the conducting points, in full cells. */
+};
+
+/* The sets, from 1, of parts that are one across the ranks. All of it is on the host. */
+struct seams {
+    int sets;
+    uint32_t *set_of;       /* For each part; 0 if it lies within the slab. */
+    uint64_t *limbs, *sums; /* Room for those of each part, and of each set. */
+    double *peaks;          /* Room for one for each set. */
+};
+
+/* The isolated parts of this rank's slab, from 1, in the back end's memory. */
+struct parts {
+    int count;
+    uint32_t *memory, *of; /* The part of each unknown, or 0. NULL on all ranks or on none. */
+    uint64_t *limbs;       /* For exact sums. Its block holds the arrays below too. */
+    int64_t *first;        /* Each part's first point, as files number them. */
+    double *volume, *peak, *mean, *spare;
+    size_t bytes;
+    struct seams seams;
 };
 
 struct problem {
@@ -43,11 +72,14 @@ struct problem {
     struct matrix spatial; /* The system's matrix without the capacity, in the same units. */
     double scale;          /* The factor that A and b share. It stays when the mass rate changes. */
 
+    struct point_counts points;
+
     /* Of the source that was loaded last. */
-    bool source_inside;     /* If false, b is +0 at inner points on every rank. */
-    double reference;       /* u0, midway between the extremes of the fixed and ambient values. */
-    double removed_mean;    /* In the source's units. */
-    double source_integral; /* In full cells, before the removal of a mean. */
+    bool source_inside;      /* If false, b is +0 at inner points on every rank. */
+    double reference;        /* u0, midway between the extremes of the fixed and ambient values. */
+    double removed_mean;     /* In the source's units. Of several parts' means, the largest. */
+    double removed_integral; /* In full cells. */
+    double source_integral;  /* In full cells, before the removal of a mean. */
 
     /* The rest is for this folder alone. */
     const struct partition *partition;
@@ -68,6 +100,7 @@ struct problem {
     double *staged; /* A chunk of a field. On the CPU it is `staging` itself. */
     struct array conductivity, reaction, capacity, region_values;
     uint16_t *labels;
+    struct parts parts;
 
     /* Pinned, in one block. */
     double *fetched, *staging;
@@ -78,12 +111,16 @@ struct problem {
 struct solution {
     struct array u;
     double shift;
+    const double *part_means; /* Taken off the isolated parts; or NULL. */
 };
 
 /* Places the sides on the open partition, and returns the bytes of the buffers on the back end. */
 size_t problem_place(struct problem *problem);
 /* Allocates those buffers. It is not collective. */
 bool problem_open(struct problem *problem, struct error *error);
+/* Allocates the labels of regions and voids, all 0, unless they are there. */
+bool problem_open_labels(struct problem *problem, struct error *error);
+void problem_release_parts(struct problem *problem);
 /* Takes a problem in any state, and leaves it zeroed. */
 void problem_close(struct problem *problem);
 
@@ -109,7 +146,8 @@ static inline bool agree(const struct problem *problem, bool ok, struct error *e
 
 static inline struct whole_field whole_field(const struct problem *problem,
                                              const struct solution *solution) {
-    return (struct whole_field){problem->fv, solution->u, solution->shift};
+    return (struct whole_field){problem->fv, solution->u, .shift = solution->shift,
+                                .part = problem->parts.of, .part_means = solution->part_means};
 }
 
 #endif

@@ -62,9 +62,7 @@ bool regions_mark(struct problem *problem, struct error *error) {
     const poisson_layout *layout = &problem->fv.layout;
     if (!problem->region_count)
         return true;
-    problem->labels =
-        backend_allocate(problem->backend, layout_length(layout) * sizeof(uint16_t), error);
-    if (!agree(problem, problem->labels != NULL, error))
+    if (!problem_open_labels(problem, error))
         return false;
     /* The last region takes what it shares with others, so it marks first. */
     for (int index = problem->region_count - 1; index >= 0; index--)
@@ -72,7 +70,6 @@ bool regions_mark(struct problem *problem, struct error *error) {
             return false;
     uint16_t *origin = problem->labels + layout_lead(layout);
     halo_fill_elements(problem->partition, origin, sizeof *origin, problem->partition->depth);
-    problem->fv.region = origin;
     problem->fv.region_number = problem->region_numbers;
     return true;
 }
@@ -112,13 +109,15 @@ bool regions_load(struct problem *problem, double time, bool all, struct extreme
                                     .rule = VALUE_STORABLE,
                                     .region = index + 1,
                                     .kept = reach};
+        struct extremes ignored = no_extremes;
+        struct extremes *counted = problem->regions[index].detached ? &ignored : values;
         double number;
         if (field_check_is_number(problem, &check, &number)) {
             set_number(problem, index, number);
-            extremes_join(values, (struct extremes){number, number});
+            extremes_join(counted, (struct extremes){number, number});
         } else {
             set_number(problem, index, NAN);
-            ok = store_values(problem, &check, values, error);
+            ok = store_values(problem, &check, counted, error);
             stored = true;
         }
     }

@@ -86,9 +86,7 @@ static bool lower_everywhere(struct problem *problem, struct array b, double tim
     comm_sum(problem->partition->comm, totals, SOURCE_TERMS);
     problem->source_integral = totals[SOURCE_NET];
     problem->source_inside = problem->region_count > 0 || totals[SOURCE_GROSS] > 0;
-    problem->removed_mean = 0;
-    if (problem->system.singular &&
-        !mean_remove(problem, b, totals[SOURCE_GROSS] + totals[SOURCE_GROSS_FLUX], error))
+    if (!mean_remove(problem, b, totals[SOURCE_GROSS] + totals[SOURCE_GROSS_FLUX], error))
         return false;
     halo_fill(problem->partition, b);
     return true;

@@ -37,11 +37,11 @@ static bool load(const struct problem *problem, const struct field_check *check,
     return true;
 }
 
-/* Regions may cover all of a wall, whose data must then not count. */
+/* Regions and voids may cover all of a wall, whose data must then not count. */
 static bool find_exposure(struct problem *problem, int side, struct error *error) {
     struct wall_data *wall = &problem->walls[side];
     wall->exposed = box_points(wall->box) > 0;
-    if (!problem->region_count)
+    if (!problem->labels)
         return true;
     const struct field zero = {.kind = FIELD_NUMBER};
     const struct field_check check = wall_check(problem, side, &zero, VALUE_FINITE, NULL);

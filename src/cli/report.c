@@ -45,6 +45,11 @@ static void print_problem(const poisson_report *report) {
     if (!report->scheme || strcmp(report->scheme, "explicit") != 0)
         printf(", %s", report->method);
     putchar('\n');
+    if (report->voids > 0) {
+        start_line("points");
+        printf("%" PRId64 " void, %" PRId64 " active, of which %" PRId64 " isolated\n",
+               report->voids, report->active, report->isolated);
+    }
 }
 
 static void print_kernel(const poisson_report *report) {
@@ -125,11 +130,13 @@ static void print_probes(const poisson_report *report, const poisson_diagnostics
     int column = 0;
     for (int i = 0; i < diagnostics->probe_count; i++) {
         const double *at = diagnostics->probe_points[i];
+        char value[32] = "none (void)";
+        if (!report->voids || !isnan(diagnostics->probes[i]))
+            snprintf(value, sizeof value, "%.7g", diagnostics->probes[i]);
         if (report->dimensions == 3)
-            snprintf(item, sizeof item, "u(%g, %g, %g) = %.7g", at[0], at[1], at[2],
-                     diagnostics->probes[i]);
+            snprintf(item, sizeof item, "u(%g, %g, %g) = %s", at[0], at[1], at[2], value);
         else
-            snprintf(item, sizeof item, "u(%g, %g) = %.7g", at[0], at[1], diagnostics->probes[i]);
+            snprintf(item, sizeof item, "u(%g, %g) = %s", at[0], at[1], value);
         if (!print_item("probes", item, i, diagnostics->probe_count, &column))
             break;
     }

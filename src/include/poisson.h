@@ -199,7 +199,7 @@ typedef struct poisson_report {
     double time;              /**< The time reached; 0 for a steady problem. */
     double time_step;         /**< Given or chosen; 0 for a steady problem. */
     int64_t inner_iterations; /**< Implicit steps: the sweeps or cycles of all of them. */
-    double removed_mean;      /**< What a singular problem took off its source. */
+    double removed_mean; /**< What a singular problem took off its source; of several, the most. */
     poisson_precision precision;
     int dimensions;
     int64_t size[3];
@@ -217,6 +217,9 @@ typedef struct poisson_report {
     double glups;          /**< Points times sweeps or cycles, per second, over 1e9. */
     double gigabytes_per_second; /**< As if each sweep went through memory; NaN for multigrid. */
     size_t memory;               /**< Bytes that this rank's arrays take on the back end. */
+    int64_t active;              /**< The points solved for: neither fixed nor of conductivity 0. */
+    int64_t isolated; /**< Those of them that no fixed value, transfer or reaction reaches. */
+    int64_t voids;    /**< The points of conductivity 0, which are NaN in the field. */
 } poisson_report;
 
 /** The report of the current run, or NULL if there is none. It costs nothing, and the next call
@@ -235,7 +238,7 @@ typedef struct poisson_diagnostics {
     const char *const *inflow_names; /**< One for each inflow. */
     const double *inflows;           /**< Positive into the domain. */
     int probe_count;
-    const double *probes;            /**< The field at each of `output.probes`. */
+    const double *probes;            /**< The field at each of `output.probes`; NaN in a void. */
     const double (*probe_points)[3]; /**< Where each lies. */
 } poisson_diagnostics;
 

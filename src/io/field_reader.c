@@ -65,7 +65,7 @@ static bool read_block(const struct field_reader *reader, int64_t first_row, int
                        double *values, int64_t stride, struct error *error) {
     if (!reader->type->read(reader, first_row, rows, values, stride, error))
         return false;
-    for (int64_t row = 0; row < rows; row++, values += stride)
+    for (int64_t row = 0; row < rows && !reader->takes_any; row++, values += stride)
         for (int64_t x = 0; x < reader->shape.size[0]; x++)
             if (!isfinite(values[x]))
                 return fail_not_finite(&reader->shape, first_row + row, x, values[x], error);

@@ -15,8 +15,9 @@ static inline struct shape field_reader_shape(const struct field_reader *reader)
     return reader->shape;
 }
 
-/* Puts row first_row + r at values + r * stride, and refuses NaN and infinity with their place.
- * Several threads may call it at once; a single caller gets `threads` of them. */
+/* Puts row first_row + r at values + r * stride, and refuses NaN and infinity with their place,
+ * unless the file `takes_any`. Several threads may call it at once; a single caller gets `threads`
+ * of them. */
 bool field_reader_read(const struct field_reader *reader, int64_t first_row, int64_t rows,
                        double *values, int64_t stride, struct error *error);
 

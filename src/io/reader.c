@@ -38,6 +38,7 @@ struct field_reader *reader_open(const struct reader_type *type, const struct fi
         return NULL;
     reader->type = type;
     reader->threads = file->threads;
+    reader->takes_any = file->takes_any;
     if (open_file(reader, file->path, error))
         reader->state = allocate(1, type->state_size, error);
     if (reader->state && type->open(reader, file, grid, error))

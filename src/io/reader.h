@@ -11,12 +11,14 @@ struct field_file {
     const char *dataset; /* HDF5 only; NULL for "/u" or the file's only array. */
     const double *range; /* PNG only: the values of black and white; NULL for 0 and 1. */
     int threads;         /* 0 for OpenMP's default. */
+    bool takes_any;      /* NaN and infinity too, which the caller must then check for. */
 };
 
 struct field_reader {
     const struct reader_type *type;
     char path[PATH_MAX];
     int descriptor, threads;
+    bool takes_any;
     int64_t bytes;
     struct shape shape;
     void *state; /* The type's own: `state_size` zeroed bytes. */

@@ -13,6 +13,7 @@ struct snapshot {
     bool cell_centred;
     bool periodic[3];
     poisson_precision precision; /* Of the files. The values must be exact in it. */
+    bool has_voids;              /* NaN marks points that are no part of the problem. */
     int64_t iteration;
     bool transient;
     double time;

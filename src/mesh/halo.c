@@ -54,13 +54,6 @@ static void wrap(const struct filling *filling, poisson_box box) {
     }
 }
 
-static int neighbour(const struct partition *partition, int above) {
-    const int ranks = partition->comm->count, rank = partition->comm->rank + (above ? 1 : -1);
-    if (partition->periodic[partition->axis])
-        return (rank + ranks) % ranks;
-    return rank >= 0 && rank < ranks ? rank : COMM_NOBODY;
-}
-
 /* Slices are contiguous, with the halos of the other axes. */
 static char *slice_start(const struct filling *filling, int slice) {
     const poisson_layout *layout = &filling->partition->layout;
@@ -95,7 +88,7 @@ static void offer_edges(const struct filling *filling) {
     const struct partition *partition = filling->partition;
     struct backend *backend = partition->backend;
     for (int above = 0; partition->staging && above < 2; above++)
-        if (neighbour(partition, above) != COMM_NOBODY)
+        if (partition_neighbour(partition, above) != COMM_NOBODY)
             backend->type->copy(backend, staged(partition, above), edge_of(filling, above),
                                 halo_bytes(filling));
     backend->type->mark(backend, EDGES_READY);
@@ -106,7 +99,7 @@ static void send_edges(const struct filling *filling) {
     struct comm_neighbour sides[2];
     for (int above = 0; above < 2; above++)
         sides[above] = (struct comm_neighbour){
-            .rank = neighbour(partition, above),
+            .rank = partition_neighbour(partition, above),
             .send = partition->staging ? staged(partition, above) : edge_of(filling, above),
             .receive = partition->staging ? staged(partition, 2 + above) : halo_of(filling, above)};
     const size_t row_bytes = filling->element_bytes * partition->layout.stride[1];
@@ -119,7 +112,7 @@ static void receive_halos(const struct filling *filling) {
     struct backend *backend = partition->backend;
     comm_exchange_end(partition->comm);
     for (int above = 0; partition->staging && above < 2; above++)
-        if (neighbour(partition, above) != COMM_NOBODY)
+        if (partition_neighbour(partition, above) != COMM_NOBODY)
             backend->type->copy(backend, halo_of(filling, above), staged(partition, 2 + above),
                                 halo_bytes(filling));
 }
@@ -160,8 +153,8 @@ void halo_overlap(const struct partition *partition, struct array array, halo_wr
     }
     const struct filling filling = {partition, array.origin, precision_bytes(array.precision),
                                     depth};
-    const int first = neighbour(partition, 0) == COMM_NOBODY ? 0 : depth;
-    const int end = neighbour(partition, 1) == COMM_NOBODY ? all : all - depth;
+    const int first = partition_neighbour(partition, 0) == COMM_NOBODY ? 0 : depth;
+    const int end = partition_neighbour(partition, 1) == COMM_NOBODY ? all : all - depth;
     write_slices(&filling, 0, first, write, context);
     write_slices(&filling, end, all, write, context);
     offer_edges(&filling);

@@ -30,6 +30,13 @@ poisson_box partition_slab(const struct partition *partition, int rank) {
     return slices_of(partition, first_slice(partition, rank), first_slice(partition, rank + 1));
 }
 
+int partition_neighbour(const struct partition *partition, int above) {
+    const int ranks = partition->comm->count, rank = partition->comm->rank + (above ? 1 : -1);
+    if (partition->periodic[partition->axis])
+        return (rank + ranks) % ranks;
+    return rank >= 0 && rank < ranks ? rank : COMM_NOBODY;
+}
+
 bool partition_split(struct partition *partition, const struct comm *comm, int dimensions,
                      const int unknowns[3], const bool periodic[3], struct error *error) {
     *partition = uncut(comm, dimensions, unknowns, periodic);

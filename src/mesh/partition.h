@@ -45,6 +45,9 @@ bool partition_split(struct partition *partition, const struct comm *comm, int d
 /* The slab that partition_split() gives to any rank. */
 poisson_box partition_slab(const struct partition *partition, int rank);
 
+/* The rank of the slab below or above this one, across a periodic side too; or COMM_NOBODY. */
+int partition_neighbour(const struct partition *partition, int above);
+
 /* Slabs of the caller's choice, in the order of the ranks: this one has the slices from `first` to
  * `end - 1`, and at least one. Collective. */
 void partition_assign(struct partition *partition, const struct comm *comm, int dimensions,

@@ -14,7 +14,10 @@ struct system {
     double coupling[3];          /* The weights along each axis, relative to those along x. */
 
     /* Likewise with constant coefficients; else these are guesses until the matrix is built. */
-    bool singular; /* Constants are in the null space. */
+    bool singular; /* A constant on all points that are not fixed is in the null space. */
+    /* The null space's dimension: the parts that nothing anchors, each with a constant of its own.
+     * b sums to zero over each. Without voids it is 1 if the system is singular, and else 0. */
+    int64_t isolated_parts;
     double
         least_eigenvalue; /* Of A over its diagonal, above 0; from the box and the shift alone. */
 

@@ -28,6 +28,7 @@ struct field {
     bool has_range;
     double range[2];     /* What a picture's black and white stand for. */
     poisson_array array; /* As given, unchecked. Its values are never read here. */
+    bool has_voids;      /* The array is an earlier answer, with NaN in its voids. */
     uint64_t revision;   /* Differs after each assignment; 0 for a default. */
     struct origin origin;
 };

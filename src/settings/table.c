@@ -59,7 +59,7 @@ static const struct setting equation_members[] = {
     {"source", FIELD_IN(settings, equation.source), CHANGED_DATA, "0",
      "The source f.", .flags = ALLOWS_TIME, .members = file_members},
     {"conductivity", FIELD_IN(settings, equation.conductivity), CHANGED_OPERATOR, "1",
-     "The conductivity k.", POSITIVE, .members = file_members},
+     "The conductivity k. Where it is 0, a point is void.", NOT_NEGATIVE, .members = file_members},
     {"reaction", FIELD_IN(settings, equation.reaction), CHANGED_OPERATOR, "0",
      "The reaction c.", NOT_NEGATIVE, .members = file_members},
     {"capacity", FIELD_IN(settings, equation.capacity), CHANGED_OPERATOR, "1",

@@ -46,7 +46,7 @@ FAULTS = [
     ("boundary = { all = { transfer = -1; }; };", "boundary.all.transfer", "at least 0"),
     ('boundary = { all = { transfer = "x - 0.5"; }; };', "boundary.all.transfer", "x = "),
     ("equation = { conductivity = 0; };", "equation.conductivity", "above 0"),
-    ('equation = { conductivity = "x < 0.6"; };', "equation.conductivity", r"0\.625"),
+    ('equation = { conductivity = "0.6 - x"; };', "equation.conductivity", r"0\.625"),
     ('equation = { capacity = "-y"; }; time = { steps = 1; };', "equation.capacity", "above 0"),
     ("equation = { reaction = -1; };", "equation.reaction", "at least 0"),
     ('equation = { reaction = "x - 1"; };', "equation.reaction", "x = "),

@@ -4,6 +4,7 @@ c_tests += tests/convergence/test_known_answers
 c_tests += tests/convergence/test_random_problems
 python_tests += tests/convergence/test_example_problems.py
 python_tests += tests/convergence/test_field_files.py
+python_tests += tests/convergence/test_voids.py
 
 tests_convergence_test_accuracy_SOURCES = \
     tests/convergence/test_accuracy.c tests/convergence/client.c

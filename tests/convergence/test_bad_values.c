@@ -12,9 +12,10 @@ static const struct {
     {GRID "equation = { source = \"sqrt(1.4 - x - y)\"; };", "equation.source",
      "NaN (not a number) at x = 1, y = 0.5 (index 4, 2)"},
     {"grid = { size = [3, 4, 5]; centering = \"cell\"; };\n"
-     "equation = { conductivity = \"z < 0.8 || y < 0.5\"; };",
+     "equation = { conductivity = \"(z < 0.8 || y < 0.5) - 0.5\"; };",
      "equation.conductivity",
-     "is 0 at x = 0.166667, y = 0.625, z = 0.9 (index 0, 2, 4); it must be above 0"},
+     "is -0.5 at x = 0.166667, y = 0.625, z = 0.9 (index 0, 2, 4); it must not be negative"},
+    {GRID "equation = { conductivity = \"x > 2\"; };", "equation.conductivity", "0 at every point"},
     {GRID "equation = { reaction = \"0.6 - y\"; };", "equation.reaction",
      "is -0.15 at x = 0, y = 0.75 (index 0, 3); it must not be negative"},
     {GRID "equation = { capacity = \"x - 0.1\"; };" EXPLICIT "1e-9; };", "equation.capacity",

@@ -84,7 +84,7 @@ def test_materials_and_electrodes_from_files(solve, tmp_path):
     [
         (np.ones((5, 4)), ["has shape (5, 4)", "(ny, nx) = (4, 5)", "it is the transpose"]),
         (np.ones((2, 3)), ["has shape (2, 3)", "(ny, nx) = (4, 5)", "fixed ones included"]),
-        (1 - np.eye(4, 5, 3), ["is 0 at x = 0.75, y = 0 (index 3, 0)", "above 0"]),
+        (1 - 2 * np.eye(4, 5, 3), ["is -1 at x = 0.75, y = 0 (index 3, 0)", "not be negative"]),
     ],
 )
 def test_a_bad_file_is_refused(run, backend, tmp_path, values, parts):

@@ -15,7 +15,8 @@ enum {
     TITLE_HEIGHT = 56,
     CAPTION_HEIGHT = 28,
     GAP = 28,
-    BAR_WIDTH = 22
+    BAR_WIDTH = 22,
+    VOID_GREY = 0x808080
 };
 
 struct picture {
@@ -110,7 +111,9 @@ static void paint_slice(cairo_surface_t *surface, const struct picture *picture,
             next = slice_sample(slice, snapshot, x + 1, y);
             const double above = slice_sample(slice, snapshot, x, y + 1);
             const double cover = contour_cover(picture, value, hypot(next - value, above - value));
-            row[(int)frame->left + x] = colour_of(&picture->scale, value, 0.4 * cover);
+            row[(int)frame->left + x] = snapshot->has_voids && isnan(value)
+                                            ? VOID_GREY
+                                            : colour_of(&picture->scale, value, 0.4 * cover);
         }
     }
 }

@@ -7,7 +7,7 @@ static int64_t bin_points(const struct plot_slice *slice, int side, int64_t bin)
 
 /* `values` lie at `first` and on along the picture's horizontal axis, all at `height`. */
 static void add_values(struct plot_slice *slice, const double *values, int64_t first, int64_t count,
-                       int64_t height, struct plot_extent *range) {
+                       int64_t height, bool has_voids, struct plot_extent *range) {
     const int64_t row = height / slice->block[1];
     for (int64_t i = 0; i < count;) {
         const int64_t column = (first + i) / slice->block[0];
@@ -15,7 +15,10 @@ static void add_values(struct plot_slice *slice, const double *values, int64_t f
         const double share = 1 / (double)(bin_points(slice, 0, column) * bin_points(slice, 1, row));
         double sum = 0;
         for (; i < end && i < count; i++) {
-            sum += share * values[i];
+            if (has_voids && isnan(values[i]))
+                slice->voids[row * slice->bins[0] + column] += share;
+            else
+                sum += share * values[i];
             extent_include(range, values[i]);
         }
         slice->means[row * slice->bins[0] + column] += sum;
@@ -26,14 +29,15 @@ static void add_chunk(struct plot_slice *slice, const struct row_chunk *chunk,
                       struct plot_extent *range) {
     const int64_t *size = chunk->snapshot->shape.size;
     const int64_t middle = middle_index(chunk->snapshot, slice->normal);
+    const bool has_voids = chunk->snapshot->has_voids;
     for (int64_t row = 0; row < chunk->rows; row++) {
         const double *values = chunk->values + row * size[0];
         const int64_t at[3] = {0, (chunk->first_row + row) % size[1],
                                (chunk->first_row + row) / size[1]};
         if (slice->normal == 0)
-            add_values(slice, values + middle, at[1], 1, at[2], range);
+            add_values(slice, values + middle, at[1], 1, at[2], has_voids, range);
         else if (at[slice->normal] == middle)
-            add_values(slice, values, 0, size[0], at[slice->axes[1]], range);
+            add_values(slice, values, 0, size[0], at[slice->axes[1]], has_voids, range);
     }
 }
 
@@ -46,15 +50,21 @@ bool slices_gather(struct plot_slice *slices, int count, const struct snapshot *
             slice->block[side] = 1 + (points - 1) / slice->pixels[side];
             slice->bins[side] = 1 + (points - 1) / slice->block[side];
         }
-        slice->means = allocate((size_t)(slice->bins[0] * slice->bins[1]), sizeof(double), error);
+        const size_t bins = (size_t)(slice->bins[0] * slice->bins[1]);
+        slice->means = allocate(2 * bins, sizeof(double), error);
         if (!slice->means)
             return false;
+        slice->voids = slice->means + bins;
     }
     *range = EMPTY_EXTENT;
     struct row_chunk chunk = {.snapshot = snapshot};
     while (chunk_next(&chunk, error))
         for (int i = 0; i < count; i++)
             add_chunk(&slices[i], &chunk, range);
+    for (struct plot_slice *slice = slices; slice < slices + count; slice++)
+        for (int64_t bin = 0; bin < slice->bins[0] * slice->bins[1]; bin++)
+            slice->means[bin] =
+                slice->voids[bin] > 0.5 ? NAN : slice->means[bin] / (1 - slice->voids[bin]);
     return chunk_end(&chunk);
 }
 
@@ -95,7 +105,10 @@ static struct bin_pair bins_around(const struct plot_slice *slice, const struct 
     return result;
 }
 
+/* A void ends halfway to its neighbour. */
 static double blend(double a, double b, double weight) {
+    if (isnan(a) || isnan(b))
+        return weight < 0.5 ? a : b;
     return a == b ? a : (1 - weight) * a + weight * b;
 }
 

@@ -11,7 +11,8 @@ struct plot_slice {
     int pixels[2];
 
     int64_t points[2], block[2], bins[2]; /* A bin is the mean of `block` points along each. */
-    double *means;
+    double *means;                        /* NaN where voids fill more than half of a bin. */
+    double *voids;                        /* The share that they fill; in the same block. */
 };
 
 /* The side of the box: from the first point to the last, or from face to face. */

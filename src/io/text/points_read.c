@@ -76,7 +76,7 @@ static bool find_shape(struct field_reader *reader, struct text_records *records
            shape_from_extents(&reader->shape, indices, extents, error);
 }
 
-static bool scatter(const struct field_reader *reader, struct text_records *records,
+static bool scatter(const struct field_reader *reader, struct text_records *records, bool *given,
                     struct error *error) {
     const struct point_file *points = reader->state;
     const int indices = points->text.indices;
@@ -92,8 +92,9 @@ static bool scatter(const struct field_reader *reader, struct text_records *reco
                 return FAIL_INPUT(error, "the file changed while it was being read; run again");
             at = at * reader->shape.size[axis] + index[axis] - points->base;
         }
-        if (!isnan(points->values[at]))
+        if (given[at])
             return FAIL_CELL(records, 1, error, "this point is given twice; remove one line");
+        given[at] = true;
         points->values[at] = numbers[indices];
     }
     return step == TEXT_ENDED;
@@ -109,16 +110,15 @@ static bool load_whole(struct field_reader *reader, struct error *error) {
                           "points are missing: the indices span %" PRId64 ", and the file lists "
                           "%" PRId64 "; give every point a line",
                           total, points->count);
-    points->values = allocate((size_t)total, sizeof(double), error);
+    points->values = allocate((size_t)total, sizeof(double) + sizeof(bool), error);
     if (!points->values)
         return false;
-    for (int64_t at = 0; at < total; at++)
-        points->values[at] = NAN;
+    bool *given = (bool *)(points->values + total);
     struct text_records records = {&points->text, .lines = points->text.dialect.first};
-    const bool ok = scatter(reader, &records, error);
+    const bool ok = scatter(reader, &records, given, error);
     lines_release(&records.lines);
     for (int64_t at = 0; ok && at < total; at++)
-        if (isnan(points->values[at])) {
+        if (!given[at]) {
             const int64_t k = points->base + at / size[0] / size[1];
             const bool solid = reader->shape.dimensions == 3;
             return FAIL_INPUT(error,

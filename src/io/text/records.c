@@ -53,7 +53,7 @@ static bool read_cell(const struct text_records *records, const struct text_cell
     const bool is_number = number_parse(cell->text, cell->length, &number);
     if (value)
         *value = number;
-    if (is_number && isfinite(number))
+    if (is_number && (isfinite(number) || records->lines.reader->takes_any))
         return true;
     const struct phrase shown = excerpt(cell->text, cell->length);
     if (is_number)

@@ -67,6 +67,7 @@ class Report(ctypes.Structure):
         (c_int, "depth threads"),
         (c_double, "seconds_setup seconds_solve seconds_output glups gigabytes_per_second"),
         (c_size_t, "memory"),
+        (c_int64, "active isolated voids"),
     )
 
 

@@ -57,6 +57,9 @@ class Report:
     time: float
     time_step: float
     removed_mean: float
+    active: int
+    isolated: int
+    voids: int
     notes: tuple[str, ...]
     error: ErrorNorms | None = None
     inflow: dict[str, float] | None = None
@@ -141,6 +144,9 @@ def make_report(raw: _library.Report, notes: tuple[str, ...], **diagnostics: Any
         time=raw.time,
         time_step=raw.time_step,
         removed_mean=raw.removed_mean,
+        active=raw.active,
+        isolated=raw.isolated,
+        voids=raw.voids,
         notes=notes,
         **diagnostics,
     )

@@ -13,13 +13,13 @@
 #include "solve/jacobi/search.h"
 #include "solve/solver.h"
 
-/* Undamped sweeps never remove the checkerboard mode of a singular problem. */
+/* Undamped sweeps never remove the checkerboard mode of a singular part. */
 static const double singular_weight = 0.8;
 
 static double weight_of(const struct solver *solver) {
     if (solver->options.weight > 0)
         return solver->options.weight;
-    return solver->system->singular ? singular_weight : 1;
+    return solver->system->isolated_parts ? singular_weight : 1;
 }
 
 /* The grid alone tells nothing of a contrast between materials, which slows sweeps without limit.
@@ -110,7 +110,7 @@ static void identify(const struct solver *solver, FILE *text) {
 }
 
 static const char *remedy(const struct solver *solver) {
-    if (solver->system->singular && weight_of(solver) == 1)
+    if (solver->system->isolated_parts && weight_of(solver) == 1)
         return "undamped sweeps may never solve a singular problem, so leave solver.weight out";
     return "raise solver.max_iterations, or set solver.method to \"multigrid\"";
 }

@@ -1,0 +1,66 @@
+/* Labels the points that do not conduct, and counts the kinds of point. */
+#ifndef KERNELS_OPERATIONS_VOIDS_H
+#define KERNELS_OPERATIONS_VOIDS_H
+
+#include "operation.h"
+#include "operations/finite_volumes.h"
+
+struct mark_voids_args {
+    poisson_layout layout;
+    struct view conductivity;
+    uint16_t *region;
+};
+
+/* Gives minus the least conductivity above 0. A region keeps its points. */
+POISSON_INLINE void mark_voids_point(const struct mark_voids_args *a, int x, int y, int z,
+                                     double *terms) {
+    uint16_t *label = a->region + poisson_offset(&a->layout, x, y, z);
+    const double conductivity = view_get(&a->conductivity, x, y, z);
+    if (conductivity > 0)
+        terms[0] = -conductivity;
+    else if (!*label)
+        *label = VOID_LABEL;
+}
+
+MAX_OVER_POINTS(mark_voids, 1)
+
+struct count_points_args {
+    struct finite_volumes fv;
+};
+
+enum { COUNT_VOIDS, COUNT_CONDUCTING, COUNT_ACTIVE, COUNT_VOLUME, COUNT_TERMS };
+
+POISSON_INLINE void count_points_point(const struct count_points_args *a, int x, int y, int z,
+                                       double *terms) {
+    const struct point p = point_at(x, y, z);
+    const int label = fv_region(&a->fv, p);
+    terms[COUNT_VOIDS] = label == VOID_LABEL;
+    if (label)
+        return;
+    terms[COUNT_CONDUCTING] = 1;
+    terms[COUNT_ACTIVE] = fv_is_unknown(&a->fv, p);
+    terms[COUNT_VOLUME] = fv_volume(&a->fv, p);
+}
+
+SUM_OVER_POINTS(count_points, COUNT_TERMS)
+
+/* Above 0 if a conducting point lies beside the region. */
+struct region_contact_args {
+    struct finite_volumes fv;
+    int label;
+};
+
+POISSON_INLINE void region_contact_point(const struct region_contact_args *a, int x, int y, int z,
+                                         double *terms) {
+    const struct finite_volumes *fv = &a->fv;
+    const struct point p = point_at(x, y, z);
+    if (fv_region(fv, p))
+        return;
+    for (int side = 0; side < 2 * fv->layout.dimensions; side++)
+        if (!fv_on_wall(fv, side, p) && fv_region(fv, point_toward(p, side)) == a->label)
+            terms[0] = 1;
+}
+
+MAX_OVER_POINTS(region_contact, 1)
+
+#endif

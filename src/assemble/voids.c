@@ -1,0 +1,68 @@
+#include "assemble/voids.h"
+
+#include "mesh/halo.h"
+#include "operations/voids.h"
+
+bool voids_refuse_all(const struct model *model, struct error *error) {
+    return FAIL_SETTING(error, &model->conductivity.origin,
+                        "the value is 0 at every point%s, so there is nothing to solve for; it "
+                        "must be above 0 somewhere",
+                        model->region_count ? " outside the regions" : "");
+}
+
+static bool label_voids(struct problem *problem, double *least, struct error *error) {
+    if (!problem_open_labels(problem, error))
+        return false;
+    uint16_t *origin = problem->labels + layout_lead(&problem->fv.layout);
+    const struct mark_voids_args args = {problem->fv.layout, problem->fv.conductivity, origin};
+    run_mark_voids(problem->backend, problem->mine, &args, problem->results);
+    halo_fill_elements(problem->partition, origin, sizeof *origin, problem->partition->depth);
+    const bool ok = problem_max(problem, 1, error);
+    *least = -problem->fetched[0];
+    return ok;
+}
+
+static bool find_detached_regions(struct problem *problem, struct error *error) {
+    for (int region = 0; region < problem->region_count; region++)
+        run_region_contact(problem->backend, problem->regions[region].reach.box,
+                           &(struct region_contact_args){problem->fv, region + 1},
+                           problem->results + region);
+    if (problem->region_count && !problem_max(problem, problem->region_count, error))
+        return false;
+    for (int region = 0; region < problem->region_count; region++)
+        problem->regions[region].detached = problem->fetched[region] <= 0;
+    return true;
+}
+
+static int64_t product(const int counts[3]) {
+    return (int64_t)counts[0] * counts[1] * counts[2];
+}
+
+static bool count_points(struct problem *problem, struct error *error) {
+    const struct mesh *mesh = &problem->mesh;
+    if (!problem->labels) {
+        problem->points = (struct point_counts){.conducting = product(mesh->points),
+                                                .active = product(mesh->unknowns),
+                                                .volume = mesh_cells(mesh)};
+        return true;
+    }
+    run_count_points(problem->backend, problem->mine, &(struct count_points_args){problem->fv},
+                     problem->results);
+    if (!problem_sum(problem, COUNT_TERMS, error))
+        return false;
+    const double *counts = problem->fetched;
+    problem->points = (struct point_counts){.voids = (int64_t)counts[COUNT_VOIDS],
+                                            .conducting = (int64_t)counts[COUNT_CONDUCTING],
+                                            .active = (int64_t)counts[COUNT_ACTIVE],
+                                            .volume = counts[COUNT_VOLUME]};
+    return true;
+}
+
+bool voids_mark(struct problem *problem, struct extremes *conductivity, struct error *error) {
+    if (conductivity->greatest == 0)
+        return voids_refuse_all(problem->model, error);
+    if (conductivity->least == 0 && !(label_voids(problem, &conductivity->least, error) &&
+                                      find_detached_regions(problem, error)))
+        return false;
+    return count_points(problem, error);
+}
