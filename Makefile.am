@@ -35,7 +35,7 @@ EXTRA_DIST = bootstrap build-aux/nvcc-libtool src/libpoisson.map pyproject.toml
 # Contraction is off in both compilers, so that every back end gives the same bits.
 project_cppflags = -include config.h -I$(srcdir)/src -I$(srcdir)/src/include -I$(srcdir)/kernels \
 	-I$(srcdir)/tests
-library_cflags = $(LIBCONFIG_CFLAGS) $(MUPARSER_CFLAGS) $(ZLIB_CFLAGS) $(JANSSON_CFLAGS) \
+library_cflags = $(LIBCONFIG_CFLAGS) $(ZLIB_CFLAGS) $(JANSSON_CFLAGS) \
 	$(HDF5_CFLAGS) $(PNG_CFLAGS) $(CAIRO_CFLAGS) $(MPI_CFLAGS) $(CMOCKA_CFLAGS) $(CUDA_CFLAGS)
 AM_CPPFLAGS = $(project_cppflags) $(patsubst -I%,-isystem %,$(library_cflags))
 AM_CFLAGS = -std=c11 -ffp-contract=off -fno-math-errno -fno-semantic-interposition \
@@ -50,7 +50,7 @@ endif
 # The objects are compiled once, for libpoisson and for the tests' copy that hides no symbol.
 noinst_LTLIBRARIES = libinternal.la
 libinternal_la_SOURCES = $(library_sources)
-libinternal_la_LIBADD = $(LIBCONFIG_LIBS) $(MUPARSER_LIBS) $(ZLIB_LIBS) $(JANSSON_LIBS) \
+libinternal_la_LIBADD = $(LIBCONFIG_LIBS) $(ZLIB_LIBS) $(JANSSON_LIBS) \
 	$(HDF5_LIBS) $(PNG_LIBS) $(CAIRO_LIBS) $(MPI_LIBS) $(CUDA_LIBS)
 libinternal_la_LIBADD += $(operations:.h=.cpu.lo) $(wavefront_loops)
 if HAVE_CUDA

@@ -30,7 +30,6 @@ m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([install pkg-config, then run autorec
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 POISSON_REQUIRE([LIBCONFIG], [libconfig], [libconfig-dev])
-POISSON_REQUIRE([MUPARSER], [muparser], [libmuparser-dev])
 POISSON_REQUIRE([ZLIB], [zlib], [zlib1g-dev])
 POISSON_REQUIRE([JANSSON], [jansson], [libjansson-dev])
 POISSON_OPTIONAL([hdf5], [HDF5], [hdf5-serial hdf5], [.h5 files and checkpoints])

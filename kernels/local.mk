@@ -2,6 +2,7 @@ library_sources += kernels/array.c
 library_sources += kernels/backend.c
 library_sources += kernels/cpu/backend.c
 library_sources += kernels/cpu/blocks.c
+library_sources += kernels/cpu/formula.c
 library_sources += kernels/cpu/fused.c
 library_sources += kernels/cpu/inverse.c
 library_sources += kernels/cpu/machine.c
@@ -30,6 +31,7 @@ library_sources += kernels/plan.c
 library_sources += kernels/strategies.c
 
 cuda_sources += kernels/cuda/backend.cu
+cuda_sources += kernels/cuda/formula.cu
 cuda_sources += kernels/cuda/fused.cu
 cuda_sources += kernels/cuda/fused/pipeline.cu
 cuda_sources += kernels/cuda/fused/planes.cu
@@ -58,3 +60,6 @@ operations += kernels/operations/transfer.h
 operations += kernels/operations/uniform_norms.h
 operations += kernels/operations/vectors.h
 operations += kernels/operations/voids.h
+
+# Without it, GCC does not vectorise a choice between two computed values. It changes no result.
+%/cpu/formula.lo: AM_CFLAGS += -fno-trapping-math

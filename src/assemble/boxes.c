@@ -61,43 +61,33 @@ struct view view_of_level(struct array array, const poisson_layout *layout) {
     return view_strided(array, layout_box(layout), layout->stride);
 }
 
-bool host_for_each_row(int threads, poisson_box box, row_work *work, const void *context) {
-    const int64_t plane = box.hi[1] - box.lo[1];
-    const int64_t rows = box_points(box) ? plane * (box.hi[2] - box.lo[2]) : 0;
-    bool ok = true;
-    (void)threads; /* Unused without OpenMP. */
-#pragma omp parallel num_threads(threads) reduction(&& : ok)
-    {
-        fenv_t callers_mode;
-        fegetenv(&callers_mode);
-        fesetenv(FE_DFL_ENV);
-#pragma omp for schedule(static) nowait
-        for (int64_t row = 0; row < rows; row++)
-            ok = ok &&
-                 work(context, box, box.lo[1] + (int)(row % plane), box.lo[2] + (int)(row / plane));
-        fesetenv(&callers_mode);
-    }
-    return ok;
-}
-
 static char *address_in(const struct view *view, int x, int y, int z) {
     const int64_t bytes = (int64_t)precision_bytes(view->values.precision);
     return (char *)view->values.origin + view_offset(view, x, y, z) * bytes;
 }
 
-static bool copy_row(const void *context, poisson_box box, int y, int z) {
-    const struct view *ends = context;
-    const struct view from = ends[0], to = ends[1];
+static void copy_row(struct view from, struct view to, poisson_box box, int y, int z) {
     if (from.stride[0] == 1 && to.stride[0] == 1 && from.values.precision == to.values.precision)
         memcpy(address_in(&to, box.lo[0], y, z), address_in(&from, box.lo[0], y, z),
                (size_t)(box.hi[0] - box.lo[0]) * precision_bytes(to.values.precision));
     else
         for (int x = box.lo[0]; x < box.hi[0]; x++)
             view_set(&to, x, y, z, view_get(&from, x, y, z));
-    return true;
 }
 
 void host_copy(int threads, poisson_box box, const struct view *from, const struct view *to) {
-    const struct view ends[2] = {*from, *to};
-    host_for_each_row(team_size(threads, box_points(box)), box, copy_row, ends);
+    const int64_t plane = box.hi[1] - box.lo[1];
+    const int64_t rows = box_points(box) ? plane * (box.hi[2] - box.lo[2]) : 0;
+    (void)threads; /* Unused without OpenMP. */
+#pragma omp parallel num_threads(team_size(threads, box_points(box)))
+    {
+        fenv_t callers_mode;
+        fegetenv(&callers_mode);
+        fesetenv(FE_DFL_ENV);
+#pragma omp for schedule(static) nowait
+        for (int64_t row = 0; row < rows; row++)
+            copy_row(*from, *to, box, box.lo[1] + (int)(row % plane),
+                     box.lo[2] + (int)(row / plane));
+        fesetenv(&callers_mode);
+    }
 }

@@ -22,13 +22,8 @@ static inline struct view view_constant(double value) {
     return (struct view){.constant = value};
 }
 
-typedef bool row_work(const void *context, poisson_box box, int y, int z);
-
-/* Shares a box's rows between threads, and says whether all went well. They round to nearest and
- * keep denormals, whatever mode the calling program left them in. */
-bool host_for_each_row(int threads, poisson_box box, row_work *work, const void *context);
-
-/* Copies between views of host memory. */
+/* Copies between views of host memory. Its threads round to nearest and keep denormals, whatever
+ * mode the calling program left them in. */
 void host_copy(int threads, poisson_box box, const struct view *from, const struct view *to);
 
 #endif

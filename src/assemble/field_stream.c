@@ -3,12 +3,6 @@
 #include <stdlib.h>
 
 #include "assemble/shapes.h"
-#include "cpu/team.h"
-
-enum { SPACE = FORMULA_X | FORMULA_Y | FORMULA_Z };
-
-/* Formulas are so slow that fewer points are worth a team than elsewhere. */
-enum { FORMULA_COST = 16 };
 
 /* A field that is open for reading. One of `view`, `rows` and `formula` has its values. */
 struct open_field {
@@ -17,7 +11,7 @@ struct open_field {
     bool in_place;
     struct view view;
     struct row_source rows;
-    const struct formula *formula;
+    struct sample_formula_args formula;
     unsigned axes;               /* Those along which values differ, as FORMULA_X and so on. */
     struct field_reader *reader; /* Or NULL. */
     double *plane;               /* A side's own file; or NULL. */
@@ -42,7 +36,7 @@ struct view point_numbering(const struct problem *problem) {
 
 static unsigned formula_axes(const struct sampling *sampling) {
     const unsigned across = sampling->side == NO_SIDE ? 0 : 1U << sampling->side / 2;
-    return formula_uses(sampling->field->formula) & SPACE & ~across;
+    return formula_uses(sampling->field->formula) & FORMULA_SPACE & ~across;
 }
 
 bool sampling_is_uniform(const struct problem *problem, const struct sampling *sampling,
@@ -53,12 +47,27 @@ bool sampling_is_uniform(const struct problem *problem, const struct sampling *s
     *value = field->number;
     if (field->kind != FIELD_FORMULA || formula_axes(sampling))
         return field->kind == FIELD_NUMBER;
-    double at[3];
+    double at[FORMULA_VARIABLES] = {0, 0, 0, sampling->time};
     for (int axis = 0; axis < 3; axis++)
         at[axis] = sampling_coordinate(problem, sampling->side, axis, 0);
-    if (!formula_row(field->formula, at, 1, at[1], at[2], sampling->time, value))
-        *value = NAN;
+    *value = formula_value(field->formula, at);
     return true;
+}
+
+static struct view positions_along(const struct problem *problem, int side, int axis) {
+    if (side != NO_SIDE && side / 2 == axis)
+        return view_constant(sampling_coordinate(problem, side, axis, 0));
+    const int64_t stride[3] = {axis == 0, axis == 1, axis == 2};
+    return view_strided((struct array){problem->positions[axis], POISSON_FLOAT64}, problem->mine,
+                        stride);
+}
+
+bool sampling_formula_args(const struct problem *problem, const struct sampling *sampling,
+                           struct sample_formula_args *args, struct error *error) {
+    *args = (struct sample_formula_args){.time = sampling->time};
+    for (int axis = 0; axis < 3; axis++)
+        args->position[axis] = positions_along(problem, sampling->side, axis);
+    return program_store_get(problem->programs, sampling->field, &args->program, error);
 }
 
 static bool read_file_rows(void *context, int64_t first_row, int64_t rows, double *values,
@@ -110,8 +119,8 @@ static bool open_values(struct open_field *opened, struct error *error) {
         opened->view = view_constant(value);
         opened->in_place = true;
     } else if (field->kind == FIELD_FORMULA) {
-        opened->formula = field->formula;
         opened->axes = formula_axes(sampling);
+        return sampling_formula_args(opened->problem, sampling, &opened->formula, error);
     } else if (field->kind == FIELD_FILE) {
         return open_file(opened, error);
     } else {
@@ -119,25 +128,6 @@ static bool open_values(struct open_field *opened, struct error *error) {
                              &opened->in_place, error);
     }
     return true;
-}
-
-static bool evaluate_row(const void *context, poisson_box box, int y, int z) {
-    const struct open_field *opened = context;
-    const struct problem *problem = opened->problem;
-    const int side = opened->sampling->side;
-    const int64_t width = box.hi[0] - box.lo[0];
-    const int64_t row = (int64_t)(z - box.lo[2]) * (box.hi[1] - box.lo[1]) + (y - box.lo[1]);
-    const double only_x = sampling_coordinate(problem, side, 0, box.lo[0]);
-    const double *x = width > 1 ? problem->x + box.lo[0] + problem->zero_at[0] : &only_x;
-    return formula_row(opened->formula, x, (size_t)width, sampling_coordinate(problem, side, 1, y),
-                       sampling_coordinate(problem, side, 2, z), opened->sampling->time,
-                       problem->staging + row * width);
-}
-
-static bool evaluate(const struct open_field *opened, poisson_box box, struct error *error) {
-    const int threads = team_size(opened->problem->threads, FORMULA_COST * box_points(box));
-    return host_for_each_row(threads, box, evaluate_row, opened) ||
-           FAIL_MACHINE(error, "out of memory while evaluating the formula");
 }
 
 static bool read_rows(const struct open_field *opened, poisson_box box, struct error *error) {
@@ -159,8 +149,14 @@ static bool read_rows(const struct open_field *opened, poisson_box box, struct e
 /* Leaves the values of a box packed in `staged`. */
 static bool stage(const struct open_field *opened, poisson_box box, struct error *error) {
     const struct problem *problem = opened->problem;
-    if (opened->formula || opened->rows.read) {
-        if (!(opened->formula ? evaluate : read_rows)(opened, box, error))
+    if (opened->formula.program.code) {
+        struct sample_formula_args args = opened->formula;
+        args.to = view_packed(problem->staged, box);
+        run_sample_formula(problem->backend, box, &args);
+        return true;
+    }
+    if (opened->rows.read) {
+        if (!read_rows(opened, box, error))
             return false;
     } else {
         const struct view staging = view_packed(problem->staging, box);
@@ -221,7 +217,7 @@ bool field_stream(const struct problem *problem, const struct sampling *sampling
         totals[i] = reduction_identity(i >= consumer->sums);
     if (!box_points(sampling->box))
         return true;
-    struct open_field opened = {.problem = problem, .sampling = sampling, .axes = SPACE};
+    struct open_field opened = {.problem = problem, .sampling = sampling, .axes = FORMULA_SPACE};
     bool ok = open_values(&opened, error);
     if (ok && opened.in_place)
         ok = consume(problem, &(struct sample_chunk){sampling->box, opened.view, true}, consumer,

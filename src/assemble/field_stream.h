@@ -4,6 +4,7 @@
 #define ASSEMBLE_FIELD_STREAM_H
 
 #include "assemble/problem.h"
+#include "interpreter/sample.h"
 #include "io/rows.h"
 
 struct sampling {
@@ -20,10 +21,15 @@ static inline struct sampling sampling_of(const struct problem *problem, const s
     return (struct sampling){field, problem->mine, NO_SIDE, time, NULL};
 }
 
-/* Whether the field is the same at all points, as a formula in t alone is. A value that could not
- * be had is NaN. */
+/* Whether the field is the same at all points, as a formula in t alone is. */
 bool sampling_is_uniform(const struct problem *problem, const struct sampling *sampling,
                          double *value);
+
+/* For a sampling of a formula: all of `args` but `to`. It may wait, the first time. The caller may
+ * then set `to`, change `time`, and enqueue `run_sample_formula` over any of this process's points,
+ * for as long as the field stays the same. The program and the positions also serve operations. */
+bool sampling_formula_args(const struct problem *problem, const struct sampling *sampling,
+                           struct sample_formula_args *args, struct error *error);
 
 struct sample_chunk {
     poisson_box box;

@@ -76,6 +76,9 @@ static size_t deal(struct problem *problem) {
     problem->staged = carve(problem->pool, &used, with_chunk ? problem->staging_capacity : 0);
     problem->results = carve(problem->pool, &used, result_count(problem));
     problem->region_numbers = carve(problem->pool, &used, problem->region_count);
+    for (int axis = 0; axis < 3; axis++)
+        problem->positions[axis] =
+            carve(problem->pool, &used, problem->mine.hi[axis] - problem->mine.lo[axis]);
     for (int side = 0; side < SIDE_COUNT; side++) {
         struct wall_data *wall = &problem->walls[side];
         const bool robin = problem->fv.wall[side].kind == WALL_ROBIN;
@@ -92,16 +95,31 @@ size_t problem_place(struct problem *problem) {
     return deal(problem);
 }
 
+static bool load_positions(const struct problem *problem, int axis, struct error *error) {
+    const int first = problem->mine.lo[axis], count = problem->mine.hi[axis] - first;
+    double *positions = allocate((size_t)count, sizeof *positions, error);
+    if (!positions)
+        return false;
+    for (int i = 0; i < count; i++)
+        positions[i] = mesh_position(&problem->mesh, axis, first + i + problem->zero_at[axis]);
+    problem->backend->type->copy(problem->backend, problem->positions[axis], positions,
+                                 (size_t)count * sizeof *positions);
+    const bool ok = backend_wait(problem->backend, error);
+    free(positions);
+    return ok;
+}
+
 bool problem_open(struct problem *problem, struct error *error) {
     struct backend *backend = problem->backend;
-    problem->x = allocate((size_t)problem->mesh.points[0], sizeof *problem->x, error);
+    problem->programs = program_store_create(backend, error);
     problem->regions = allocate((size_t)problem->region_count, sizeof *problem->regions, error);
     problem->pool = backend_allocate(backend, deal(problem), error);
-    if (!problem->x || !problem->regions || !problem->pool)
+    if (!problem->programs || !problem->regions || !problem->pool)
         return false;
     deal(problem);
-    for (int point = 0; point < problem->mesh.points[0]; point++)
-        problem->x[point] = mesh_position(&problem->mesh, 0, point);
+    for (int axis = 0; axis < 3; axis++)
+        if (!load_positions(problem, axis, error))
+            return false;
 
     const size_t bytes =
         (size_t)(problem->staging_capacity + result_count(problem)) * sizeof(double);
@@ -160,7 +178,7 @@ void problem_close(struct problem *problem) {
     if (problem->staging)
         backend->type->release_pinned(backend, problem->staging);
     free(problem->regions);
-    free(problem->x);
+    program_store_destroy(problem->programs);
     *problem = (struct problem){0};
 }
 

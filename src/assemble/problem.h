@@ -8,6 +8,7 @@
 #define ASSEMBLE_PROBLEM_H
 
 #include "assemble/boxes.h"
+#include "assemble/programs.h"
 #include "mesh/system.h"
 #include "model/model.h"
 #include "operations/diagnostics.h"
@@ -87,7 +88,7 @@ struct problem {
     int threads;      /* For loops on the host. */
     int zero_at[3];   /* The point, numbered as in files, that has index 0. */
     poisson_box mine; /* This process's points. */
-    double *x;        /* The coordinate of each point along x. */
+    struct program_store *programs;
 
     struct finite_volumes fv;
     struct wall_data walls[SIDE_COUNT];
@@ -95,9 +96,10 @@ struct problem {
     int region_count;
 
     /* In the back end's memory. */
-    double *pool; /* Holds the next three, and the walls' data and rims. */
+    double *pool; /* Holds the next four, and the walls' data and rims. */
     double *results, *region_numbers;
-    double *staged; /* A chunk of a field. On the CPU it is `staging` itself. */
+    double *positions[3]; /* The coordinates of this process's points, along each axis. */
+    double *staged;       /* A chunk of a field. On the CPU it is `staging` itself. */
     struct array conductivity, reaction, capacity, region_values;
     uint16_t *labels;
     struct parts parts;

@@ -1,4 +1,5 @@
-/* The vocabulary of formulas. */
+#include "formula/tokens.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
@@ -6,148 +7,58 @@
 #include "base/c_locale.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "formula/formula.h"
-#include "formula/syntax.h"
 
-static double sign(double x) {
-    return x > 0 ? 1 : x < 0 ? -1 : x;
-}
+/* clang-format off */
+#define UNARY(name, ...) {name, TOKEN_FUNCTION, __VA_ARGS__, .arguments = 1}
+#define BINARY(name, ...) {name, TOKEN_FUNCTION, __VA_ARGS__, .arguments = 2}
+#define CHAIN(name, ...) {name, TOKEN_FUNCTION, __VA_ARGS__, .arguments = ANY_COUNT}
+#define LIBM(name, code) UNARY(#name, code, .libm = (name))
 
-/* With the divisor's sign, so that a pattern repeats across zero. */
-static double modulo(double x, double divisor) {
-    const double rest = fmod(x, divisor);
-    return rest != 0 && (rest < 0) != (divisor < 0) ? rest + divisor : rest;
-}
+const struct lexeme formula_words[] = {
+    {"x", TOKEN_VALUE, .variable = FORMULA_X}, {"y", TOKEN_VALUE, .variable = FORMULA_Y},
+    {"z", TOKEN_VALUE, .variable = FORMULA_Z}, {"t", TOKEN_VALUE, .variable = FORMULA_T},
+    {"pi", TOKEN_VALUE, .number = M_PI}, {"_pi", TOKEN_VALUE, .number = M_PI},
+    {"e", TOKEN_VALUE, .number = M_E}, {"_e", TOKEN_VALUE, .number = M_E},
+    {"and", TOKEN_LOGIC, .opcode = OP_AND}, {"or", TOKEN_LOGIC, .opcode = OP_OR},
+    LIBM(sin, OP_SIN), LIBM(cos, OP_COS), LIBM(tan, OP_TAN),
+    LIBM(asin, OP_ASIN), LIBM(acos, OP_ACOS), LIBM(atan, OP_ATAN),
+    LIBM(sinh, OP_SINH), LIBM(cosh, OP_COSH), LIBM(tanh, OP_TANH),
+    LIBM(asinh, OP_ASINH), LIBM(acosh, OP_ACOSH), LIBM(atanh, OP_ATANH),
+    LIBM(exp, OP_EXP), LIBM(expm1, OP_EXPM1), LIBM(log, OP_LOG), UNARY("ln", OP_LOG, .libm = log),
+    LIBM(log2, OP_LOG2), LIBM(log10, OP_LOG10), LIBM(log1p, OP_LOG1P),
+    LIBM(sqrt, OP_SQRT), LIBM(cbrt, OP_CBRT), LIBM(erf, OP_ERF), LIBM(erfc, OP_ERFC),
+    LIBM(j0, OP_J0), LIBM(j1, OP_J1),
+    UNARY("floor", OP_FLOOR), UNARY("ceil", OP_CEIL), UNARY("round", OP_ROUND),
+    UNARY("rint", OP_RINT), UNARY("trunc", OP_TRUNC), UNARY("abs", OP_ABS), UNARY("sign", OP_SIGN),
+    BINARY("pow", OP_POWER), BINARY("atan2", OP_ATAN2), BINARY("mod", OP_MOD),
+    CHAIN("min", OP_MIN), CHAIN("max", OP_MAX), CHAIN("hypot", OP_HYPOT),
+    CHAIN("sum", OP_ADD), CHAIN("avg", OP_ADD, .averages = true),
+    {0}};
 
-/* Unlike fmin and fmax, these two keep a NaN, so that it is reported. */
-static double minimum(const double *values, int count) {
-    double result = values[0];
-    for (int i = 1; i < count; i++)
-        result = values[i] < result || isnan(values[i]) ? values[i] : result;
-    return result;
-}
-
-static double maximum(const double *values, int count) {
-    double result = values[0];
-    for (int i = 1; i < count; i++)
-        result = values[i] > result || isnan(values[i]) ? values[i] : result;
-    return result;
-}
-
-static double sum(const double *values, int count) {
-    double result = 0;
-    for (int i = 0; i < count; i++)
-        result += values[i];
-    return result;
-}
-
-static double average(const double *values, int count) {
-    return sum(values, count) / count;
-}
-
-static double distance(const double *values, int count) {
-    double result = fabs(values[0]);
-    for (int i = 1; i < count; i++)
-        result = hypot(result, values[i]);
-    return result;
-}
-
-#define FROM_LIBM(function)                                                                        \
-    { #function, .unary = (function) }
-
-const struct function formula_functions[] = {FROM_LIBM(sin),
-                                             FROM_LIBM(cos),
-                                             FROM_LIBM(tan),
-                                             FROM_LIBM(asin),
-                                             FROM_LIBM(acos),
-                                             FROM_LIBM(atan),
-                                             FROM_LIBM(sinh),
-                                             FROM_LIBM(cosh),
-                                             FROM_LIBM(tanh),
-                                             FROM_LIBM(asinh),
-                                             FROM_LIBM(acosh),
-                                             FROM_LIBM(atanh),
-                                             FROM_LIBM(exp),
-                                             FROM_LIBM(expm1),
-                                             FROM_LIBM(log),
-                                             FROM_LIBM(log2),
-                                             FROM_LIBM(log10),
-                                             FROM_LIBM(log1p),
-                                             FROM_LIBM(sqrt),
-                                             FROM_LIBM(cbrt),
-                                             FROM_LIBM(erf),
-                                             FROM_LIBM(erfc),
-                                             FROM_LIBM(floor),
-                                             FROM_LIBM(ceil),
-                                             FROM_LIBM(round),
-                                             FROM_LIBM(rint),
-                                             FROM_LIBM(trunc),
-                                             FROM_LIBM(j0),
-                                             FROM_LIBM(j1),
-                                             {"ln", .unary = log},
-                                             {"abs", .unary = fabs},
-                                             {"sign", .unary = sign},
-                                             {"pow", .binary = pow},
-                                             {"atan2", .binary = atan2},
-                                             {"mod", .binary = modulo},
-                                             {"min", .variadic = minimum},
-                                             {"max", .variadic = maximum},
-                                             {"sum", .variadic = sum},
-                                             {"avg", .variadic = average},
-                                             {"hypot", .variadic = distance},
-                                             {0}};
-
-struct spelling {
-    const char *typed, *meant;
-    enum token_kind kind;
-    unsigned uses;
-};
-
-static const struct spelling words[] = {{"x", "x", TOKEN_NAME, FORMULA_X},
-                                        {"y", "y", TOKEN_NAME, FORMULA_Y},
-                                        {"z", "z", TOKEN_NAME, FORMULA_Z},
-                                        {"t", "t", TOKEN_NAME, FORMULA_T},
-                                        {"pi", "pi", TOKEN_NAME, 0},
-                                        {"_pi", "pi", TOKEN_NAME, 0},
-                                        {"e", "e", TOKEN_NAME, 0},
-                                        {"_e", "e", TOKEN_NAME, 0},
-                                        {"and", FORMULA_AND, TOKEN_LOGIC, 0},
-                                        {"or", FORMULA_OR, TOKEN_LOGIC, 0},
-                                        {0}};
+#define OPERATOR(text, kind, code) {text, kind, .opcode = (code)}
+#define SWAPPED(text, code) {text, TOKEN_COMPARISON, code, .swaps = true}
+#define MARK(text, of_kind) {text, .kind = (of_kind)}
 
 /* Where one starts with another, the longer comes first. */
-static const struct spelling symbols[] = {{"(", "(", TOKEN_OPEN, 0},
-                                          {")", ")", TOKEN_CLOSE, 0},
-                                          {",", ",", TOKEN_COMMA, 0},
-                                          {"+", "+", TOKEN_SIGN, 0},
-                                          {"-", "-", TOKEN_SIGN, 0},
-                                          {"\u2212", "-", TOKEN_SIGN, 0},
-                                          {"\u2013", "-", TOKEN_SIGN, 0},
-                                          {"**", "^", TOKEN_POWER, 0},
-                                          {"^", "^", TOKEN_POWER, 0},
-                                          {"\u00b2", "^2", TOKEN_SUPERSCRIPT, 0},
-                                          {"\u00b3", "^3", TOKEN_SUPERSCRIPT, 0},
-                                          {"*", "*", TOKEN_PRODUCT, 0},
-                                          {"\u00d7", "*", TOKEN_PRODUCT, 0},
-                                          {"\u00b7", "*", TOKEN_PRODUCT, 0},
-                                          {"\u22c5", "*", TOKEN_PRODUCT, 0},
-                                          {"/", "/", TOKEN_PRODUCT, 0},
-                                          {"\u00f7", "/", TOKEN_PRODUCT, 0},
-                                          {"<=", "<=", TOKEN_COMPARISON, 0},
-                                          {"\u2264", "<=", TOKEN_COMPARISON, 0},
-                                          {">=", ">=", TOKEN_COMPARISON, 0},
-                                          {"\u2265", ">=", TOKEN_COMPARISON, 0},
-                                          {"!=", "!=", TOKEN_COMPARISON, 0},
-                                          {"\u2260", "!=", TOKEN_COMPARISON, 0},
-                                          {"==", "==", TOKEN_COMPARISON, 0},
-                                          {"<", "<", TOKEN_COMPARISON, 0},
-                                          {">", ">", TOKEN_COMPARISON, 0},
-                                          {"&&", FORMULA_AND, TOKEN_LOGIC, 0},
-                                          {"||", FORMULA_OR, TOKEN_LOGIC, 0},
-                                          {"?", "?", TOKEN_IF, 0},
-                                          {":", ":", TOKEN_ELSE, 0},
-                                          {"\u03c0", "pi", TOKEN_NAME, 0},
-                                          {0}};
+static const struct lexeme symbols[] = {
+    MARK("(", TOKEN_OPEN), MARK(")", TOKEN_CLOSE), MARK(",", TOKEN_COMMA),
+    MARK("?", TOKEN_IF), OPERATOR(":", TOKEN_ELSE, OP_CHOOSE),
+    OPERATOR("+", TOKEN_SUM, OP_ADD), OPERATOR("-", TOKEN_SUM, OP_SUBTRACT),
+    OPERATOR("\u2212", TOKEN_SUM, OP_SUBTRACT), OPERATOR("\u2013", TOKEN_SUM, OP_SUBTRACT),
+    OPERATOR("**", TOKEN_POWER, OP_POWER), OPERATOR("^", TOKEN_POWER, OP_POWER),
+    {"\u00b2", TOKEN_SUPERSCRIPT, .number = 2}, {"\u00b3", TOKEN_SUPERSCRIPT, .number = 3},
+    OPERATOR("*", TOKEN_PRODUCT, OP_MULTIPLY), OPERATOR("\u00d7", TOKEN_PRODUCT, OP_MULTIPLY),
+    OPERATOR("\u00b7", TOKEN_PRODUCT, OP_MULTIPLY), OPERATOR("\u22c5", TOKEN_PRODUCT, OP_MULTIPLY),
+    OPERATOR("/", TOKEN_PRODUCT, OP_DIVIDE), OPERATOR("\u00f7", TOKEN_PRODUCT, OP_DIVIDE),
+    OPERATOR("<=", TOKEN_COMPARISON, OP_AT_MOST), OPERATOR("\u2264", TOKEN_COMPARISON, OP_AT_MOST),
+    SWAPPED(">=", OP_AT_MOST), SWAPPED("\u2265", OP_AT_MOST),
+    OPERATOR("!=", TOKEN_COMPARISON, OP_UNEQUAL), OPERATOR("\u2260", TOKEN_COMPARISON, OP_UNEQUAL),
+    OPERATOR("==", TOKEN_COMPARISON, OP_EQUAL),
+    OPERATOR("<", TOKEN_COMPARISON, OP_LESS), SWAPPED(">", OP_LESS),
+    OPERATOR("&&", TOKEN_LOGIC, OP_AND), OPERATOR("||", TOKEN_LOGIC, OP_OR),
+    {"\u03c0", TOKEN_VALUE, .number = M_PI},
+    {0}};
+/* clang-format on */
 
 bool formula_fault(struct error *error, const char *text, const char *at, const char *format, ...) {
     va_list arguments;
@@ -164,16 +75,13 @@ bool formula_fault(struct error *error, const char *text, const char *at, const 
     return false;
 }
 
-static bool take(struct token *token, const struct spelling *spelling) {
-    token->kind = spelling->kind;
-    token->spelling = spelling->meant;
-    token->uses = spelling->uses;
-    return true;
+static bool is_not_finite(const struct token *token) {
+    return same_word(token->at, token->length, "nan") || same_word(token->at, token->length, "inf");
 }
 
 static bool refuse_name(const char *text, const struct token *token, struct error *error) {
     const struct phrase name = excerpt(token->at, token->length);
-    if (same_word(token->at, token->length, "nan") || same_word(token->at, token->length, "inf"))
+    if (is_not_finite(token))
         return formula_fault(error, text, token->at, "`%s` is not finite; give a finite value",
                              name.text);
     if (*skip_spaces(token->at + token->length) != '(')
@@ -182,8 +90,9 @@ static bool refuse_name(const char *text, const struct token *token, struct erro
                              "pi and e",
                              name.text);
     struct guess guess = {.typed = token->at, .length = token->length};
-    for (const struct function *function = formula_functions; function->name; function++)
-        guess_offer(&guess, function->name);
+    for (const struct lexeme *word = formula_words; word->text; word++)
+        if (word->kind == TOKEN_FUNCTION)
+            guess_offer(&guess, word->text);
     if (guess.best)
         return formula_fault(error, text, token->at, "`%s` is no function; did you mean `%s`?",
                              name.text, guess.best);
@@ -198,14 +107,9 @@ static bool read_name(const char *text, struct token *token, struct error *error
     /* These more likely mean a temperature and a field strength than the time and 2.718. */
     if (token->length == 1 && (*token->at == 'T' || *token->at == 'E'))
         return refuse_name(text, token, error);
-    for (const struct spelling *word = words; word->typed; word++)
-        if (same_word(token->at, token->length, word->typed))
-            return take(token, word);
-    for (const struct function *function = formula_functions; function->name; function++)
-        if (same_word(token->at, token->length, function->name)) {
-            token->kind = TOKEN_FUNCTION;
-            token->spelling = function->name;
-            token->function = function;
+    for (const struct lexeme *word = formula_words; word->text; word++)
+        if (same_word(token->at, token->length, word->text)) {
+            token->is = *word;
             return true;
         }
     return refuse_name(text, token, error);
@@ -233,21 +137,23 @@ static const char *remedy_for(char symbol) {
 bool formula_next_token(const char *text, const char *at, struct token *token,
                         struct error *error) {
     at = skip_spaces(at);
-    *token = (struct token){.kind = TOKEN_END, .at = at, .length = number_length(at)};
+    *token = (struct token){.is.kind = TOKEN_END, .at = at, .length = number_length(at)};
     if (!*at)
         return true;
     if (token->length) {
-        token->kind = TOKEN_NUMBER;
-        return !isnan(number_value(at, token->length)) ||
+        token->is = (struct lexeme){.kind = TOKEN_VALUE, .number = number_value(at, token->length)};
+        return !isnan(token->is.number) ||
                formula_fault(error, text, at, "%s does not fit a double; rescale the problem",
                              excerpt(at, token->length).text);
     }
     if (is_word_character(*at))
         return read_name(text, token, error);
-    for (const struct spelling *symbol = symbols; symbol->typed; symbol++) {
-        token->length = prefix_length(at, symbol->typed);
-        if (token->length)
-            return take(token, symbol);
+    for (const struct lexeme *symbol = symbols; symbol->text; symbol++) {
+        token->length = prefix_length(at, symbol->text);
+        if (token->length) {
+            token->is = *symbol;
+            return true;
+        }
     }
     return formula_fault(error, text, at, "`%s` has no meaning here; %s", excerpt(at, 1).text,
                          remedy_for(*at));

@@ -125,10 +125,10 @@ static bool evaluate(const char *text, double *number, struct formula **formula,
     *formula = formula_compile(text, error);
     if (!*formula || formula_uses(*formula))
         return *formula != NULL;
-    const bool evaluated = formula_row(*formula, &(double){0}, 1, 0, 0, 0, number);
+    *number = formula_value(*formula, (double[FORMULA_VARIABLES]){0});
     formula_free(*formula);
     *formula = NULL;
-    return evaluated || FAIL_MACHINE(error, "out of memory; free some");
+    return true;
 }
 
 /* 10.000 is ten to some people, and ten thousand to others. */

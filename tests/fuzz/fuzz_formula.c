@@ -1,10 +1,12 @@
-/* Whatever the front end passes, muparser must compile; whatever it refuses is bad input. */
+/* What is refused is bad input. What compiles has a value within its bounds, and can be separated.
+ */
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/text.h"
 #include "formula/formula.h"
 #include "fuzz/fuzz.h"
+#include "interpreter/intervals.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct error error;
@@ -16,12 +18,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         REQUIRE(error.code == POISSON_ERROR_INPUT && is_utf8(error.message));
         return 0;
     }
-    const double x[] = {-1.5, 0, 2};
-    double row[3];
-    double alone = 0;
-    REQUIRE(formula_row(formula, x, 3, 0.25, -3, 7, row));
-    REQUIRE(formula_row(formula, &x[2], 1, 0.25, -3, 7, &alone));
-    REQUIRE(alone == row[2] || (isnan(alone) && isnan(row[2])));
+    const double low[] = {-1.5, 0, 2, 7}, high[] = {0.25, 1e-3, 2, 9};
+    const struct enclosure bounds = program_enclosure(formula_program(formula), low, high);
+    for (int corner = 0; corner < 1 << FORMULA_VARIABLES; corner++) {
+        double at[FORMULA_VARIABLES];
+        for (int i = 0; i < FORMULA_VARIABLES; i++)
+            at[i] = corner >> i & 1 ? high[i] : (low[i] + high[i]) / 2;
+        const double value = formula_value(formula, at);
+        REQUIRE(isnan(value) ? bounds.undefined : value >= bounds.low && value <= bounds.high);
+    }
+    struct formula_parts parts;
+    REQUIRE(formula_separate(formula, &parts, &error));
+    formula_parts_free(&parts);
     formula_free(formula);
     return 0;
 }

@@ -74,9 +74,9 @@ def test_needs_no_root_when_nothing_is_missing(machine):
 
 @pytest.mark.parametrize("user", [0, 1000])
 def test_installs_and_names_only_what_is_missing(machine, user):
-    machine.lacks("muparser", "cairo", "cmocka")
-    assert "installing libmuparser-dev libcairo2-dev\n" in machine.bootstrap(user=user).stderr
-    assert "--no-install-recommends libmuparser-dev libcairo2-dev\n" in machine.log
+    machine.lacks("jansson", "cairo", "cmocka")
+    assert "installing libjansson-dev libcairo2-dev\n" in machine.bootstrap(user=user).stderr
+    assert "--no-install-recommends libjansson-dev libcairo2-dev\n" in machine.log
     assert ("sudo" in machine.log) == (user != 0)
 
 

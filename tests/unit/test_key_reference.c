@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/limits.h"
-#include "formula/syntax.h"
+#include "formula/tokens.h"
 #include "settings/convert.h"
 #include "settings/source.h"
 #include "unit/settings_support.h"
@@ -50,9 +50,11 @@ static void the_page_is_current(void **state) {
     char *page = read_page();
     assert_true(page && strstr(page, marker));
     assert_string_equal(strstr(page, marker), reference);
-    for (const struct function *function = formula_functions; function->name; function++) {
+    for (const struct lexeme *word = formula_words; word->text; word++) {
+        if (word->kind != TOKEN_FUNCTION)
+            continue;
         char listed[32];
-        snprintf(listed, sizeof listed, "`%s`", function->name);
+        snprintf(listed, sizeof listed, "`%s`", word->text);
         assert_contains(page, listed);
     }
     free(page);

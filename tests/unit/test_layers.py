@@ -16,7 +16,7 @@ MAY_INCLUDE = {
     "base": set(),
     "kernels": {"base"},
     "parallel": {"base"},
-    "formula": {"base"},
+    "formula": {"base", "kernels"},
     "io": {"base"},
     "mesh": BELOW_MESH,
     "model": BELOW_MODEL,
@@ -41,7 +41,7 @@ TEMPLATES = {
 
 # Faults that are yet to be mended. An entry that is no longer needed fails its test.
 KNOWN_UPWARD_INCLUDES = set()
-KNOWN_FOLDERS_WITH_CIRCLES = {"formula"}
+KNOWN_FOLDERS_WITH_CIRCLES = set()
 KNOWN_REPEATED_TAGS = set()
 
 COMMENT_OR_LITERAL = re.compile(

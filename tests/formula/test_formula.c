@@ -1,22 +1,13 @@
-/* Formulas: what they mean, what is refused, and evaluation from many threads. */
+/* Formulas: what they mean, what is refused, and what is compiled. */
 #include <math.h>
 #include <stdio.h>
 
 #include "base/limits.h"
-#include "unit/settings_support.h"
-
-static struct formula *compile(const char *text) {
-    struct error error;
-    struct formula *formula = formula_compile(text, &error);
-    if (!formula)
-        fail_msg("%s", error.message);
-    return formula;
-}
+#include "formula/formulas.h"
 
 static double evaluate(const char *text, double x, double y) {
     struct formula *formula = compile(text);
-    double value = 0;
-    assert_true(formula_row(formula, &x, 1, y, 5, 7, &value));
+    const double value = formula_value(formula, (double[]){x, y, 5, 7});
     formula_free(formula);
     return value;
 }
@@ -42,6 +33,12 @@ static void spellings_have_their_mathematical_values(void **state) {
                  {"-max(x, y)^2", -9},
                  {"2^-x", 0.125},
                  {"2^-x*8", 1},
+                 {"2^x\u00b2", 512},
+                 {"12/-x*y", 8},
+                 {"x - y - 1", 4},
+                 {"avg(x, y, z) + sum(x) + hypot(y)", 7},
+                 {"x ? y > 0 ? 1 : 2 : 3", 2},
+                 {"sqrt(y) ? 1 : 2", 1},
                  {"x\u00b2 + y\u00b3", 1},
                  {"pow(x, 2)", 9},
                  {"floor(-x/2)", -2},
@@ -70,7 +67,7 @@ static void spellings_have_their_mathematical_values(void **state) {
                  {"x > 5 ? log(y) : 1", 1},
                  {"sin(x)", 0.1411200080598672},
                  {"abs(y)*abs(x)*abs(t)", 42}};
-    for (size_t i = 0; i < COUNT(cases); i++)
+    for (int i = 0; i < LENGTH(cases); i++)
         if (!(fabs(evaluate(cases[i].text, 3, -2) - cases[i].value) <=
               0x1p-52 * fabs(cases[i].value)))
             fail_msg("%s is %.17g", cases[i].text, evaluate(cases[i].text, 3, -2));
@@ -116,7 +113,7 @@ static void slips_are_refused_with_their_cause(void **state) {
                                            {"x % 2", "mod(a, b)"},
                                            {"x\u00b2\u00b3", "ambiguous"},
                                            {"x # y", "no meaning"}};
-    for (size_t i = 0; i < COUNT(cases); i++)
+    for (int i = 0; i < LENGTH(cases); i++)
         assert_refused(cases[i][0], cases[i][1]);
 }
 
@@ -130,7 +127,7 @@ static void length_and_depth_are_limited(void **state) {
     assert_near(evaluate(text, 2, 0), LIMIT_FORMULA_BYTES, 0);
     text[LIMIT_FORMULA_BYTES] = ' ';
     assert_refused(text, "the limit is 10000");
-    memset(text, 'q', 2100); /* This overflows muparser's own message. */
+    memset(text, 'q', 2100);
     text[2100] = '\0';
     assert_refused(text, "is unknown");
     memset(text, '(', 2100);
@@ -227,34 +224,65 @@ static void random_formulas_equal_their_direct_values(void **state) {
     }
 }
 
-static void threads_share_a_formula_over_changing_rows(void **state) {
+/* Each second factor is read twice, far apart. */
+static void more_terms_and_shared_parts_than_registers_still_add_up(void **state) {
     (void)state;
-    enum { WIDTH = 37 };
-    struct formula *formula = compile("sin(x)*cos(y) + exp(x*y)*sqrt(t)");
-    assert_int_equal(formula_uses(formula), FORMULA_X | FORMULA_Y | FORMULA_T);
-    int wrong = 0;
-#pragma omp parallel for num_threads(4) reduction(+ : wrong)
-    for (int row = 0; row < 400; row++) {
-        const int count = WIDTH - row / 8 % 3;
-        const double y = row / 400.0;
-        double x[WIDTH];
-        double values[WIDTH];
-        for (int i = 0; i < count; i++)
-            x[i] = 0.1 * i + (row % 8 > 3);
-        wrong += !formula_row(formula, x, (size_t)count, y, 0, 4, values);
-        for (int i = 0; i < count; i++)
-            wrong += values[i] != sin(x[i]) * cos(y) + exp(x[i] * y) * 2;
+    for (int count = 1; count <= 40; count++) {
+        char text[4000] = "0";
+        for (int i = 0; i < 2 * count; i++)
+            snprintf(text + strlen(text), sizeof text - strlen(text), "+abs(%d*x)*abs(x*y + %d)", i,
+                     i % count);
+        double sum = 0;
+        for (int i = 0; i < 2 * count; i++)
+            sum += i * abs(i % count - 2);
+        assert_near(evaluate(text, -1, 2), sum, 0);
     }
-    assert_int_equal(wrong, 0);
-    formula_free(formula);
 }
 
-static void more_terms_than_are_cached_still_add_up(void **state) {
+static void long_chains_need_no_deep_stack(void **state) {
     (void)state;
-    char text[2000] = "0";
-    for (int i = 1; i <= 40; i++)
-        snprintf(text + strlen(text), sizeof text - strlen(text), "+abs(%d*x)*abs(y)", i);
-    assert_near(evaluate(text, -1, 2), 40 * 41, 0);
+    static const char *const links[] = {"x^", "--", "y?0:", "x?"};
+    for (int i = 0; i < LENGTH(links); i++) {
+        struct error error;
+        struct draft draft;
+        assert_true(draft_open(&draft, &error));
+        for (int link = 0; link < 2400; link++)
+            fputs(links[i], draft.stream);
+        fputs("x", draft.stream);
+        for (int link = 0; i == 3 && link < 2400; link++)
+            fputs(":y", draft.stream);
+        struct formula *formula = compile_draft(&draft);
+        assert_near(formula_value(formula, (double[FORMULA_VARIABLES]){1}), 1, 0);
+        formula_free(formula);
+    }
+}
+
+static void each_point_computes_only_what_it_must(void **state) {
+    (void)state;
+    static const struct {
+        const char *text;
+        int lifted, at_each_point;
+    } cases[] = {{"exp(-100*((x - 0.5 - t)^2 + (y - 0.5)^2))", 5, 3},
+                 {"sin(2*pi*x)*sin(2*pi*y)", 4, 1},
+                 {"sin(x*y) + cos(x*y)", 0, 4},
+                 {"sqrt(2) > 1 ? x*y : log(y)", 0, 1}};
+    for (int i = 0; i < LENGTH(cases); i++) {
+        struct formula *formula = compile(cases[i].text);
+        const struct formula_program *program = formula_program(formula);
+        assert_int_equal(program->lifted, cases[i].lifted);
+        assert_int_equal(program->length - program->lifted, cases[i].at_each_point);
+        formula_free(formula);
+    }
+}
+
+/* Checkpoints hold such numbers, and compare them to the bit. */
+static void formulas_without_variables_take_the_c_library(void **state) {
+    (void)state;
+    for (int i = 1; i < 300; i++) {
+        char text[64];
+        snprintf(text, sizeof text, "erf(%d/99) + tanh(%d/99)^1.5", i, i);
+        assert_true(evaluate(text, 0, 0) == erf(i / 99.0) + pow(tanh(i / 99.0), 1.5));
+    }
 }
 
 int main(void) {
@@ -263,8 +291,10 @@ int main(void) {
         cmocka_unit_test(slips_are_refused_with_their_cause),
         cmocka_unit_test(length_and_depth_are_limited),
         cmocka_unit_test(random_formulas_equal_their_direct_values),
-        cmocka_unit_test(threads_share_a_formula_over_changing_rows),
-        cmocka_unit_test(more_terms_than_are_cached_still_add_up),
+        cmocka_unit_test(more_terms_and_shared_parts_than_registers_still_add_up),
+        cmocka_unit_test(long_chains_need_no_deep_stack),
+        cmocka_unit_test(each_point_computes_only_what_it_must),
+        cmocka_unit_test(formulas_without_variables_take_the_c_library),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

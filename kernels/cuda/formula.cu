@@ -1,0 +1,137 @@
+/* Interprets a formula. A thread takes one column of a tile, and several rows at once, which share
+ * the decoding. The accumulator lies in hardware registers, and the others in shared memory.
+ *
+ * Compiling by NVRTC instead costs more than it could save. Its release 13.0 takes 7 to 32 ms to
+ * load and 40 ms for each one-line formula (one core of an AMD EPYC), as long as hundreds of time
+ * steps at 2048^2. It is also a library of 109 MB that every machine would need.
+ */
+#include "cuda/launch.cuh"
+#include "interpreter/sample.h"
+#include "interpreter/values.h"
+
+constexpr int ROWS_AT_ONCE = 4, BLOCKS_PER_PROCESSOR = 5;
+
+/* Rows of FORMULA_LANES doubles: one for each register, and more for each temporary. */
+static __host__ __device__ int shared_row(const formula_program &program, int number) {
+    return program.first_temporary + (number - program.first_temporary) * ROWS_AT_ONCE;
+}
+
+struct Interpreter {
+    const formula_program &program;
+    double *registers;
+    int row; /* The first of those in hand. */
+    double accumulator[ROWS_AT_ONCE];
+
+    __device__ __forceinline__ double *temporary(int number) const {
+        return registers + shared_row(program, number) * FORMULA_LANES + threadIdx.x;
+    }
+
+    __device__ __forceinline__ void load(int operand, double (&values)[ROWS_AT_ONCE]) const {
+        if (operand == FORMULA_ACCUMULATOR) {
+#pragma unroll
+            for (int i = 0; i < ROWS_AT_ONCE; i++)
+                values[i] = accumulator[i];
+        } else if (operand >= FORMULA_REGISTERS) {
+            const double constant = __ldg(program.constants + (operand - FORMULA_REGISTERS));
+            for (double &value : values)
+                value = constant;
+        } else if (operand >= program.first_temporary) {
+#pragma unroll
+            for (int i = 0; i < ROWS_AT_ONCE; i++)
+                values[i] = temporary(operand)[i * FORMULA_LANES];
+        } else if (program.by_row >> operand & 1) {
+#pragma unroll
+            for (int i = 0; i < ROWS_AT_ONCE; i++)
+                values[i] = registers[operand * FORMULA_LANES + row + i];
+        } else {
+            const double term = registers[operand * FORMULA_LANES + threadIdx.x];
+            for (double &value : values)
+                value = term;
+        }
+    }
+
+#define OVER_ROWS(value)                                                                           \
+    _Pragma("unroll") for (int i = 0; i < ROWS_AT_ONCE; i++) {                                     \
+        [[maybe_unused]] const double a = first[i], b = second[i], c = third[i];                   \
+        accumulator[i] = value;                                                                    \
+    }
+
+#define CASE_OVER_ROWS(opcode, value)                                                              \
+    case opcode:                                                                                   \
+        OVER_ROWS(value)                                                                           \
+        break;
+
+    __device__ __forceinline__ void execute(const instruction next) {
+        const opcode code = opcode(next.opcode);
+        double first[ROWS_AT_ONCE], second[ROWS_AT_ONCE] = {}, third[ROWS_AT_ONCE] = {};
+        load(next.operands[0], first);
+        if (operand_count(code) > 1)
+            load(next.operands[1], second);
+        if (operand_count(code) > 2)
+            load(next.operands[2], third);
+        switch (code) {
+            BASIC_OPCODES(CASE_OVER_ROWS)
+        default:
+            OVER_ROWS(opcode_value(code, a, b, c, program.tables))
+        }
+        if (next.to != FORMULA_ACCUMULATOR)
+#pragma unroll
+            for (int i = 0; i < ROWS_AT_ONCE; i++)
+                temporary(next.to)[i * FORMULA_LANES] = accumulator[i];
+    }
+};
+
+static __global__ void __launch_bounds__(FORMULA_LANES, BLOCKS_PER_PROCESSOR)
+    sample_tile(const __grid_constant__ formula_tiles tiles,
+                const __grid_constant__ sample_formula_args args) {
+    extern __shared__ int64_t starts[];
+    double *registers = reinterpret_cast<double *>(starts + FORMULA_LANES);
+    await_earlier_kernels();
+    const formula_program &program = args.program;
+    const formula_tile tile = formula_tile_at(&tiles, blockIdx.x);
+    const int lane = threadIdx.x;
+    const bool narrow = tiles.columns == 1;
+    starts[lane] = start_lane(&args, &tiles.box, &tile, lane, registers);
+    program_run(&program, narrow ? program.length : program.lifted, registers + lane,
+                FORMULA_LANES);
+    if (narrow) {
+        if (lane < tile.rows)
+            array_set(args.to.values, starts[lane],
+                      registers[FORMULA_ACCUMULATOR * FORMULA_LANES + lane]);
+        return;
+    }
+    __syncthreads();
+    if (lane >= tile.columns)
+        return;
+    const int64_t column = lane * args.to.stride[0];
+    for (int row = 0; row < tile.rows; row += ROWS_AT_ONCE) {
+        Interpreter interpreter = {program, registers, row, {}};
+        for (int i = program.lifted; i < program.length; i++)
+            interpreter.execute(program.code[i]);
+#pragma unroll
+        for (int i = 0; i < ROWS_AT_ONCE; i++)
+            if (row + i < tile.rows)
+                array_set(args.to.values, starts[row + i] + column, interpreter.accumulator[i]);
+    }
+}
+
+static size_t shared_bytes(int rows) {
+    return FORMULA_LANES * (sizeof(int64_t) + rows * sizeof(double));
+}
+
+FOR_EACH_SIGNATURE(cuda_sample_formula, sample_formula) {
+    constexpr size_t SHARED_WITHOUT_ASKING = 48 << 10;
+    const poisson_device &device = backend->device;
+    const int registers = args->program.registers;
+    /* Narrow tiles also serve a program that has more temporaries than a card has room for. */
+    const size_t wide = shared_bytes(shared_row(args->program, registers));
+    const bool narrow = is_narrow(box) || wide > dynamic_shared_limit(device);
+    const formula_tiles tiles =
+        formula_tiles_of(box, narrow, BLOCKS_PER_PROCESSOR * device.processors, ROWS_AT_ONCE);
+    const Launch shape = {dim3(unsigned(tiles.count)), dim3(FORMULA_LANES),
+                          narrow ? shared_bytes(registers) : wide, backend->stream};
+    if (shape.shared_bytes > SHARED_WITHOUT_ASKING)
+        backend_check(backend, "sample_formula", allow_shared(sample_tile, device));
+    if (tiles.count > 0)
+        backend_check(backend, "sample_formula", launch(sample_tile, shape, tiles, *args));
+}

@@ -1,0 +1,80 @@
+/* Formulas for tests: given ones, and random ones that use every operation. */
+#ifndef TESTS_FORMULA_FORMULAS_H
+#define TESTS_FORMULA_FORMULAS_H
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "elementary/pair.h"
+#include "formula/formula.h"
+#include "formula/tokens.h"
+#include "support/support.h"
+
+#define LENGTH(array) ((int)(sizeof(array) / sizeof *(array)))
+#define RANDOM_ITEM(seed, array) ((array)[random_integer(seed, 0, LENGTH(array) - 1)])
+
+static inline struct formula *compile(const char *text) {
+    struct error error;
+    struct formula *formula = formula_compile(text, &error);
+    if (!formula)
+        fail_msg("%s", error.message);
+    return formula;
+}
+
+/* Processors differ in the bits of a NaN. */
+static inline bool same_bits(double a, double b) {
+    return bits_of_double(a) == bits_of_double(b) || (isnan(a) && isnan(b));
+}
+
+static inline const struct lexeme *random_function(uint64_t *seed) {
+    int count = 0;
+    while (formula_words[count].text)
+        count++;
+    const struct lexeme *word;
+    do
+        word = &formula_words[random_integer(seed, 0, count - 1)];
+    while (word->kind != TOKEN_FUNCTION);
+    return word;
+}
+
+static inline void print_random_formula(FILE *out, uint64_t *seed, int depth) {
+    static const char *const leaves[] = {"x", "y", "z", "t", "x",   "y",     "0",
+                                         "1", "2", "3", "4", "0.5", "1e300", "(-1)"};
+    static const char *const forms[] = {"(#+#)",  "(#-#)",  "(#*#)",  "(#/#)",  "(#+#)",
+                                        "(#*#)",  "(-#)",   "(#^#)",  "(#<#)",  "(#>=#)",
+                                        "(#==#)", "(#!=#)", "(#&&#)", "(#||#)", "(#?#:#)"};
+    const int choice = depth ? random_integer(seed, 0, 9) : 0;
+    if (choice == 0) {
+        fputs(RANDOM_ITEM(seed, leaves), out);
+        return;
+    }
+    const struct lexeme *function = choice < 5 ? random_function(seed) : NULL;
+    const char *form = !function                  ? RANDOM_ITEM(seed, forms)
+                       : function->arguments == 1 ? "(#)"
+                                                  : "(#,#)";
+    fputs(function ? function->text : "", out);
+    for (; *form; form++)
+        if (*form == '#')
+            print_random_formula(out, seed, depth - 1);
+        else
+            fputc(*form, out);
+}
+
+static inline struct formula *compile_draft(struct draft *draft) {
+    struct error error;
+    char *text = draft_close(draft, &error);
+    assert_non_null(text);
+    struct formula *formula = compile(text);
+    free(text);
+    return formula;
+}
+
+static inline struct formula *random_formula(uint64_t *seed, int depth) {
+    struct error error;
+    struct draft draft;
+    assert_true(draft_open(&draft, &error));
+    print_random_formula(draft.stream, seed, depth);
+    return compile_draft(&draft);
+}
+
+#endif
