@@ -55,7 +55,7 @@ struct instruction {
 struct formula_program {
     const struct instruction *code;
     const double *constants;
-    const double *tables; /* See table.h. */
+    const double *tables; /* See table.h. NULL if it reads none. */
     int length, lifted, constant_count;
     int first_temporary, registers; /* It uses no register from the latter on. */
     uint32_t by_row;                /* The set of variables and terms that do not depend on x. */

@@ -59,6 +59,7 @@ MAX_OVER_POINTS(take_samples, TAKEN_TERMS)
 struct mark_region_args {
     poisson_layout layout;
     struct view where;
+    double threshold; /* A point belongs if `where` is larger in size. */
     uint16_t *region;
     int label;
 };
@@ -70,7 +71,7 @@ enum { MARKED_LOWER = 0, MARKED_UPPER = 3, MARKED_ANY = 6, MARKED_BAD, MARKED_TE
 POISSON_INLINE void mark_region_point(const struct mark_region_args *a, int x, int y, int z,
                                       double *terms) {
     const double where = view_get(&a->where, x, y, z);
-    if (where == 0)
+    if (fabs(where) <= a->threshold)
         return;
     const int at[3] = {x, y, z};
     for (int axis = 0; axis < 3; axis++) {

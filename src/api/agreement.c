@@ -52,28 +52,35 @@ static bool differs(const struct comm *comm, uLong checksum) {
     return comm_any(comm, checksum != first);
 }
 
-static bool compare_contents(struct key_walk *walk, const struct field *field) {
-    FILE *file = fopen(field->path, "rbe");
+static bool compare_contents(struct key_walk *walk, const struct origin *origin, const char *path) {
+    FILE *file = fopen(path, "rbe");
     uLong checksum = 0;
     Bytef block[BUFSIZ];
     for (size_t bytes; file && (bytes = fread(block, 1, sizeof block, file)) > 0;)
         checksum = crc32_z(checksum, block, bytes);
     const bool read =
-        (file && !ferror(file)) || FAIL_SETTING(walk->error, &field->origin, "cannot read %s: %s",
-                                                field->path, strerror(errno));
+        (file && !ferror(file)) ||
+        FAIL_SETTING(walk->error, origin, "cannot read %s: %s", path, strerror(errno));
     if (file)
         fclose(file);
     char text[48];
     snprintf(text, sizeof text, "a file with the checksum %08lx", checksum);
-    return compare_text(walk, field->origin.key, read ? text : NULL);
+    return compare_text(walk, origin->key, read ? text : NULL);
 }
 
 /* Paths that lead to different files are fine if those are copies, as on each machine's disk. */
-static bool compare_input(struct key_walk *walk, const char *key, const struct field *field) {
+static bool compare_input(struct key_walk *walk, const struct target *target) {
+    const char *given = *(char *const *)target_value(target), *key = target->origin.key;
+    const struct origin *origin =
+        target_origin(target) ? target_origin(target) : &((struct field *)target->base)->origin;
+    if (!compare_text(walk, key, given ? "a file" : ""))
+        return false;
+    if (!given)
+        return true;
     char real[PATH_MAX];
-    const char *path = realpath(field->path, real) ? real : field->path;
+    const char *path = realpath(given, real) ? real : given;
     if (walk->in_step && differs(walk->comm, crc32_z(0, (Bytef *)path, strlen(path))))
-        return compare_contents(walk, field);
+        return compare_contents(walk, origin, given);
     return compare_text(walk, key, path);
 }
 
@@ -130,7 +137,7 @@ static bool compare_key(struct key_walk *walk, const struct target *target) {
         return field->kind == FIELD_ARRAY ? compare_text(walk, key, "an array")
                                           : compare_value(walk, key);
     case TYPE_INPUT:
-        return compare_input(walk, key, target->base);
+        return compare_input(walk, target);
     case TYPE_OUTPUT:
         return compare_output(walk, key, *(char *const *)value);
     default:

@@ -19,6 +19,7 @@ void checkpoints_forget_file(struct checkpoints *checkpoints) {
     free(checkpoints->resumed);
     checkpoints->resumed = NULL;
     checkpoints->method = NULL;
+    checkpoints->uncut_pictures = false;
 }
 
 void checkpoints_release(struct checkpoints *checkpoints) {
@@ -87,6 +88,7 @@ bool checkpoints_choose_file(struct checkpoints *checkpoints, const char *path,
         free(checkpoints->resumed);
         checkpoints->resumed = copy;
         checkpoints->method = study_identified_method(reader->identity);
+        checkpoints->uncut_pictures = !identity_cuts_pictures(reader->identity);
     } else {
         free(copy);
     }

@@ -26,6 +26,9 @@ static int list_inputs(const struct settings *settings, const char **paths) {
     struct inputs inputs = {paths, 0};
     for (int i = 0; i < settings->inputs.count; i++)
         add_input(&inputs, settings->inputs.items[i]);
+    for (int i = 0; i < settings->table_count; i++)
+        if (settings->tables[i].path)
+            add_input(&inputs, settings->tables[i].path);
     settings_each_field(settings, add_field, &inputs);
     return inputs.count;
 }

@@ -16,16 +16,19 @@ static bool require_field(poisson_simulation *simulation) {
                       "mend them, then call poisson_advance() or poisson_solve_again()");
 }
 
-/* The field must also still be that of the settings. */
-static bool require_results(poisson_simulation *simulation) {
-    if (!require_field(simulation))
-        return false;
+static bool is_current(poisson_simulation *simulation) {
     const unsigned spoiling = CHANGED_OPERATOR | CHANGED_DATA | CHANGED_METHOD | CHANGED_TIME;
-    if (comm_any(&simulation->comm, simulation->settings->changed & spoiling) ||
-        simulation->stage != STAGE_STARTED)
-        return FAIL_INPUT(&simulation->error, "the problem has changed since the last run; solve "
-                                              "it, or ask for the results before changing it");
-    if (!simulation_resolve(simulation, NULL))
+    return (!comm_any(&simulation->comm, simulation->settings->changed & spoiling) &&
+            simulation->stage == STAGE_STARTED) ||
+           FAIL_INPUT(&simulation->error, "the problem has changed since the last run; solve "
+                                          "it, or ask for the results before changing it");
+}
+
+/* The field must also still be that of the settings. Only resolving shows what a parameter changes.
+ */
+static bool require_results(poisson_simulation *simulation) {
+    if (!require_field(simulation) || !is_current(simulation) ||
+        !simulation_resolve(simulation, NULL) || !is_current(simulation))
         return false;
     if (!simulation->report.valid) /* The latest call failed, and left the run as it was. */
         report_make(&simulation->report, &simulation->work, &simulation->times);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "api/agreement.h"
+#include "assemble/regions.h"
+#include "io/columns.h"
 #include "poisson_ranks.h"
 
 poisson_simulation *poisson_create(void) {
@@ -18,10 +20,12 @@ poisson_simulation *poisson_create(void) {
                                            &simulation->figures,
                                            .notes = &simulation->notes,
                                            .checkpoints.notes = &simulation->notes};
-    if (simulation->settings)
-        return simulation;
-    free(simulation);
-    return NULL;
+    if (!simulation->settings) {
+        free(simulation);
+        return NULL;
+    }
+    simulation->settings->read_table = two_columns_read;
+    return simulation;
 }
 
 void simulation_reset(poisson_simulation *simulation) {
@@ -180,5 +184,7 @@ bool simulation_resolve(poisson_simulation *simulation, const struct notes *note
         !agree_on_settings(simulation->settings, &simulation->comm, error))
         return false;
     job_make(&simulation->job, simulation->settings, simulation->outputs.checkpoints.method);
+    simulation->job.model.uncut_pictures = simulation->outputs.checkpoints.uncut_pictures &&
+                                           regions_have_picture(&simulation->job.model);
     return true;
 }

@@ -149,7 +149,8 @@ static bool follow_changes(poisson_simulation *simulation, enum start start) {
         position =
             simulation->saved.values.data ? simulation->saved.position : study_position(study);
     const bool keeps_field = start == START_LAST || start == START_CONTINUE;
-    if ((is_outdated(simulation) || workspace_lacks_method(work, &simulation->job)) &&
+    if ((is_outdated(simulation) || work->problem.uncut_pictures != model->uncut_pictures ||
+         workspace_lacks_method(work, &simulation->job)) &&
         !set_up(simulation, keeps_field))
         return false;
 

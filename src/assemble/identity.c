@@ -3,8 +3,11 @@
 #include <inttypes.h>
 
 #include "assemble/field_stream.h"
+#include "assemble/regions.h"
 #include "base/c_locale.h"
 #include "operations/sampling.h"
+
+#define CUT_PICTURES "regions.pictures = cut at half\n"
 
 struct identity_writer {
     const struct problem *problem;
@@ -45,7 +48,20 @@ static void write_number(FILE *text, double number) {
     fputs(digits, text);
 }
 
-/* A formula stands for itself, because its values may differ in the last bit between machines. */
+static void write_definitions(FILE *text, const struct formula *formula) {
+    const struct definition *named;
+    for (int i = 0; (named = formula_definition(formula, i)); i++) {
+        fprintf(text, "%s.%s = ", named->rows ? "tables" : "parameters", named->name);
+        if (named->rows)
+            fprintf(text, "%s, %d rows with hash %016" PRIx64, named->steps ? "step" : "linear",
+                    named->rows, named->hash);
+        else
+            write_number(text, named->value);
+        fputc('\n', text);
+    }
+}
+
+/* A formula stands for itself, because its values may differ in the last bit between releases. */
 static bool write_field(const struct identity_writer *writer, const char *group, const char *name,
                         const struct field *field, int side) {
     fprintf(writer->text, "%s.%s = ", group, name);
@@ -59,6 +75,8 @@ static bool write_field(const struct identity_writer *writer, const char *group,
         return false;
     }
     fputc('\n', writer->text);
+    if (field->kind == FIELD_FORMULA)
+        write_definitions(writer->text, field->formula);
     return true;
 }
 
@@ -120,5 +138,11 @@ bool problem_identify(const struct problem *problem, FILE *text, struct error *e
         ok = write_side(writer, side);
     for (int region = 0; ok && region < problem->region_count; region++)
         ok = write_region(writer, region);
+    if (regions_have_picture(problem->model) && !problem->uncut_pictures)
+        fputs(CUT_PICTURES, text);
     return ok;
+}
+
+bool identity_cuts_pictures(const char *identity) {
+    return strstr(identity, "\n" CUT_PICTURES) != NULL;
 }

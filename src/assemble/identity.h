@@ -11,4 +11,7 @@
  * strategy, back end and rank count. */
 bool problem_identify(const struct problem *problem, FILE *text, struct error *error);
 
+/* Whether the problem with such an identity has pictures as `where` that are cut at half. */
+bool identity_cuts_pictures(const char *identity);
+
 #endif

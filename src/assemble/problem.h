@@ -94,6 +94,7 @@ struct problem {
     struct wall_data walls[SIDE_COUNT];
     struct region_data *regions;
     int region_count;
+    bool uncut_pictures; /* The model's, when the regions were marked. */
 
     /* In the back end's memory. */
     double *pool; /* Holds the next four, and the walls' data and rims. */

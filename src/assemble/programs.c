@@ -12,6 +12,8 @@ struct stored_program {
 struct program_store {
     struct backend *backend;
     struct stored_program *first;
+    void *tables; /* All formulas share them. */
+    uint64_t table_hash;
 };
 
 struct program_store *program_store_create(struct backend *backend, struct error *error) {
@@ -28,7 +30,10 @@ static void release(struct backend *backend, void **memory) {
 }
 
 void program_store_destroy(struct program_store *store) {
-    while (store && store->first) {
+    if (!store)
+        return;
+    release(store->backend, &store->tables);
+    while (store->first) {
         struct stored_program *stored = store->first;
         store->first = stored->next;
         release(store->backend, &stored->memory);
@@ -65,6 +70,21 @@ static bool upload(struct backend *backend, const struct formula *formula,
     return backend_wait(backend, error);
 }
 
+static bool upload_tables(struct program_store *store, const struct formula_scope *scope,
+                          struct error *error) {
+    struct backend *backend = store->backend;
+    const size_t bytes = (size_t)scope->table_length * sizeof *scope->tables;
+    if (store->tables && store->table_hash == scope->table_hash)
+        return true;
+    release(backend, &store->tables);
+    store->tables = backend_allocate(backend, bytes, error);
+    if (!store->tables)
+        return false;
+    store->table_hash = scope->table_hash;
+    backend->type->copy(backend, store->tables, scope->tables, bytes);
+    return backend_wait(backend, error);
+}
+
 bool program_store_get(struct program_store *store, const struct field *field,
                        struct formula_program *program, struct error *error) {
     *program = *formula_program(field->formula);
@@ -77,6 +97,9 @@ bool program_store_get(struct program_store *store, const struct field *field,
         stored->memory && stored->fingerprint == formula_fingerprint(field->formula);
     if (!current && !upload(store->backend, field->formula, stored, error))
         return false;
+    if (program->tables && !upload_tables(store, formula_scope(field->formula), error))
+        return false;
+    program->tables = program->tables ? store->tables : NULL;
     program->code = stored->memory;
     program->constants = (const double *)(program->code + program->length);
     return true;

@@ -1,4 +1,4 @@
-/* The copies of formulas' programs in a back end's memory. */
+/* The copies of formulas' programs and tables in a back end's memory. */
 #ifndef ASSEMBLE_PROGRAMS_H
 #define ASSEMBLE_PROGRAMS_H
 
@@ -12,7 +12,8 @@ struct program_store *program_store_create(struct backend *backend, struct error
 void program_store_destroy(struct program_store *store); /* Takes NULL. */
 
 /* The program of a field that is a formula. It copies and waits only if the formula is new to the
- * field at that address. The program stays valid until the field changes. */
+ * field at that address. The program stays valid until the field changes, as it does with any table
+ * if it reads one. */
 bool program_store_get(struct program_store *store, const struct field *field,
                        struct formula_program *program, struct error *error);
 

@@ -1,6 +1,7 @@
 #include "assemble/regions.h"
 
 #include "assemble/field_check.h"
+#include "io/path.h"
 #include "mesh/halo.h"
 #include "operations/sampling.h"
 
@@ -26,11 +27,33 @@ static poisson_box reach_of(const struct problem *problem, const double marked[M
     return box_intersection(box_moved(reach, problem->zero_at, -1), problem->mine);
 }
 
+static bool is_picture(const struct field *field) {
+    return field->kind == FIELD_FILE && path_has_extension(field->path, ".png");
+}
+
+bool regions_have_picture(const struct model *model) {
+    bool found = false;
+    for (int index = 0; index < model->region_count; index++)
+        found |= is_picture(&model->regions[index].where);
+    return found;
+}
+
+/* A picture with 0 at one end of its range is cut halfway to the other, so that smoothed edges and
+ * an off-white background do no harm. */
+static double threshold_of(const struct model *model, const struct field *where) {
+    if (!is_picture(where) || model->uncut_pictures)
+        return 0;
+    const double black = where->has_range ? where->range[0] : 0,
+                 white = where->has_range ? where->range[1] : 1;
+    return black == 0 || white == 0 ? fabs(black + white) / 2 : 0;
+}
+
 static bool mark(struct problem *problem, int index, struct error *error) {
     const struct region *region = &problem->model->regions[index];
     const struct sampling where = sampling_of(problem, &region->where, 0);
     struct mark_region_args args = {.layout = problem->fv.layout,
                                     .region = problem->labels + layout_lead(&problem->fv.layout),
+                                    .threshold = threshold_of(problem->model, &region->where),
                                     .label = index + 1};
     double marked[MARKED_TERMS];
     bool ok = field_stream(problem, &where, &(struct consumer){mark_chunk, &args, 0, MARKED_TERMS},
@@ -60,6 +83,7 @@ static bool mark(struct problem *problem, int index, struct error *error) {
 
 bool regions_mark(struct problem *problem, struct error *error) {
     const poisson_layout *layout = &problem->fv.layout;
+    problem->uncut_pictures = problem->model->uncut_pictures;
     if (!problem->region_count)
         return true;
     if (!problem_open_labels(problem, error))

@@ -9,4 +9,7 @@ bool regions_mark(struct problem *problem, struct error *error);
 bool regions_load(struct problem *problem, double time, bool all, struct extremes *values,
                   struct error *error);
 
+/* Whether a picture gives some region's `where`. */
+bool regions_have_picture(const struct model *model);
+
 #endif

@@ -4,11 +4,15 @@
 
 #include "base/error.h"
 
+enum { ORIGIN_FORMULAS = 3 };
+
 struct origin {
     bool given;        /* False for a default. */
     const char *place; /* A file or a flag such as "--set"; NULL for a call of the library. */
     int line;          /* 0 if there is none. */
     char key[48];      /* In full, also for a default: "boundary.x_min.flux". */
+    const char *formulas[ORIGIN_FORMULAS]; /* For each of the key's numbers that names a parameter:
+                                              its text. */
 };
 
 /* Puts the place and the key before an error from a lower layer, and keeps its code. */

@@ -211,8 +211,9 @@ bool emit_program(const struct graph *graph, int root, struct formula_program *p
     emitter.stack = allocate(count, sizeof *emitter.stack, error);
     emitter.code = allocate((size_t)emitter.capacity, sizeof *emitter.code, error);
     emitter.constants = allocate(count, sizeof *emitter.constants, error);
-    *program = (struct formula_program){
-        .code = emitter.code, .constants = emitter.constants, .tables = graph->tables};
+    *program = (struct formula_program){.code = emitter.code,
+                                        .constants = emitter.constants,
+                                        .tables = graph->nodes[root].tabled ? graph->tables : NULL};
     const bool ok = emitter.plans && emitter.stack && emitter.code && emitter.constants &&
                     emit(&emitter, error);
     free(emitter.plans);

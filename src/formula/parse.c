@@ -29,9 +29,10 @@ struct nesting {
 
 struct parser {
     const char *text;
+    const struct formula_scope *scope;
     struct graph *graph;
     bool by_libm;
-    unsigned names;
+    struct mentions *mentions;
     struct token token, previous;
     bool wants_operand;
     struct nesting brackets[LIMIT_FORMULA_NESTING + 1];
@@ -99,12 +100,17 @@ static void wait_with(struct parser *parser, enum precedence precedence, enum op
         (struct waiting_operator){precedence, opcode, parser->token.is.swaps};
 }
 
-static void call(struct parser *parser, const struct lexeme *function, int count) {
+static void call(struct parser *parser, const struct token *name, int count) {
+    const struct lexeme *function = &name->is;
     struct graph *graph = parser->graph;
     parser->operand_count -= count;
     const int *arguments = parser->operands + parser->operand_count;
     int node = arguments[0];
-    if (function->libm && parser->by_libm)
+    if (name->definition)
+        node = graph_operation(graph, function->opcode, node,
+                               graph_number(graph, (double)name->definition->start),
+                               graph_number(graph, name->definition->rows));
+    else if (function->libm && parser->by_libm)
         node = graph_number(graph, function->libm(graph->nodes[node].number));
     else if (function->arguments == 1)
         node = unary(parser, function->opcode, node);
@@ -190,7 +196,7 @@ static bool close_bracket(struct parser *parser) {
     if (!end_argument(parser))
         return false;
     if (function->kind == TOKEN_FUNCTION)
-        call(parser, function, bracket->arguments);
+        call(parser, &bracket->start, bracket->arguments);
     parser->operator_count--;
     parser->depth--;
     return true;
@@ -269,7 +275,19 @@ static bool take_operator(struct parser *parser) {
 static bool next_token(struct parser *parser) {
     parser->previous = parser->token;
     const char *at = parser->token.at + parser->token.length;
-    return formula_next_token(parser->text, at, &parser->token, parser->error);
+    return formula_next_token(parser->text, at, parser->scope, &parser->token, parser->error);
+}
+
+static void mention(struct parser *parser) {
+    struct mentions *mentions = parser->mentions;
+    const struct token *token = &parser->token;
+    mentions->variables |= token->is.variable;
+    mentions->any_definition |= token->is_named;
+    if (!token->definition)
+        return;
+    const uint8_t index = (uint8_t)(token->definition - parser->scope->definitions);
+    if (!memchr(mentions->definitions, index, (size_t)mentions->count))
+        mentions->definitions[mentions->count++] = index;
 }
 
 static bool read_tokens(struct parser *parser) {
@@ -277,8 +295,8 @@ static bool read_tokens(struct parser *parser) {
      * bit. So it is always worked out by the C library. */
     parser->token = (struct token){.at = parser->text};
     while (next_token(parser) && parser->token.is.kind != TOKEN_END)
-        parser->names |= parser->token.is.variable;
-    parser->by_libm = !parser->names;
+        mention(parser);
+    parser->by_libm = !parser->mentions->variables;
 
     parser->token = (struct token){.at = parser->text};
     do {
@@ -288,22 +306,28 @@ static bool read_tokens(struct parser *parser) {
     return true;
 }
 
-bool parse_formula(const char *text, struct expression *expression, struct error *error) {
+bool parse_formula(const char *text, const struct formula_scope *scope,
+                   struct expression *expression, struct error *error) {
     const size_t length = strlen(text);
     *expression = (struct expression){0};
     if (length > LIMIT_FORMULA_BYTES)
         return FAIL_INPUT(
             error, "the formula has %zu characters, and the limit is %d; put the values in a file",
             length, LIMIT_FORMULA_BYTES);
-    struct parser parser = {text, &expression->graph, .wants_operand = true, .error = error};
+    struct parser parser = {text,
+                            scope,
+                            &expression->graph,
+                            .mentions = &expression->mentions,
+                            .wants_operand = true,
+                            .error = error};
     parser.operands = allocate(length + 1, sizeof *parser.operands, error);
     parser.operators = allocate(length + 1, sizeof *parser.operators, error);
     /* No token makes more than two nodes for each of its bytes. */
-    const bool ok = parser.operands && parser.operators &&
-                    graph_open(parser.graph, 2 * (int)length + 1, NULL, error) &&
-                    read_tokens(&parser);
+    const bool ok =
+        parser.operands && parser.operators &&
+        graph_open(parser.graph, 2 * (int)length + 1, scope ? scope->tables : NULL, error) &&
+        read_tokens(&parser);
     expression->root = ok ? pop(&parser) : 0;
-    expression->names = parser.names;
     free(parser.operands);
     free(parser.operators);
     return ok;

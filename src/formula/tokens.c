@@ -75,44 +75,79 @@ bool formula_fault(struct error *error, const char *text, const char *at, const 
     return false;
 }
 
-static bool is_not_finite(const struct token *token) {
-    return same_word(token->at, token->length, "nan") || same_word(token->at, token->length, "inf");
+static bool is_not_finite(const char *text, size_t length) {
+    return same_word(text, length, "nan") || same_word(text, length, "inf");
 }
 
-static bool refuse_name(const char *text, const struct token *token, struct error *error) {
+static const struct lexeme *find_word(const char *text, size_t length) {
+    for (const struct lexeme *word = formula_words; word->text; word++)
+        if (same_word(text, length, word->text))
+            return word;
+    return NULL;
+}
+
+/* `u` is the field itself. */
+bool is_reserved_word(const char *word) {
+    return find_word(word, strlen(word)) || is_not_finite(word, strlen(word)) ||
+           strcmp(word, "u") == 0;
+}
+
+static bool is_called(const struct token *token) {
+    return *skip_spaces(token->at + token->length) == '(';
+}
+
+static bool refuse_name(const char *text, const struct formula_scope *scope,
+                        const struct token *token, struct error *error) {
     const struct phrase name = excerpt(token->at, token->length);
-    if (is_not_finite(token))
+    const bool called = is_called(token);
+    if (is_not_finite(token->at, token->length))
         return formula_fault(error, text, token->at, "`%s` is not finite; give a finite value",
                              name.text);
-    if (*skip_spaces(token->at + token->length) != '(')
-        return formula_fault(error, text, token->at,
-                             "`%s` is unknown; the variables are x, y, z and t, and the constants "
-                             "pi and e",
-                             name.text);
     struct guess guess = {.typed = token->at, .length = token->length};
-    for (const struct lexeme *word = formula_words; word->text; word++)
+    for (const struct lexeme *word = formula_words; called && word->text; word++)
         if (word->kind == TOKEN_FUNCTION)
             guess_offer(&guess, word->text);
+    for (int i = 0; scope && i < scope->count; i++)
+        if (called == (scope->definitions[i].rows > 0))
+            guess_offer(&guess, scope->definitions[i].name);
+    const char *fault = called ? "is no function" : "is unknown";
     if (guess.best)
-        return formula_fault(error, text, token->at, "`%s` is no function; did you mean `%s`?",
-                             name.text, guess.best);
-    return formula_fault(error, text, token->at,
-                         "`%s` is no function; the manual's page on configuration lists them",
-                         name.text);
+        return formula_fault(error, text, token->at, "`%s` %s; did you mean `%s`?", name.text,
+                             fault, guess.best);
+    return formula_fault(
+        error, text, token->at, "`%s` %s; %s", name.text, fault,
+        called ? "the manual's page on configuration lists them, and `tables` adds others"
+               : "the variables are x, y, z and t, and the constants pi and e; "
+                 "`parameters` adds others");
 }
 
-static bool read_name(const char *text, struct token *token, struct error *error) {
+static struct lexeme meaning_of(const struct definition *definition) {
+    if (!definition->rows)
+        return (struct lexeme){definition->name, TOKEN_VALUE, .number = definition->value};
+    return (struct lexeme){definition->name, TOKEN_FUNCTION,
+                           definition->steps ? OP_STEP_TABLE : OP_LINEAR_TABLE, .arguments = 1};
+}
+
+static bool read_name(const char *text, const struct formula_scope *scope, struct token *token,
+                      struct error *error) {
     while (is_word_character(token->at[token->length]))
         token->length++;
     /* These more likely mean a temperature and a field strength than the time and 2.718. */
-    if (token->length == 1 && (*token->at == 'T' || *token->at == 'E'))
-        return refuse_name(text, token, error);
-    for (const struct lexeme *word = formula_words; word->text; word++)
-        if (same_word(token->at, token->length, word->text)) {
-            token->is = *word;
-            return true;
-        }
-    return refuse_name(text, token, error);
+    if ((token->length == 1 && (*token->at == 'T' || *token->at == 'E')) ||
+        is_not_finite(token->at, token->length))
+        return refuse_name(text, NULL, token, error);
+    const struct lexeme *word = find_word(token->at, token->length);
+    token->is_named = !word;
+    token->definition = !word && scope ? scope_find(scope, token->at, token->length) : NULL;
+    if (word || token->definition)
+        token->is = word ? *word : meaning_of(token->definition);
+    else if (scope)
+        return refuse_name(text, scope, token, error);
+    else if (is_called(token)) /* Whatever its arguments, so that a slip gets its own message. */
+        token->is = (struct lexeme){"", TOKEN_FUNCTION, OP_ADD, .arguments = ANY_COUNT};
+    else
+        token->is = (struct lexeme){.kind = TOKEN_VALUE, .number = NAN};
+    return true;
 }
 
 static const char *remedy_for(char symbol) {
@@ -134,8 +169,8 @@ static const char *remedy_for(char symbol) {
     }
 }
 
-bool formula_next_token(const char *text, const char *at, struct token *token,
-                        struct error *error) {
+bool formula_next_token(const char *text, const char *at, const struct formula_scope *scope,
+                        struct token *token, struct error *error) {
     at = skip_spaces(at);
     *token = (struct token){.is.kind = TOKEN_END, .at = at, .length = number_length(at)};
     if (!*at)
@@ -147,7 +182,7 @@ bool formula_next_token(const char *text, const char *at, struct token *token,
                              excerpt(at, token->length).text);
     }
     if (is_word_character(*at))
-        return read_name(text, token, error);
+        return read_name(text, scope, token, error);
     for (const struct lexeme *symbol = symbols; symbol->text; symbol++) {
         token->length = prefix_length(at, symbol->text);
         if (token->length) {

@@ -2,12 +2,12 @@
 #ifndef FORMULA_TOKENS_H
 #define FORMULA_TOKENS_H
 
-#include "base/error.h"
+#include "formula/scope.h"
 #include "interpreter/program.h"
 
 enum token_kind {
     TOKEN_END,
-    TOKEN_VALUE, /* A number, a constant or a variable. */
+    TOKEN_VALUE, /* A number, a constant, a parameter or a variable. */
     TOKEN_FUNCTION,
     TOKEN_OPEN,
     TOKEN_CLOSE,
@@ -44,10 +44,17 @@ struct token {
     struct lexeme is;
     const char *at; /* In the user's text. */
     size_t length;
+    bool is_named;                       /* It is a parameter or a table. */
+    const struct definition *definition; /* Of that; NULL without a scope. */
 };
 
-/* Reads the token at or after `at`, which points into `text`. */
-bool formula_next_token(const char *text, const char *at, struct token *token, struct error *error);
+/* Reads the token at or after `at`, which points into `text`. Without a scope, any new word passes
+ * for a parameter or a table. */
+bool formula_next_token(const char *text, const char *at, const struct formula_scope *scope,
+                        struct token *token, struct error *error);
+
+/* Whether a word in lower case means something already. */
+bool is_reserved_word(const char *word);
 
 /* Words a fault at a token, and returns false. The format gives "cause; remedy". */
 __attribute__((format(printf, 4, 5))) bool formula_fault(struct error *error, const char *text,

@@ -1,6 +1,7 @@
 library_sources += \
 	src/io/backup.c \
 	src/io/checkpoint.c \
+	src/io/columns.c \
 	src/io/field_reader.c \
 	src/io/gradient.c \
 	src/io/history.c \

@@ -21,10 +21,10 @@ enum field_kind {
 
 struct field {
     enum field_kind kind;
-    double number; /* Finite, and within the key's range. */
-    struct formula *formula;
-    char *path;    /* Ready to open: resolved against the file that named it. */
-    char *dataset; /* Or NULL. */
+    double number;           /* Finite, and within the key's range. */
+    struct formula *formula; /* Also of a number that names parameters. */
+    char *path;              /* Ready to open: resolved against the file that named it. */
+    char *dataset;           /* Or NULL. */
     bool has_range;
     double range[2];     /* What a picture's black and white stand for. */
     poisson_array array; /* As given, unchecked. Its values are never read here. */
@@ -74,6 +74,7 @@ struct model {
     struct side sides[SIDE_COUNT]; /* In 2D only the first four count. */
     const struct region *regions;
     int region_count;
+    bool uncut_pictures; /* As in release 1.0, a picture as `where` holds all that is not 0. */
 };
 
 /* Completes a mesh that has its points and its box, from the model's sides. */

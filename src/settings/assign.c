@@ -120,7 +120,7 @@ static bool read_bare(const struct assignment *assignment, const struct target *
             return REFUSE(group, "`%s` is no formula; write { %s = \"%s\"; }", value->text,
                           first->name, first->words[i]);
     struct target inner = target_member(group, find_member(group->setting, group->setting->bare));
-    if (inner.setting->type == TYPE_FIELD)
+    if (inner.setting->type == TYPE_FIELD || group->setting->flags & KEYED)
         inner.origin = group->origin; /* The user wrote no `value`. */
     return read_value(assignment, inner, value);
 }
@@ -209,15 +209,69 @@ static bool read_list(const struct assignment *assignment, const struct target *
     return true;
 }
 
-static bool read_by_type(const struct assignment *assignment, const struct target *target,
+/* Like a section, it keeps the parameters that are not named. */
+static bool read_parameters(const struct assignment *assignment, const struct target *list,
+                            const struct value *value) {
+    const struct settings *settings = assignment->settings;
+    if (value->kind != VALUE_GROUP)
+        return refuse_value(list, value, assignment->error);
+    int count = value->count, next = 0;
+    for (int i = 0; i < settings->parameter_count; i++)
+        count += !value_member(value, settings->parameters[i].name);
+    if (!grow_list(assignment, list, count))
+        return false;
+    struct parameter *parameters = *(struct parameter **)target_value(list);
+    for (int i = 0; i < settings->parameter_count; i++) {
+        const struct parameter *old = &settings->parameters[i];
+        if (value_member(value, old->name))
+            continue;
+        parameters[next] = *old;
+        parameters[next].name = text_copy(old->name, strlen(old->name), assignment->error);
+        if (!parameters[next++].name)
+            return false;
+    }
+    for (int i = 0; i < value->count; i++, next++) {
+        const struct target unnamed = target_item(list, next);
+        const struct value *given = &value->items[i];
+        if (!name_item(assignment, &unnamed, next, given->name))
+            return false;
+        const struct target item = target_item(list, next);
+        if (!read_bare(assignment, &item, given))
+            return false;
+    }
+    return true;
+}
+
+/* A number may name parameters only once there are some, so that a slip is refused at once. */
+static bool has_parameters(const struct assignment *assignment, const struct target *target) {
+    return assignment->settings->parameter_count > 0 ||
+           prefix_length(target->origin.key, "parameters") ||
+           (assignment->value && value_member(assignment->value, "parameters"));
+}
+
+static bool read_plain(const struct assignment *assignment, struct target *target,
+                       const struct value *value) {
+    struct settings *settings = assignment->settings;
+    const struct field *field = target_value(target);
+    const bool may_name = target_origin(target) && has_parameters(assignment, target);
+    if (!convert(target, value, may_name ? &settings->number_formulas : NULL, assignment->error))
+        return false;
+    if (names_parameters(&target->origin) || (target->setting->type == TYPE_FIELD &&
+                                              field->formula && formula_has_names(field->formula)))
+        settings->unbound |= CHANGED_NAMES;
+    return true;
+}
+
+static bool read_by_type(const struct assignment *assignment, struct target *target,
                          const struct value *value) {
     const enum setting_type type = target->setting->type;
     if (type == TYPE_SECTION || type == TYPE_GROUP)
         return read_group(assignment, target, value);
     if (type == TYPE_LIST)
-        return read_list(assignment, target, value);
+        return (target->setting->flags & KEYED ? read_parameters : read_list)(assignment, target,
+                                                                              value);
     if (type != TYPE_FIELD || value->kind != VALUE_GROUP)
-        return convert(target, value, assignment->error);
+        return read_plain(assignment, target, value);
     struct field *field = target_value(target);
     field->kind = FIELD_FILE;
     return read_group(assignment, target, value) &&
@@ -237,11 +291,6 @@ static bool read_value(const struct assignment *assignment, struct target target
 }
 
 /* Moving what has been read into the settings. */
-
-static void mark_changed(struct settings *settings, const struct setting *setting) {
-    settings->changed |= setting->changes;
-    settings->unnoted |= setting->changes;
-}
 
 /* Restores the default of a member that is given and can no longer be. Such members have plain
  * numbers as defaults, or none, so this cannot fail. */
@@ -327,9 +376,10 @@ static bool assign_new_item(const struct assignment *assignment, const struct ta
     if (!grow_list(assignment, list, index + 1))
         return false;
     const struct target item = target_item(list, index);
-    if (!read_value(assignment, item, &(struct value){.kind = VALUE_GROUP}) ||
-        !name_item(assignment, &item, index, step->is_index ? NULL : step->name) ||
-        !assign(assignment, &item, step->rest)) {
+    const bool added = read_value(assignment, item, &(struct value){.kind = VALUE_GROUP}) &&
+                       name_item(assignment, &item, index, step->is_index ? NULL : step->name);
+    const struct target named = target_item(list, index);
+    if (!added || !assign(assignment, &named, step->rest)) {
         release(&item);
         target_set_count(list, index);
         return false;

@@ -117,13 +117,13 @@ static bool check_number(const struct target *target, double number, struct erro
                   expectation(setting).text);
 }
 
-/* Leaves a formula only if the text has variables, and otherwise its value. */
+/* Leaves a formula only if the text has variables or names, and otherwise its value. */
 static bool evaluate(const char *text, double *number, struct formula **formula,
                      struct error *error) {
     if (is_literal(text, number))
         return true;
-    *formula = formula_compile(text, error);
-    if (!*formula || formula_uses(*formula))
+    *formula = formula_compile(text, NULL, error);
+    if (!*formula || formula_uses(*formula) || formula_has_names(*formula))
         return *formula != NULL;
     *number = formula_value(*formula, (double[FORMULA_VARIABLES]){0});
     formula_free(*formula);
@@ -137,8 +137,9 @@ static bool may_be_thousands(const char *text) {
     return point > text && point <= text + 3 && *text != '0' && strcmp(point, ".000") == 0;
 }
 
+/* If it names parameters, and `named` is there, it only raises that. */
 static bool convert_number(const struct target *target, const struct value *value, double *number,
-                           struct error *error) {
+                           bool *named, struct error *error) {
     *number = value->number;
     if (value->kind == VALUE_NUMBER)
         return check_number(target, *number, error);
@@ -151,12 +152,26 @@ static bool convert_number(const struct target *target, const struct value *valu
         return error->code == POISSON_ERROR_INPUT && refuse_value(target, value, error);
     if (!formula)
         return check_number(target, *number, error);
+    const bool waits = named && !formula_uses(formula);
     formula_free(formula);
-    return refuse_value(target, value, error);
+    if (waits)
+        *named = true;
+    return waits || refuse_value(target, value, error);
 }
 
-static bool convert_numbers(const struct target *target, const struct value *value,
-                            struct error *error) {
+static bool check_pair(const struct target *target, struct error *error) {
+    const struct setting *setting = target->setting;
+    if (setting->type != TYPE_NUMBER || setting->most_items != 2)
+        return true;
+    const double *ends = target_value(target);
+    if (setting->flags & RISING && ends[0] >= ends[1])
+        return REFUSE("%s is not below %s; give the lower end first", number_phrase(ends[0]).text,
+                      number_phrase(ends[1]).text);
+    return check_number(target, ends[1] - ends[0], error);
+}
+
+static bool convert_numbers(struct target *target, const struct value *value,
+                            struct names *formulas, struct error *error) {
     const struct setting *setting = target->setting;
     const bool is_list = value->kind == VALUE_LIST && setting->most_items > 0;
     const int count = is_list ? value->count : 1;
@@ -165,19 +180,19 @@ static bool convert_numbers(const struct target *target, const struct value *val
                       expectation(setting).text, hint_for(setting, value));
     for (int i = 0; i < count || i < setting->most_items; i++) {
         double number = setting->type == TYPE_WHOLE ? 1 : 0;
-        if (i < count &&
-            !convert_number(target, is_list ? &value->items[i] : value, &number, error))
+        const struct value *item = is_list && i < count ? &value->items[i] : value;
+        bool named = false;
+        if (i < count && !convert_number(target, item, &number,
+                                         formulas && i < ORIGIN_FORMULAS ? &named : NULL, error))
+            return false;
+        if (named)
+            target->origin.formulas[i] = names_keep(formulas, item->text, error);
+        if (named && !target->origin.formulas[i])
             return false;
         target_set_number(target, i, number);
     }
     target_set_count(target, count);
-    if (setting->type != TYPE_NUMBER || setting->most_items != 2)
-        return true;
-    const double *ends = target_value(target);
-    if (setting->flags & RISING && ends[0] >= ends[1])
-        return REFUSE("%s is not below %s; give the lower end first", number_phrase(ends[0]).text,
-                      number_phrase(ends[1]).text);
-    return check_number(target, ends[1] - ends[0], error);
+    return names_parameters(&target->origin) || check_pair(target, error);
 }
 
 static bool names_array_file(const char *text) {
@@ -198,7 +213,7 @@ static bool convert_field(const struct target *target, const struct value *value
         return true;
     }
     if (value->kind != VALUE_TEXT)
-        return convert_number(target, value, &field->number, error);
+        return convert_number(target, value, &field->number, NULL, error);
     if (names_array_file(value->text))
         return REFUSE("%s is no formula; to read a file, write { file = \"%s\"; }",
                       value_phrase(value).text, excerpt(value->text, SIZE_MAX).text);
@@ -278,16 +293,65 @@ static bool convert_text(const struct target *target, const char *text, struct e
     return copy != NULL;
 }
 
-bool convert(const struct target *target, const struct value *value, struct error *error) {
+bool convert(struct target *target, const struct value *value, struct names *formulas,
+             struct error *error) {
     const enum setting_type type = target->setting->type;
     if (type == TYPE_FIELD)
         return convert_field(target, value, error);
     if (type == TYPE_NUMBER || type == TYPE_WHOLE)
-        return convert_numbers(target, value, error);
+        return convert_numbers(target, value, formulas, error);
     if (type == TYPE_FLAG)
         return convert_flag(target, value, error);
     if (value->kind != VALUE_TEXT)
         return refuse_value(target, value, error);
     return type == TYPE_WORD ? convert_word(target, value, error)
                              : convert_text(target, value->text, error);
+}
+
+/* One without variables is a number, which keeps its formula. */
+static bool bind_field(const struct target *target, const struct formula_scope *scope,
+                       bool *changed, struct error *error) {
+    struct field *field = target_value(target);
+    if (!formula_bind(field->formula, scope, changed, error)) {
+        origin_prefix(error, &target->origin);
+        return false;
+    }
+    if (formula_uses(field->formula))
+        return true;
+    field->kind = FIELD_NUMBER;
+    field->number = formula_value(field->formula, (double[FORMULA_VARIABLES]){0});
+    return check_number(target, field->number, error);
+}
+
+static bool bind_numbers(const struct target *target, const struct formula_scope *scope,
+                         bool *changed, struct error *error) {
+    for (int i = 0; i < ORIGIN_FORMULAS; i++) {
+        if (!target->origin.formulas[i])
+            continue;
+        struct formula *formula = formula_compile(target->origin.formulas[i], scope, error);
+        if (!formula) {
+            origin_prefix(error, &target->origin);
+            return false;
+        }
+        const double number = formula_value(formula, (double[FORMULA_VARIABLES]){0});
+        formula_free(formula);
+        if (!check_number(target, number, error))
+            return false;
+        *changed |= number != target_number(target, i);
+        target_set_number(target, i, number);
+    }
+    return check_pair(target, error);
+}
+
+bool convert_again(const struct target *target, const struct formula_scope *scope, bool *changed,
+                   struct error *error) {
+    if (!target_origin(target))
+        return true;
+    const struct target as_given = {target->setting, target->base, *target_origin(target)};
+    const struct field *field = target_value(target);
+    if (target->setting->type != TYPE_FIELD)
+        return !names_parameters(&as_given.origin) ||
+               bind_numbers(&as_given, scope, changed, error);
+    return !field->formula || !formula_has_names(field->formula) ||
+           bind_field(&as_given, scope, changed, error);
 }

@@ -55,14 +55,18 @@ static void print_input(const struct printer *printer, const char *path) {
 
 static void print_numbers(const struct printer *printer, const struct target *target) {
     const struct setting *setting = target->setting;
+    const struct origin *origin = target_origin(target);
     int count = setting->most_items ? target_count(target) : 1;
-    if (!setting->count.size && count == 3 && target_number(target, 2) == 1)
+    if (!setting->count.size && count == 3 && target_number(target, 2) == 1 &&
+        !(origin && origin->formulas[2]))
         count = 2; /* The padding of a block. */
     fputs(setting->most_items ? "[" : "", printer->out);
     for (int i = 0; i < count; i++) {
         const double number = target_number(target, i);
         fputs(i ? ", " : "", printer->out);
-        if (setting->type == TYPE_WHOLE)
+        if (origin && i < ORIGIN_FORMULAS && origin->formulas[i])
+            print_text(printer, origin->formulas[i]);
+        else if (setting->type == TYPE_WHOLE)
             fprintf(printer->out, "%lld", (long long)number);
         else
             fputs(number_phrase(number).text, printer->out);
@@ -101,6 +105,23 @@ static void print_group(const struct printer *printer, const struct target *targ
     fputs(has_lines ? "}" : " }", printer->out);
 }
 
+static void print_keyed(const struct printer *printer, const struct target *target) {
+    if (target->setting->type != TYPE_LIST) {
+        const struct target value =
+            target_member(target, find_member(target->setting, target->setting->bare));
+        print_value(printer, &value);
+        return;
+    }
+    fputs("{", printer->out);
+    for (int i = 0; i < target_count(target); i++) {
+        const struct target item = target_item(target, i);
+        fprintf(printer->out, " %s = ", *target_name(&item));
+        print_keyed(printer, &item);
+        fputs(";", printer->out);
+    }
+    fputs(" }", printer->out);
+}
+
 static void print_list(const struct printer *printer, const struct target *list) {
     const bool is_flat = holds_text(list->setting->members);
     const bool has_lines = has_members(list->setting->members);
@@ -118,7 +139,7 @@ static const char *text_of(const struct target *target) {
     const struct field *field = target_value(target);
     if (target->setting->type == TYPE_WORD)
         return target->setting->words[(int)target_number(target, 0)];
-    if (target->setting->type == TYPE_FIELD && field->kind == FIELD_FORMULA)
+    if (target->setting->type == TYPE_FIELD && field->formula)
         return formula_text(field->formula);
     return holds_text(target->setting) ? *(char **)target_value(target) : NULL;
 }
@@ -126,7 +147,9 @@ static const char *text_of(const struct target *target) {
 static void print_value(const struct printer *printer, const struct target *target) {
     const enum setting_type type = target->setting->type;
     const struct field *field = target_value(target);
-    if (type == TYPE_INPUT)
+    if (target->setting->flags & KEYED)
+        print_keyed(printer, target);
+    else if (type == TYPE_INPUT)
         print_input(printer, text_of(target));
     else if (text_of(target))
         print_text(printer, text_of(target));

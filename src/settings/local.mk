@@ -1,4 +1,5 @@
 library_sources += src/settings/assign.c
+library_sources += src/settings/bind.c
 library_sources += src/settings/convert.c
 library_sources += src/settings/describe.c
 library_sources += src/settings/document.c

@@ -20,7 +20,10 @@ int lookup_index(const struct target *list, const struct key_step *step) {
         return strlen(step->name) < 9 ? (int)strtol(step->name, NULL, 10) : INT32_MAX;
     for (int i = 0; i < target_count(list); i++) {
         const struct target item = target_item(list, i);
-        if (target_name(&item) && strcmp(*target_name(&item), step->name) == 0)
+        const struct setting *name = find_member(item.setting, "name");
+        if (name && (name->type == TYPE_NAME
+                         ? same_word(step->name, strlen(step->name), *target_name(&item))
+                         : strcmp(*target_name(&item), step->name) == 0))
             return i;
     }
     return target_count(list);

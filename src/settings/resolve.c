@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "settings/bind.h"
 #include "settings/settings.h"
 #include "settings/table.h"
 
@@ -278,7 +279,8 @@ static void drop_repeated(struct names *names) {
 }
 
 bool settings_resolve(struct settings *settings, const struct notes *notes, struct error *error) {
-    if (!check_grid(settings, error) || !check_named_sides(settings, error))
+    if (!bind_names(settings, error) || !check_grid(settings, error) ||
+        !check_named_sides(settings, error))
         return false;
     fill_sides(settings);
     drop_repeated(&settings->output.files);

@@ -29,8 +29,14 @@ static bool set(const struct assignment *assignment, const char *place, const ch
 
 struct settings *settings_create(struct error *error) {
     struct settings *settings = allocate(1, sizeof *settings, error);
-    if (settings && set(&(struct assignment){settings, .error = error}, NULL, NULL))
+    if (!settings)
+        return NULL;
+    settings->scope = allocate(1, sizeof *settings->scope, error);
+    if (settings->scope && set(&(struct assignment){settings, .error = error}, NULL, NULL)) {
+        settings->unbound = 0;
         return settings;
+    }
+    free(settings->scope);
     free(settings);
     return NULL;
 }
@@ -42,6 +48,9 @@ void settings_free(struct settings *settings) {
     release(&root);
     names_clear(&settings->inputs);
     names_clear(&settings->places);
+    names_clear(&settings->number_formulas);
+    scope_clear(settings->scope);
+    free(settings->scope);
     free(settings);
 }
 

@@ -36,8 +36,9 @@ bool settings_set_array(struct settings *settings, const char *key, const poisso
  * Free it with free(). */
 char *settings_get(const struct settings *settings, const char *key, struct error *error);
 
-/* Fills in what depends on other keys, and checks all that needs no field's values. It is cheap,
- * allocates nothing, and may be called again after more changes. */
+/* Fills in what depends on other keys, and checks all that needs no field's values. It may be
+ * called again after more changes. It is cheap and allocates nothing, unless a table, a parameter
+ * or a formula that names one has been set. */
 bool settings_resolve(struct settings *settings, const struct notes *notes, struct error *error);
 
 /* The resolved settings as a .cfg file that means the same. Free it with free(). */

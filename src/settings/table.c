@@ -39,6 +39,43 @@ const struct setting file_members[] = {
      ITEMS(2, 2), .count = SLOT(struct field, has_range)},
     {0}};
 
+static const struct setting parameter_members[] = {
+    {"name", TYPE_NAME, IN(parameter, name), CHANGED_NAMES, NULL,
+     .help = "The key, as in `parameters.radius`."},
+    {"value", TYPE_NUMBER, SLOT(struct parameter, value), SLOT(struct parameter, value_origin),
+     CHANGED_NAMES, "0", .help = "What it stands for. It may be a formula of other parameters."},
+    {0}};
+
+static const struct setting parameter_item = {
+    "parameter", TYPE_GROUP, {0, sizeof(struct parameter)}, {0}, CHANGED_NAMES, .form = "a number",
+    .flags = KEYED, .members = parameter_members, .bare = "value"};
+
+static const struct setting row_item = {
+    "row", TYPE_NUMBER, {0, sizeof(double[2])}, {0}, CHANGED_TABLES,
+    .form = "an argument and its value, as [0, 1.5]", ITEMS(2, 2)};
+
+static const struct setting table_members[] = {
+    {"name", TYPE_NAME, IN(formula_table, name), CHANGED_TABLES, NULL,
+     .help = "What formulas call it. Else table_1 and on."},
+    {"file", TYPE_INPUT, SLOT(struct formula_table, path), SLOT(struct formula_table, path_origin),
+     CHANGED_TABLES, NULL, "Its two columns, the first rising. Give this or `points`.",
+     .excludes = "points"},
+    {"dataset", TYPE_TEXT, IN(formula_table, dataset), CHANGED_TABLES, NULL,
+     .help = "The array's path inside an HDF5 file."},
+    {"points", TYPE_LIST, SLOT(struct formula_table, points),
+     SLOT(struct formula_table, points_origin), CHANGED_TABLES, NULL, "Its rows, in place of a file.",
+     "a list of rows, as ( [0, 1.5], [2, 4] )", .members = &row_item,
+     .item_size = sizeof(double[2]), .count = SLOT(struct formula_table, point_count),
+     .most_items = LIMIT_VALUES, .excludes = "file"},
+    {"interpolation", TYPE_WORD, IN(formula_table, interpolation), CHANGED_TABLES, "linear",
+     "Between rows: a straight line, or each value until the next row.", WORDS("linear", "step")},
+    {0}};
+
+static const struct setting table_item = {
+    "table", TYPE_GROUP, {0, sizeof(struct formula_table)}, SLOT(struct formula_table, origin),
+    CHANGED_TABLES, .form = "a group, as { name = \"power\"; file = \"trace.csv\"; }",
+    .members = table_members};
+
 static const struct setting grid_members[] = {
     {"size", TYPE_WHOLE, IN_SETTINGS(grid.size, KEY_GRID_SIZE), CHANGED_OPERATOR, NULL,
      "Required. Nodes (at least 3, both ends included) or cells along x, y and, in 3D, z.",
@@ -199,6 +236,14 @@ static const struct setting output_members[] = {
     {0}};
 
 static const struct setting root_members[] = {
+    {"parameters", TYPE_LIST, IN_SETTINGS(parameters, KEY_PARAMETERS), CHANGED_NAMES, NULL,
+     "Numbers that formulas may name, each written as `name = value;`.",
+     "a group, as { radius = 0.3; }", .flags = KEYED,
+     LIST_OF(parameter_item, struct parameter, parameter_count, LIMIT_PARAMETERS)},
+    {"tables", TYPE_LIST, IN_SETTINGS(tables, KEY_TABLES), CHANGED_TABLES, NULL,
+     "A list of groups, each a function of one argument that formulas may call.",
+     "a list of groups, as ( { name = \"power\"; file = \"trace.csv\"; } )",
+     LIST_OF(table_item, struct formula_table, table_count, LIMIT_TABLES)},
     {"grid", SECTION(KEY_GRID), "The box and its points.", .members = grid_members},
     {"equation", SECTION(KEY_EQUATION), "The terms of m du/dt = div(k grad u) - c u + f.",
      .members = equation_members},
@@ -235,8 +280,12 @@ struct target target_member(const struct target *parent, const struct setting *m
 struct target target_item(const struct target *list, int index) {
     char *item = *(char **)target_value(list) + (size_t)index * list->setting->item_size;
     struct target target = {list->setting->members, item, list->origin};
-    const size_t used = strlen(target.origin.key);
-    snprintf(target.origin.key + used, sizeof target.origin.key - used, "[%d]", index);
+    const size_t used = strlen(target.origin.key), room = sizeof target.origin.key - used;
+    const char *name = list->setting->flags & KEYED ? *target_name(&target) : NULL;
+    if (name && strlen(name) + sizeof "..value" <= room)
+        snprintf(target.origin.key + used, room, ".%s", name);
+    else
+        snprintf(target.origin.key + used, room, "[%d]", index);
     return target;
 }
 

@@ -24,13 +24,14 @@ enum setting_type {
 };
 
 enum {
-    ABOVE_LEAST = 1,    /* The range leaves `least` itself out. */
-    RISING = 2,         /* The first of two numbers is the lower. */
-    ALLOWS_TIME = 4,    /* The field may use t. */
-    ALLOWS_EMPTY = 8,   /* An empty text means none. */
-    SELECTS = 16,       /* This word, the first of its group, says which members are used. */
-    ONLY_IN_3D = 32,    /* The listing of a 2D problem leaves it out. */
-    SHOWN_IF_GIVEN = 64 /* Giving the default does not mean the same as leaving the key out. */
+    ABOVE_LEAST = 1,     /* The range leaves `least` itself out. */
+    RISING = 2,          /* The first of two numbers is the lower. */
+    ALLOWS_TIME = 4,     /* The field may use t. */
+    ALLOWS_EMPTY = 8,    /* An empty text means none. */
+    SELECTS = 16,        /* This word, the first of its group, says which members are used. */
+    ONLY_IN_3D = 32,     /* The listing of a 2D problem leaves it out. */
+    SHOWN_IF_GIVEN = 64, /* Giving the default does not mean the same as leaving the key out. */
+    KEYED = 128          /* On a list and its item: it is written as a group, { name = value; }. */
 };
 
 /* A member of the structure that holds a key. There is none if the size is 0. */
@@ -92,6 +93,12 @@ bool target_uses(const struct target *group, const struct setting *member);
 
 /* The member of that name, whatever its case; or NULL. */
 const struct setting *find_member(const struct setting *parent, const char *name);
+
+static inline void mark_changed(struct settings *settings, const struct setting *setting) {
+    settings->changed |= setting->changes;
+    settings->unnoted |= setting->changes;
+    settings->unbound |= setting->changes;
+}
 
 static inline bool has_members(const struct setting *setting) {
     return setting->members && setting->type != TYPE_LIST;

@@ -16,6 +16,8 @@ enum time_scheme { SCHEME_EXPLICIT, SCHEME_BACKWARD_EULER, SCHEME_CRANK_NICOLSON
 
 /* Indices of `origins`. Fields, sides, regions and probes carry their own origin. */
 enum key {
+    KEY_PARAMETERS,
+    KEY_TABLES,
     KEY_GRID,
     KEY_GRID_SIZE,
     KEY_GRID_X,
@@ -66,10 +68,37 @@ enum {
     CHANGED_STOPPING = 32, /* solver.tolerance and max_iterations, time.steps. */
     CHANGED_KERNEL = 64,
     CHANGED_TIME = 128, /* The group's presence, scheme, step and end. */
-    CHANGED_OUTPUT = 256
+    CHANGED_OUTPUT = 256,
+    /* Resolving turns these two into the changes of the keys whose formulas are affected. */
+    CHANGED_NAMES = 1 << 16, /* A parameter, or a key whose formula has names. */
+    CHANGED_TABLES = 1 << 17
 };
 
+struct parameter {
+    char *name;
+    double value;
+    struct origin value_origin;
+};
+
+enum interpolation { INTERPOLATION_LINEAR, INTERPOLATION_STEP };
+
+struct formula_table {
+    char *name;
+    char *path, *dataset; /* Or NULL. */
+    double *points;       /* Pairs, in place of a file. */
+    int point_count;
+    enum interpolation interpolation;
+    struct origin origin, path_origin, points_origin;
+};
+
+/* Returns the pairs in a file, to be freed with free(); or NULL. */
+typedef double *table_file_reader(const char *path, const char *dataset, int *rows,
+                                  struct error *error);
+
 struct settings {
+    struct parameter *parameters;
+    struct formula_table *tables;
+    int parameter_count, table_count;
     struct {
         int dimensions;
         int size[3];      /* At least 3 nodes or 1 cell; size[2] is 1 in 2D. */
@@ -118,14 +147,18 @@ struct settings {
     } output;
 
     struct origin origins[KEY_COUNT];
-    struct names inputs; /* The .cfg files that were read, included ones too. */
-    unsigned changed;    /* CHANGED_ bits. They gather until the caller clears them. */
+    struct names inputs;           /* The .cfg files that were read, included ones too. */
+    unsigned changed;              /* CHANGED_ bits. They gather until the caller clears them. */
+    table_file_reader *read_table; /* The owner's to set, since this layer knows no file format. */
 
     /* For this layer alone. */
     struct side named_sides[SIDE_COUNT + 1];
     struct names places;
     uint64_t revision;
     unsigned unnoted; /* Like `changed`, since notes were last given. */
+    unsigned unbound; /* Likewise, since names were last bound. */
+    struct formula_scope *scope;
+    struct names number_formulas; /* The texts that origins point to. */
 };
 
 static inline bool settings_given(const struct settings *settings, enum key key) {

@@ -168,7 +168,7 @@ def test_help_manual_and_completion_agree(run, sine, source_dir):
             if takes.startswith('"'):
                 words = set(re.findall(r'"(\w+)"', takes))
                 assert complete(sine, "--set", f"{group}.{key}", "=") == words
-            assert group == "regions" or f"{group}.{key}=" in keys
+            assert group in ("regions", "tables") or f"{group}.{key}=" in keys
             assert key in manual
 
 

@@ -13,9 +13,31 @@
 #define LENGTH(array) ((int)(sizeof(array) / sizeof *(array)))
 #define RANDOM_ITEM(seed, array) ((array)[random_integer(seed, 0, LENGTH(array) - 1)])
 
+/* The tables `ramp` and `stairs` of five rows, `noise` and `bars` of 500, and the parameter `half`.
+ */
+static inline const struct formula_scope *test_scope(void) {
+    static const double few[] = {-2, 1, -0.5, -3, 1.25, 0, 1.5, 0, 2.5, 4};
+    static struct formula_scope scope;
+    if (scope.count)
+        return &scope;
+    struct error error;
+    double many[500][2];
+    uint64_t seed = 1;
+    for (int row = 0; row < LENGTH(many); row++) {
+        many[row][0] = (row + random_real(&seed, 0, 0.9)) / 100 - 2.5;
+        many[row][1] = random_real(&seed, -2, 2);
+    }
+    assert_true(scope_add_table(&scope, "ramp", false, few, LENGTH(few) / 2, &error));
+    assert_true(scope_add_table(&scope, "stairs", true, few, LENGTH(few) / 2, &error));
+    assert_true(scope_add_table(&scope, "noise", false, (double *)many, LENGTH(many), &error));
+    assert_true(scope_add_table(&scope, "bars", true, (double *)many, LENGTH(many), &error));
+    scope_add_parameter(&scope, "half", 0.5);
+    return &scope;
+}
+
 static inline struct formula *compile(const char *text) {
     struct error error;
-    struct formula *formula = formula_compile(text, &error);
+    struct formula *formula = formula_compile(text, test_scope(), &error);
     if (!formula)
         fail_msg("%s", error.message);
     return formula;
@@ -38,11 +60,12 @@ static inline const struct lexeme *random_function(uint64_t *seed) {
 }
 
 static inline void print_random_formula(FILE *out, uint64_t *seed, int depth) {
-    static const char *const leaves[] = {"x", "y", "z", "t", "x",   "y",     "0",
-                                         "1", "2", "3", "4", "0.5", "1e300", "(-1)"};
-    static const char *const forms[] = {"(#+#)",  "(#-#)",  "(#*#)",  "(#/#)",  "(#+#)",
-                                        "(#*#)",  "(-#)",   "(#^#)",  "(#<#)",  "(#>=#)",
-                                        "(#==#)", "(#!=#)", "(#&&#)", "(#||#)", "(#?#:#)"};
+    static const char *const leaves[] = {"x", "y", "z", "t", "x",    "y",     "0",
+                                         "1", "2", "3", "4", "half", "1e300", "(-1)"};
+    static const char *const forms[] = {"(#+#)",   "(#-#)",     "(#*#)",    "(#/#)",  "(#+#)",
+                                        "(#*#)",   "(-#)",      "(#^#)",    "(#<#)",  "(#>=#)",
+                                        "(#==#)",  "(#!=#)",    "(#&&#)",   "(#||#)", "(#?#:#)",
+                                        "ramp(#)", "stairs(#)", "noise(#)", "bars(#)"};
     const int choice = depth ? random_integer(seed, 0, 9) : 0;
     if (choice == 0) {
         fputs(RANDOM_ITEM(seed, leaves), out);

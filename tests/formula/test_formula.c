@@ -77,7 +77,7 @@ static void spellings_have_their_mathematical_values(void **state) {
 
 static void assert_refused(const char *text, const char *cause) {
     struct error error;
-    if (formula_compile(text, &error))
+    if (formula_compile(text, test_scope(), &error))
         fail_msg("%s is accepted", text);
     assert_int_equal(error.code, POISSON_ERROR_INPUT);
     assert_contains(error.message, cause);

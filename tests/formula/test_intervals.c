@@ -28,6 +28,8 @@ static void usual_shapes_have_tight_bounds(void **state) {
                  {"cos(y)", cos(3), 1},
                  {"exp(-y^2)", exp(-9), 1},
                  {"y/x", -1, 3},
+                 {"ramp(x)", -3.0 / 7, 2},
+                 {"stairs(y)", -3, 4},
                  {"sqrt(y)", 0, sqrt(3)},
                  {"mod(x, 0.75 + 2)", 1, 2},
                  {"mod(y, 2)", 0, 2},
@@ -75,6 +77,10 @@ static void only_jumps_that_matter_count(void **state) {
                  {"atan2(y, x)", 0, X | Y},
                  {"atan2(y, -x)", X | Y, X | Y},
                  {"atan2(z, -x)", 0, X | FORMULA_Z},
+                 {"ramp(y)", 0, 0},
+                 {"stairs(x)", X, X},
+                 {"stairs(t)", 0, T},
+                 {"stairs(x/8 + 1.3)", 0, X},
                  {"sqrt(y) < 9", Y, Y},
                  {"sqrt(-x) < 9", 0, X}};
     for (int i = 0; i < LENGTH(cases); i++) {
@@ -84,6 +90,13 @@ static void only_jumps_that_matter_count(void **state) {
                      over_box(formula).jumps, formula_jumps(formula));
         formula_free(formula);
     }
+}
+
+static void the_arguments_of_tables_are_known(void **state) {
+    (void)state;
+    struct formula *formula = compile("ramp(2*t)*y + stairs(x) + ramp(1)*z");
+    assert_int_equal(formula_tabled(formula), X | T);
+    formula_free(formula);
 }
 
 static void random_box(uint64_t *seed, double *low, double *high) {
@@ -145,7 +158,8 @@ static void print_bounded_formula(FILE *out, uint64_t *seed, int depth) {
     static const char *const forms[] = {
         "(#+#)",      "(#-#)",           "(#*#)",      "sin(#)",     "abs(#)",    "min(#,#)",
         "max(#,#)",   "(#<#)",           "(#>=#)",     "sign(#)",    "floor(#)",  "round(#)",
-        "mod(#,1.5)", "mod(#,2+sin(#))", "(#<#&&#<#)", "(#<#||#<#)", "(#<#?#:#)", "atan2(#,-1)"};
+        "mod(#,1.5)", "mod(#,2+sin(#))", "(#<#&&#<#)", "(#<#||#<#)", "(#<#?#:#)", "atan2(#,-1)",
+        "ramp(#)",    "stairs(#)",       "bars(#)"};
     for (const char *c = depth ? RANDOM_ITEM(seed, forms) : RANDOM_ITEM(seed, leaves); *c; c++)
         if (*c == '#')
             print_bounded_formula(out, seed, random_integer(seed, 0, depth - 1));
@@ -185,6 +199,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(usual_shapes_have_tight_bounds),
         cmocka_unit_test(only_jumps_that_matter_count),
+        cmocka_unit_test(the_arguments_of_tables_are_known),
         cmocka_unit_test(bounds_hold_every_value),
         cmocka_unit_test(no_jump_is_missed),
     };

@@ -39,6 +39,7 @@ static void the_usual_forms_are_found(void **state) {
                  {"x*sin(t) + sin(t)*y", PRODUCT},
                  {"x*y*t - cos(t)*(x*y)", PRODUCT},
                  {"(x*t)^2", PRODUCT},
+                 {"noise(t)*stairs(x)*(hypot(x, y) < half)", PRODUCT},
                  {"x > 0 ? log(x)*t : 0", PRODUCT},
                  {"t < 1 ? x*y : 0", PRODUCT},
                  {"t < 1 ? 0 : x*y", PRODUCT},

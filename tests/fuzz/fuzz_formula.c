@@ -12,10 +12,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct error error;
     char *text = text_copy((const char *)data, size, &error);
     REQUIRE(text);
-    struct formula *formula = formula_compile(text, &error);
+    static struct formula_scope scope;
+    if (!scope.count) {
+        const double rows[] = {-1, 2, 0, -3, 0.1, 0, 8, 1e300};
+        REQUIRE(scope_add_table(&scope, "f", false, rows, 4, &error));
+        REQUIRE(scope_add_table(&scope, "g", true, rows, 4, &error));
+        scope_add_parameter(&scope, "a", 0.25);
+    }
+    struct formula *formula = formula_compile(text, NULL, &error);
     free(text);
-    if (!formula) {
+    if (!formula || !formula_bind(formula, &scope, &(bool){false}, &error)) {
         REQUIRE(error.code == POISSON_ERROR_INPUT && is_utf8(error.message));
+        formula_free(formula);
         return 0;
     }
     const double low[] = {-1.5, 0, 2, 7}, high[] = {0.25, 1e-3, 2, 9};

@@ -4,5 +4,6 @@ python_host_tests += tests/io/test_binary_inputs.py tests/io/test_text_inputs.py
 python_host_tests += tests/io/test_locale.py
 python_tests += tests/io/test_outputs.py
 python_tests += tests/io/test_checkpoint_file.py
-EXTRA_DIST += tests/io/checkpoint-v1.h5
+python_tests += tests/io/test_pictures_as_regions.py
+EXTRA_DIST += tests/io/checkpoint-v1.h5 tests/io/checkpoint-v1-picture.h5
 tests_io_test_faults_LDADD = $(LDADD) $(HDF5_LIBS)

@@ -25,7 +25,10 @@ static void print_members(FILE *out, const struct setting *members) {
 static void print_reference(FILE *out) {
     fputs(marker, out);
     for (const struct setting *group = root_setting.members; group->name; group++) {
-        fprintf(out, "\n### `%s`\n\n%s\n\n", group->name, group->help);
+        fprintf(out, "\n### `%s`\n\n%s\n", group->name, group->help);
+        if (group->flags & KEYED)
+            continue;
+        fputc('\n', out);
         print_members(out, group->type == TYPE_LIST ? group->members->members : group->members);
     }
     fputs("\n### A side as a group\n\n", out);

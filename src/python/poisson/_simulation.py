@@ -88,7 +88,9 @@ class Simulation:
         """
         pairs = [p for k, v in settings.items() for p in _keys.flatten(_keys.full_key(k), v)]
         # Whether a side's array lacks an axis depends on the size, which the others may give.
-        for key, value in sorted(pairs, key=lambda pair: pair[0].startswith("boundary")):
+        # A number may name a parameter only once there is one.
+        ranks = {"parameters": -1, "boundary": 1}
+        for key, value in sorted(pairs, key=lambda pair: ranks.get(pair[0].split(".")[0], 0)):
             self._set(key, value)
 
     def __setitem__(self, key: str, value: Any) -> None:
