@@ -118,3 +118,10 @@ bool plan_fuses_transfers(const struct plan *plan, int sweeps) {
 bool plan_takes_long_passes(const struct plan *plan) {
     return plan->strategy->takes_long_passes && plan->strategy->takes_long_passes(plan->state);
 }
+
+int plan_source_weight_depth(const struct plan *plan) {
+    if (!plan->strategy->source_weight_depth || plan->request.form == POISSON_FORM_JACOBI)
+        return 0;
+    const int depth = plan->strategy->source_weight_depth(plan->state);
+    return depth < 0 ? 0 : depth < plan->offer.depth ? depth : plan->offer.depth;
+}

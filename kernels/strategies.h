@@ -54,5 +54,7 @@ int64_t plan_relax(const struct plan *plan, struct backend *backend, poisson_pas
 /* Whether the strategy's `descend` and `ascend` take passes of this many sweeps. */
 bool plan_fuses_transfers(const struct plan *plan, int sweeps);
 bool plan_takes_long_passes(const struct plan *plan);
+/* The most sweeps in a pass that weighs its source; 0 if the strategy takes none. */
+int plan_source_weight_depth(const struct plan *plan);
 
 #endif

@@ -180,6 +180,11 @@ static const char *ascend(void *plan, const poisson_pass *pass, const poisson_tr
     return NULL;
 }
 
+static int source_weight_depth(void *plan) {
+    (void)plan;
+    return POISSON_MAX_DEPTH;
+}
+
 const poisson_strategy cpu_fused = {.size = sizeof(poisson_strategy),
                                     .name = "fused",
                                     .summary = "many sweeps for each pass over memory",
@@ -191,4 +196,5 @@ const poisson_strategy cpu_fused = {.size = sizeof(poisson_strategy),
                                     .relax = relax,
                                     .fuses_transfers = fuses_transfers,
                                     .descend = descend,
-                                    .ascend = ascend};
+                                    .ascend = ascend,
+                                    .source_weight_depth = source_weight_depth};

@@ -21,7 +21,9 @@ constexpr int MOST_SMOOTHING = 12;
 constexpr int MANY_SWEEPS = 512;
 
 struct Plan {
-    Planner planner;
+    poisson_request request;
+    int depth;
+    Planner planner, weighing; /* The second is for passes that weigh their source. */
     TransferKernels transfers; /* Without kernels where they do not serve. */
     int64_t most_blocks;
     bool takes_long_passes;
@@ -36,25 +38,26 @@ bool has_bulk_copies(const poisson_device &device) {
     return false;
 }
 
-Planner planner_for(const poisson_request &request) {
+Planner planner_for(const poisson_request &request, bool weighs_source = false) {
+    const KernelKind kind = {request.precision, request.form, weighs_source};
     Planner planner = {.device = request.device};
     if (cudaDeviceGetAttribute(&planner.double_slowdown,
                                cudaDevAttrSingleToDoublePrecisionPerfRatio,
                                request.device.index) != cudaSuccess)
         planner.double_slowdown = 2;
     if (request.dimensions == 3) {
-        planner.planes = find_plane_kernel(request.precision, request.form);
+        planner.planes = find_plane_kernel(kind);
         return planner;
     }
     for (int number = 0; has_bulk_copies(request.device) && number < PIPELINE_KERNELS; number++) {
-        const PipelineKernel kernel = find_pipeline_kernel(request.precision, request.form, number);
+        const PipelineKernel kernel = find_pipeline_kernel(kind, number);
         /* Loading a kernel takes time, so a plan holds none that it cannot use. */
         if (kernel.depth <= request.max_sweeps && kernel.width <= request.points[0] &&
             kernel.shared_bytes <= dynamic_shared_limit(request.device))
             planner.pipelines[number] = kernel;
     }
     for (int number = 0; number < TILE_KERNELS; number++)
-        planner.tiles[number] = find_tile_kernel(request.precision, request.form, number);
+        planner.tiles[number] = find_tile_kernel(kind, number);
     return planner;
 }
 
@@ -131,19 +134,19 @@ bool query(const poisson_request *request, poisson_offer *offer) {
     return false;
 }
 
-const char *load_kernels(const Plan &plan) {
+const char *load_kernels(const Planner &planner, const TransferKernels &transfers = {}) {
     const char *failure = nullptr;
     const auto load = [&](auto kernel) {
         if (kernel && !failure)
-            failure = allow_shared(kernel, plan.planner.device);
+            failure = allow_shared(kernel, planner.device);
     };
-    for (const TileKernel &kernel : plan.planner.tiles)
+    for (const TileKernel &kernel : planner.tiles)
         load(kernel.relax);
-    for (const PipelineKernel &kernel : plan.planner.pipelines)
+    for (const PipelineKernel &kernel : planner.pipelines)
         load(kernel.relax);
-    load(plan.planner.planes.relax);
-    load(plan.transfers.descend);
-    load(plan.transfers.ascend);
+    load(planner.planes.relax);
+    load(transfers.descend);
+    load(transfers.ascend);
     return failure;
 }
 
@@ -158,12 +161,15 @@ bool gains_from_long_passes(const Plan &plan, const poisson_request &request, in
 }
 
 const char *create(const poisson_request *request, const poisson_offer *offer, void **state) {
-    Plan plan = {.planner = planner_for(*request), .most_blocks = offer->partials};
+    Plan plan = {.request = *request,
+                 .depth = offer->depth,
+                 .planner = planner_for(*request),
+                 .most_blocks = offer->partials};
     if (request->dimensions == 2 && request->precision == POISSON_FLOAT32 &&
         request->form == POISSON_FORM_DAMPED)
         plan.transfers = find_transfer_kernels();
     plan.takes_long_passes = gains_from_long_passes(plan, *request, offer->depth);
-    if (const char *failure = load_kernels(plan))
+    if (const char *failure = load_kernels(plan.planner, plan.transfers))
         return failure;
     *state = malloc(sizeof plan);
     if (!*state)
@@ -174,22 +180,22 @@ const char *create(const poisson_request *request, const poisson_offer *offer, v
 
 const char *relax(void *state, const poisson_pass *pass, int64_t *partials) {
     const Plan &plan = *static_cast<const Plan *>(state);
-    const Schedule schedule = quickest(plan.planner, work_of(*pass), plan.most_blocks);
+    const Planner &planner = pass->weighs_source ? plan.weighing : plan.planner;
+    const Schedule schedule = quickest(planner, work_of(*pass), plan.most_blocks);
     *partials = schedule.blocks;
     if (schedule.kind == Schedule::tiles) {
-        const TileKernel &kernel = plan.planner.tiles[schedule.kernel];
+        const TileKernel &kernel = planner.tiles[schedule.kernel];
         return launch(kernel.relax,
                       kernel.shape.launch(schedule.blocks, schedule.warps, pass->stream,
                                           schedule.round < pass->sweeps),
                       *pass, schedule.tiling, schedule.round);
     }
     if (schedule.kind == Schedule::planes)
-        return launch(
-            plan.planner.planes.relax,
-            plan.planner.planes.shape.launch(schedule.blocks, schedule.warps, pass->stream), *pass,
-            schedule.tiling, schedule.layers);
+        return launch(planner.planes.relax,
+                      planner.planes.shape.launch(schedule.blocks, schedule.warps, pass->stream),
+                      *pass, schedule.tiling, schedule.layers);
     if (schedule.kind == Schedule::pipeline) {
-        const PipelineKernel &kernel = plan.planner.pipelines[schedule.kernel];
+        const PipelineKernel &kernel = planner.pipelines[schedule.kernel];
         return launch(kernel.relax,
                       {dim3(unsigned(schedule.blocks)), dim3(WARP, schedule.warps),
                        kernel.shared_bytes, pass->stream},
@@ -200,6 +206,27 @@ const char *relax(void *state, const poisson_pass *pass, int64_t *partials) {
 
 bool takes_long_passes(void *state) {
     return static_cast<const Plan *>(state)->takes_long_passes;
+}
+
+/* Few runs weigh their source, so only this call finds and loads the kernels for it. */
+int source_weight_depth(void *state) {
+    Plan &plan = *static_cast<Plan *>(state);
+    plan.weighing = planner_for(plan.request, true);
+    if (load_kernels(plan.weighing))
+        return 0;
+    int best = 0;
+    double least_cycles = HUGE_VAL;
+    for (int depth = 1; depth <= plan.depth; depth++) {
+        const double cycles =
+            quickest(plan.weighing, model_work(plan.request, depth, false), plan.most_blocks)
+                .cycles /
+            depth;
+        if (cycles < least_cycles) {
+            least_cycles = cycles;
+            best = depth;
+        }
+    }
+    return best;
 }
 
 bool fuses_transfers(void *state, int sweeps) {
@@ -248,4 +275,5 @@ extern "C" const poisson_strategy cuda_fused = {
     .descend = descend,
     .ascend = ascend,
     .takes_long_passes = takes_long_passes,
+    .source_weight_depth = source_weight_depth,
 };

@@ -91,6 +91,12 @@ struct Variant {
         std::is_same_v<Real, float> ? POISSON_FLOAT32 : POISSON_FLOAT64;
     static constexpr poisson_form form = FORM;
     static constexpr int dimensions = DIMENSIONS;
+    static constexpr bool weighs_source = false;
+};
+
+template <class V>
+struct WeighingSource : V {
+    static constexpr bool weighs_source = true;
 };
 
 template <class Real, int DIMENSIONS, class Choose>

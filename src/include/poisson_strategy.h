@@ -27,7 +27,7 @@ extern "C" {
 
 /** Rises with every change to the structures below. A plugin built for another version is refused.
  */
-#define POISSON_STRATEGY_ABI 1
+#define POISSON_STRATEGY_ABI 2
 
 enum {
     POISSON_MAX_DEPTH = 32,      /**< The most sweeps in one pass. */
@@ -109,6 +109,7 @@ typedef struct poisson_pass {
     void *out; /**< Takes the last sweep's values, in the box and nowhere else. */
     const void *source; /**< b. */
     bool source_inside; /**< If false, b is +0 at inner points and need not be read there. */
+    bool weighs_source; /**< The weights multiply b, not the step. See `source_weight_depth`. */
     int sweeps;         /**< From 1 to the offer's depth, unless the pass is long. */
     union {
         double f64[POISSON_MAX_DEPTH];
@@ -207,6 +208,11 @@ typedef struct poisson_strategy {
      * processor. A long pass has any number of sweeps, every one of its `weights` alike, a
      * `scratch` field, and for its box a whole level with sides all round. */
     bool (*takes_long_passes)(void *plan);
+
+    /** Optional: the most sweeps, within the offer's depth, that `relax` takes in a pass that
+     * `weighs_source`; or 0. A sweep's source is then b times its weight, rounded. Such a pass
+     * comes only after this call, has no measure, is not long, and is not in Jacobi form. */
+    int (*source_weight_depth)(void *plan);
 } poisson_strategy;
 
 /** What a plugin exports, under the name `poisson_plugin_entry`. */

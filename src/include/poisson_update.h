@@ -108,27 +108,35 @@ POISSON_INLINE POISSON_STAR POISSON_TYPED(poisson_weights)(const poisson_stencil
     return weights;
 }
 
-/** The update of the point at offset `at`, with row `kind`, in sweep number `sweep` of a pass. The
- * caller brings the field's values from wherever it keeps them; the coefficients are read here.
- * `form` and `dimensions` are the stencil's: pass constants, and the other cases compile away. */
-POISSON_INLINE POISSON_UPDATE POISSON_TYPED(poisson_update_point)(const poisson_pass *pass,
-                                                                  poisson_form form, int dimensions,
-                                                                  int sweep, int kind, int64_t at,
-                                                                  POISSON_STAR u) {
-    const poisson_stencil *stencil = &pass->stencil;
+/** The update of the point at offset `at`, with row `kind`, from the field's values, a weight and a
+ * source that the caller brings; the coefficients are read here. `form` and `dimensions` are the
+ * stencil's: pass constants, and the other cases compile away. */
+POISSON_INLINE POISSON_UPDATE POISSON_TYPED(poisson_update_with)(
+    const poisson_stencil *stencil, poisson_form form, int dimensions, int kind, int64_t at,
+    POISSON_STAR u, POISSON_REAL weight, POISSON_REAL source) {
     const POISSON_ROW *row = &stencil->rows.POISSON_SUFFIX[kind];
-    const bool has_source = pass->source_inside || kind != POISSON_INNER_ROW;
-    const POISSON_REAL source = has_source ? ((const POISSON_REAL *)pass->source)[at] : 0;
     POISSON_REAL step =
         form >= POISSON_FORM_SCALED ? ((const POISSON_REAL *)stencil->step)[at] : row->step;
     if (form != POISSON_FORM_JACOBI)
-        step *= pass->weights.POISSON_SUFFIX[sweep];
+        step *= weight;
     if (form == POISSON_FORM_VARIABLE)
         return POISSON_TYPED(poisson_update_variable)(
             POISSON_TYPED(poisson_weights)(stencil, dimensions, at), dimensions, step, u, source);
     POISSON_REAL sum = POISSON_TYPED(poisson_begin_sum)(row, dimensions, u);
     sum = POISSON_TYPED(poisson_end_sum)(row, dimensions, sum, dimensions == 2 ? u.north : u.up);
     return POISSON_TYPED(poisson_update_uniform)(row, form, step, sum, u.centre, source);
+}
+
+/** The same with the source and the weight of sweep number `sweep`, in a pass that does not weigh
+ * its source. */
+POISSON_INLINE POISSON_UPDATE POISSON_TYPED(poisson_update_point)(const poisson_pass *pass,
+                                                                  poisson_form form, int dimensions,
+                                                                  int sweep, int kind, int64_t at,
+                                                                  POISSON_STAR u) {
+    const bool has_source = pass->source_inside || kind != POISSON_INNER_ROW;
+    const POISSON_REAL source = has_source ? ((const POISSON_REAL *)pass->source)[at] : 0;
+    return POISSON_TYPED(poisson_update_with)(&pass->stencil, form, dimensions, kind, at, u,
+                                              pass->weights.POISSON_SUFFIX[sweep], source);
 }
 
 /** In a pass of one sweep: updates a point from the values `u`, writes it, and returns its part of

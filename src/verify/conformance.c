@@ -221,6 +221,10 @@ static bool run_planned(struct conformance *check, struct attempt *attempt, stru
         trial->sweeps = min_int(trial->sweeps, attempt->plan.offer.depth);
     if (!plan_create(&attempt->plan, error))
         return false;
+    if (trial->weighs_source)
+        trial->sweeps = min_int(trial->sweeps, plan_source_weight_depth(&attempt->plan));
+    if (trial->sweeps == 0)
+        return true;
     if (trial->is_long && !plan_takes_long_passes(&attempt->plan))
         return true;
     if (trial->entry != TRIAL_RELAX && !plan_fuses_transfers(&attempt->plan, trial->sweeps))
@@ -268,8 +272,11 @@ bool conformance_run(struct conformance *check, enum trial_effort effort, struct
     backend->type->enter(backend, NULL);
     bool ok = true;
     struct trial trial;
-    for (int index = 0; ok && trial_at(check->strategy, effort, index, &trial); index++)
+    for (int index = 0; ok && trial_at(check->strategy, effort, index, &trial); index++) {
         ok = run_trial(check, host, &trial, error);
+        if (ok && check->strategy->source_weight_depth && trial_weigh_source(&trial))
+            ok = run_trial(check, host, &trial, error);
+    }
     backend->type->leave(backend, NULL);
     host->type->leave(host, NULL);
     host->type->close(host);

@@ -214,6 +214,7 @@ poisson_pass fixture_pass(const struct fixture *fixture, bool on_host) {
         .source_inside = trial->source_inside,
         .sweeps = trial->sweeps,
         .measure = trial->entry == TRIAL_RELAX ? trial->measure : POISSON_MEASURE_NONE,
+        .weighs_source = trial->weighs_source,
         .partials = trial->measure ? arrays[BUFFER_PARTIALS].origin : NULL,
         .stop = arrays[BUFFER_STOP].origin,
         .scratch = arrays[BUFFER_SCRATCH].origin};
@@ -223,7 +224,8 @@ poisson_pass fixture_pass(const struct fixture *fixture, bool on_host) {
         array_set(weights, sweep,
                   trial->form == POISSON_FORM_JACOBI
                       ? 1.0
-                      : random_between(key + (uint64_t)(trial->is_long ? 0 : sweep), 0.5, 1.1));
+                      : random_between(key + (uint64_t)(trial->is_long ? 0 : sweep),
+                                       trial->weighs_source ? -1.1 : 0.5, 1.1));
     return pass;
 }
 

@@ -22,13 +22,26 @@ static void sweep_piece(poisson_box piece, const void *pass, double *part) {
     }
 }
 
+/* Moves the weight of a single sweep into a source of its own. */
+static void weigh_source(poisson_pass *single, const void *source, struct array product,
+                         poisson_box box) {
+    const struct array b = {(void *)source, product.precision};
+    const struct array weights = {&single->weights, product.precision};
+    FOR_POINTS_OF(box) {
+        const int64_t at = poisson_offset(&single->stencil.layout, x, y, z);
+        array_set(product, at, array_get(b, at) * array_get(weights, 0));
+    }
+    array_set(weights, 0, 1);
+    single->source = product.origin;
+}
+
 /* Each sweep covers one point less around the box than the one before. */
 bool reference_relax(struct backend *host, const poisson_pass *pass, double *measured,
                      struct error *error) {
     const poisson_layout *layout = &pass->stencil.layout;
     const poisson_precision precision = pass->stencil.precision;
-    struct array between[2] = {{0}, {0}};
-    bool ok = true;
+    struct array between[2] = {{0}, {0}}, product = {0};
+    bool ok = !pass->weighs_source || array_allocate(&product, host, layout, precision, error);
     for (int i = 0; ok && i < min_int(2, pass->sweeps - 1); i++)
         ok = array_allocate(&between[i], host, layout, precision, error);
     poisson_pass single = *pass;
@@ -39,12 +52,16 @@ bool reference_relax(struct backend *host, const poisson_pass *pass, double *mea
             single.weights.f32[0] = pass->weights.f32[sweep % POISSON_MAX_DEPTH];
         else
             single.weights.f64[0] = pass->weights.f64[sweep % POISSON_MAX_DEPTH];
-        cpu_reduce(host, reach_around(layout, pass->box, left), sweep_piece, &single, 1,
-                   pass->measure == POISSON_MEASURE_MAX_CHANGE, measured);
+        const poisson_box box = reach_around(layout, pass->box, left);
+        if (pass->weighs_source)
+            weigh_source(&single, pass->source, product, box);
+        cpu_reduce(host, box, sweep_piece, &single, 1, pass->measure == POISSON_MEASURE_MAX_CHANGE,
+                   measured);
         single.in = single.out;
     }
     array_release(&between[0], host, layout);
     array_release(&between[1], host, layout);
+    array_release(&product, host, layout);
     return ok;
 }
 

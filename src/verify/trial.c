@@ -246,6 +246,15 @@ bool trial_at(const poisson_strategy *strategy, enum trial_effort effort, int in
     return true;
 }
 
+bool trial_weigh_source(struct trial *trial) {
+    if (trial->entry != TRIAL_RELAX || trial->is_long || trial->form == POISSON_FORM_JACOBI ||
+        trial->data == DATA_WITH_NAN)
+        return false;
+    trial->weighs_source = true;
+    trial->measure = POISSON_MEASURE_NONE;
+    return true;
+}
+
 static const char *flag(bool set, const char *text) {
     return set ? text : "";
 }
@@ -260,7 +269,7 @@ void trial_describe(const struct trial *trial, char *text, size_t size) {
         text, size,
         "case %llu: %s, %s, %s form, %dD, %d x %d x %d unknowns, slab %d to %d, box (%d, %d, "
         "%d) to (%d, %d, %d), block [%d, %d, %d], depth %d, max_sweeps %d, %d sweeps, measure "
-        "%s%s%s%s%s%s%s%s%s%s%s%s%s%s%s",
+        "%s%s%s%s%s%s%s%s%s%s%s%s%s%s%s%s",
         (unsigned long long)trial->seed, trial->is_long ? "long pass" : entries[trial->entry],
         trial->precision == POISSON_FLOAT32 ? "float32" : "float64", forms[trial->form],
         trial->dimensions, n[0], n[1], n[2], trial->owned.lo[slowest], trial->owned.hi[slowest],
@@ -272,6 +281,7 @@ void trial_describe(const struct trial *trial, char *text, size_t size) {
         flag(trial->equal_spacing, ", equal spacing"), flag(trial->rows_differ, ", rows differ"),
         flag(trial->shift, ", a shift"), flag(trial->fixed_points, ", fixed points"),
         flag(!trial->source_inside, ", no source inside"),
+        flag(trial->weighs_source, ", weighs its source"),
         flag(trial->data == DATA_DENORMAL, ", denormals"),
         flag(trial->data == DATA_WITH_NAN, ", a NaN"), flag(trial->stopped, ", stopped"));
 }

@@ -28,6 +28,7 @@ struct trial {
     int processors;
     int sweeps;              /* At most; the offer may allow fewer. */
     bool is_long;            /* Tried only if the plan takes long passes. */
+    bool weighs_source;      /* Likewise. */
     poisson_measure measure; /* For `ascend`, any asks for the sum. */
     enum trial_data data;
     bool equal_spacing, rows_differ, shift, fixed_points, source_inside, stopped;
@@ -45,6 +46,9 @@ enum trial_effort {
 /* Trial number `index` for a strategy; or false past the last. Always the same list. */
 bool trial_at(const poisson_strategy *strategy, enum trial_effort effort, int index,
               struct trial *trial);
+
+/* Turns a trial into one whose pass weighs its source, if there is such a pass. */
+bool trial_weigh_source(struct trial *trial);
 
 void trial_describe(const struct trial *trial, char *text, size_t size);
 

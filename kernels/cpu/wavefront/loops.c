@@ -4,26 +4,28 @@
 #include "cpu/wavefront/sweep.h"
 #include "cpu/wavefront/transfer.h"
 
-#define EACH_FORM(apply, dimensions)                                                               \
-    apply(JACOBI, dimensions) apply(DAMPED, dimensions) apply(SCALED, dimensions)                  \
-        apply(VARIABLE, dimensions)
-
-#define DEFINE_SWEEP(name, form, dimensions, keeps_defects)                                        \
-    INSTRUCTIONS static void name(const struct wave_stage *stage, const struct row_patch *patch) { \
-        sweep_in_form(stage, patch, form, dimensions, keeps_defects);                              \
+#define DEFINE_SWEEP(form, dimensions, kind)                                                       \
+    INSTRUCTIONS static void sweep_##form##dimensions##_##kind(const struct wave_stage *stage,     \
+                                                               const struct row_patch *patch) {    \
+        sweep_in_form(stage, patch, POISSON_FORM_##form, dimensions, SWEEP_##kind);                \
     }
 
-#define DEFINE_SWEEPS(form, dimensions)                                                            \
-    DEFINE_SWEEP(sweep_##form##dimensions, POISSON_FORM_##form, dimensions, false)                 \
-    DEFINE_SWEEP(defects_##form##dimensions, POISSON_FORM_##form, dimensions, true)
+#define LIST_SWEEP(form, dimensions, kind)                                                         \
+    [(dimensions)-2][POISSON_FORM_##form][SWEEP_##kind] = sweep_##form##dimensions##_##kind,
 
-#define LIST_SWEEPS(form, dimensions) {sweep_##form##dimensions, defects_##form##dimensions},
+#define EACH_KIND(apply, form, dimensions)                                                         \
+    apply(form, dimensions, PLAIN) apply(form, dimensions, KEEPS_DEFECTS)                          \
+        apply(form, dimensions, WEIGHS_SOURCE)
 
-EACH_FORM(DEFINE_SWEEPS, 2)
-EACH_FORM(DEFINE_SWEEPS, 3)
+#define EACH_SWEEP(apply, dimensions)                                                              \
+    apply(JACOBI, dimensions, PLAIN) apply(JACOBI, dimensions, KEEPS_DEFECTS)                      \
+        EACH_KIND(apply, DAMPED, dimensions) EACH_KIND(apply, SCALED, dimensions)                  \
+            EACH_KIND(apply, VARIABLE, dimensions)
 
-const struct stage_loops LOOPS = {
-    .sweep = {{EACH_FORM(LIST_SWEEPS, 2)}, {EACH_FORM(LIST_SWEEPS, 3)}},
-    .add_correction = add_correction,
-    .restrict_to_coarse = restrict_to_coarse,
-    .fold = fold_views};
+EACH_SWEEP(DEFINE_SWEEP, 2)
+EACH_SWEEP(DEFINE_SWEEP, 3)
+
+const struct stage_loops LOOPS = {.sweep = {EACH_SWEEP(LIST_SWEEP, 2) EACH_SWEEP(LIST_SWEEP, 3)},
+                                  .add_correction = add_correction,
+                                  .restrict_to_coarse = restrict_to_coarse,
+                                  .fold = fold_views};

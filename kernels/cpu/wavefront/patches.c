@@ -70,7 +70,10 @@ void sweep_region(const struct stage_loops *loops, const struct wave_stage *stag
     const struct wave *wave = stage->wave;
     const poisson_stencil *stencil = &wave->pass->stencil;
     const bool solid = stencil->layout.dimensions == 3, keeps_defects = stage->defects.values;
-    patch_loop *loop = loops->sweep[solid][stencil->form][keeps_defects];
+    const enum sweep_kind kind = keeps_defects               ? SWEEP_KEEPS_DEFECTS
+                                 : wave->pass->weighs_source ? SWEEP_WEIGHS_SOURCE
+                                                             : SWEEP_PLAIN;
+    patch_loop *loop = loops->sweep[solid][stencil->form][kind];
     const struct slice_view *from = &stage->from;
     struct row_patch patch;
     patch.stride = stencil->layout.stride[1];

@@ -75,11 +75,14 @@ POISSON_INLINE poisson_measure fold_measure(enum fold fold) {
     return fold == FOLD_LARGEST_CHANGE ? POISSON_MEASURE_MAX_CHANGE : POISSON_MEASURE_CHANGE;
 }
 
+/* What a sweep does beyond the usual. */
+enum sweep_kind { SWEEP_PLAIN, SWEEP_KEEPS_DEFECTS, SWEEP_WEIGHS_SOURCE, SWEEP_KINDS };
+
 /* The loops for one precision and instruction set. */
 struct stage_loops {
-    patch_loop *sweep[2][POISSON_FORM_VARIABLE + 1][2]; /* By dimensions, form, and defects. */
-    stage_loop *add_correction;                         /* Interpolated from the coarse level. */
-    stage_loop *restrict_to_coarse;                     /* Writes there, and not to `to`. */
+    patch_loop *sweep[2][POISSON_FORM_VARIABLE + 1][SWEEP_KINDS]; /* By dimensions and form. */
+    stage_loop *add_correction;     /* Interpolated from the coarse level. */
+    stage_loop *restrict_to_coarse; /* Writes there, and not to `to`. */
     double (*fold)(enum fold fold, const struct slice_view *a, const struct slice_view *b,
                    poisson_box region);
 };

@@ -17,7 +17,7 @@ struct row_operands {
 };
 
 POISSON_INLINE void sweep_point(const struct row_operands *line, int64_t x, REAL west, REAL east,
-                                poisson_form form, int dimensions, bool keeps_defects) {
+                                poisson_form form, int dimensions, enum sweep_kind kind) {
     const bool solid = dimensions == 3;
     const POISSON_TYPED(poisson_star) u = {line->u[x],
                                            west,
@@ -27,7 +27,10 @@ POISSON_INLINE void sweep_point(const struct row_operands *line, int64_t x, REAL
                                            solid ? line->down[x] : 0,
                                            solid ? line->up[x] : 0};
     REAL step = form >= POISSON_FORM_SCALED ? line->step[x] : line->row.step;
-    if (form != POISSON_FORM_JACOBI)
+    REAL source = line->source[x];
+    if (kind == SWEEP_WEIGHS_SOURCE)
+        source *= line->weight;
+    else if (form != POISSON_FORM_JACOBI)
         step *= line->weight;
     POISSON_TYPED(poisson_update) update;
     if (form == POISSON_FORM_VARIABLE) {
@@ -38,25 +41,24 @@ POISSON_INLINE void sweep_point(const struct row_operands *line, int64_t x, REAL
                                                      line->face_north[x],
                                                      solid ? line->face_down[x] : 0,
                                                      solid ? line->face_up[x] : 0};
-        update =
-            POISSON_TYPED(poisson_update_variable)(weights, dimensions, step, u, line->source[x]);
+        update = POISSON_TYPED(poisson_update_variable)(weights, dimensions, step, u, source);
     } else {
         REAL sum = POISSON_TYPED(poisson_begin_sum)(&line->row, dimensions, u);
         sum = POISSON_TYPED(poisson_end_sum)(&line->row, dimensions, sum, solid ? u.up : u.north);
-        update = POISSON_TYPED(poisson_update_uniform)(&line->row, form, step, sum, u.centre,
-                                                       line->source[x]);
+        update =
+            POISSON_TYPED(poisson_update_uniform)(&line->row, form, step, sum, u.centre, source);
     }
     line->to[x] = update.value;
-    if (keeps_defects)
+    if (kind == SWEEP_KEEPS_DEFECTS)
         line->defects[x] = update.defect * line->row.to_residual;
 }
 
-#define SWEEP(x, west, east) sweep_point(line, x, west, east, form, dimensions, keeps_defects)
+#define SWEEP(x, west, east) sweep_point(line, x, west, east, form, dimensions, kind)
 
 /* A vector of neighbours along x straddles two cache lines, so a long row `shifts` it together from
  * aligned ones instead of loading it. */
 INSTRUCTIONS POISSON_INLINE void sweep_line(const struct row_operands *line, int64_t lo, int64_t hi,
-                                            poisson_form form, int dimensions, bool keeps_defects,
+                                            poisson_form form, int dimensions, enum sweep_kind kind,
                                             bool shifts) {
     const REAL *u = line->u;
     if (shifts) {
@@ -87,7 +89,7 @@ POISSON_INLINE REAL *nth_row(struct strided_rows rows, int64_t number) {
 
 INSTRUCTIONS POISSON_INLINE void sweep_lines(const struct wave_stage *stage,
                                              const struct row_patch *shared, poisson_form form,
-                                             int dimensions, bool keeps_defects, bool shifts) {
+                                             int dimensions, enum sweep_kind kind, bool shifts) {
     const struct row_patch patch = *shared;
     const poisson_pass *pass = stage->wave->pass;
     const poisson_stencil *stencil = &pass->stencil;
@@ -106,7 +108,7 @@ INSTRUCTIONS POISSON_INLINE void sweep_lines(const struct wave_stage *stage,
         line.north = solid ? line.u + patch.from.stride : line.up;
         line.source = nth_row(patch.source, number);
         line.to = nth_row(patch.to, number);
-        if (keeps_defects)
+        if (kind == SWEEP_KEEPS_DEFECTS)
             line.defects = nth_row(patch.defects, number);
         if (form >= POISSON_FORM_SCALED)
             line.step = (const REAL *)stencil->step + at;
@@ -118,22 +120,22 @@ INSTRUCTIONS POISSON_INLINE void sweep_lines(const struct wave_stage *stage,
             line.face_down = solid ? (const REAL *)stencil->face[2] + at : NULL;
             line.face_up = solid ? line.face_down + stride[2] : NULL;
         }
-        sweep_line(&line, patch.lo, patch.hi, form, dimensions, keeps_defects, shifts);
+        sweep_line(&line, patch.lo, patch.hi, form, dimensions, kind, shifts);
     }
 }
 
 INSTRUCTIONS POISSON_INLINE void sweep_in_form(const struct wave_stage *stage,
                                                const struct row_patch *patch, poisson_form form,
-                                               int dimensions, bool keeps_defects) {
+                                               int dimensions, enum sweep_kind kind) {
 #ifdef SHIFT_LANES
     /* Shifting gains nothing where a sweep waits for its planes or its faces. */
     if (dimensions == 2 && form != POISSON_FORM_VARIABLE &&
         patch->hi - patch->lo >= LONG_ROW_VECTORS * LANES) {
-        sweep_lines(stage, patch, form, dimensions, keeps_defects, true);
+        sweep_lines(stage, patch, form, dimensions, kind, true);
         return;
     }
 #endif
-    sweep_lines(stage, patch, form, dimensions, keeps_defects, false);
+    sweep_lines(stage, patch, form, dimensions, kind, false);
 }
 
 #endif

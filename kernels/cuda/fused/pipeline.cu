@@ -12,9 +12,13 @@ constexpr int most_levels(poisson_precision precision, poisson_form form) {
     return form == POISSON_FORM_SCALED ? 4 : 0;
 }
 
-template <class V, int LEVELS = 2>
+/* Pipelines are slow to compile, so those that weigh the source have this one depth. */
+constexpr int WEIGHING_LEVELS = 4;
+
+template <class V, int LEVELS = V::weighs_source ? WEIGHING_LEVELS : 2>
 PipelineKernel numbered_kernel(int number) {
-    if constexpr (LEVELS > most_levels(V::precision, V::form))
+    if constexpr (LEVELS >
+                  (V::weighs_source ? WEIGHING_LEVELS : most_levels(V::precision, V::form)))
         return {};
     else if (number == 0)
         return pipeline_kernel<PipelineShape<V, LEVELS>>();
@@ -24,8 +28,7 @@ PipelineKernel numbered_kernel(int number) {
 
 } // namespace
 
-PipelineKernel find_pipeline_kernel(poisson_precision precision, poisson_form form, int number) {
-    return for_variant<2>(precision, form, [number](auto variant) {
-        return numbered_kernel<decltype(variant)>(number);
-    });
+PipelineKernel find_pipeline_kernel(KernelKind kind, int number) {
+    return for_kind<2, POISSON_FORM_SCALED>(
+        kind, [number](auto variant) { return numbered_kernel<decltype(variant)>(number); });
 }

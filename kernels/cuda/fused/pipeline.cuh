@@ -36,7 +36,8 @@ struct Stream {
     const poisson_layout &layout = pass.stencil.layout;
     const Piece &piece = stage.piece;
     const RowBuffer<S> buffer = {pass, stage.shared, stage.warp};
-    const bool measures = stage.number == S::STAGES - 1 && pass.measure != POISSON_MEASURE_NONE;
+    const bool measures =
+        stage.number == S::STAGES - 1 && measure_of<V>(pass) != POISSON_MEASURE_NONE;
     int beat = 0;
 
     __device__ __forceinline__ double &part() const {
@@ -97,7 +98,8 @@ struct Stream {
                 stage.advance(level, line, terms, [&](int j, Star u) {
                     const Real step =
                         V::form == POISSON_FORM_JACOBI ? 1 : stage.step_of(level, j, inner);
-                    return update_uniform<V>(columns[j], step, u, source[level][j]);
+                    return update_uniform<V>(columns[j], step, u,
+                                             stage.source_of(level, source[level][j]));
                 });
             /* Every stage runs this, for a branch would cost more. */
             const auto &packs = reinterpret_cast<Run<Real, S::PACK>(&)[S::PACKS]>(terms);
@@ -131,7 +133,7 @@ struct Stream {
                 const Line source = stage.source_for(beat, row - level);
                 stage.advance(level, line, terms, [&](int j, Star u) {
                     return update_uniform<V>(columns[j], stage.step_of(level, j, columns[j]), u,
-                                             source[j]);
+                                             stage.source_of(level, source[j]));
                 });
             }
         });
@@ -147,7 +149,8 @@ struct Stream {
             const Line source = stage.source_for(beat, row - level);
             stage.advance(level, line, terms[0], [&](int j, Star u) {
                 const Row own = row_of(j, y);
-                auto made = update_uniform<V>(own, stage.step_of(level, j, own), u, source[j]);
+                auto made = update_uniform<V>(own, stage.step_of(level, j, own), u,
+                                              stage.source_of(level, source[j]));
                 made.value = moves ? made.value : u.centre;
                 return made;
             });
@@ -220,13 +223,13 @@ struct Stream {
         const bool unrolled = beat <= last_period;
         const bool plain =
             unrolled && !(pass.stencil.rows_differ && touches_rim(layout, 0, piece.x0, S::WIDTH));
-        if (plain && pass.measure == POISSON_MEASURE_NONE)
+        if (plain && measure_of<V>(pass) == POISSON_MEASURE_NONE)
             run_plainly<Reduction::nothing>(last_period + 1);
         else if (plain && pass.measure == POISSON_MEASURE_MAX_CHANGE)
             run_plainly<Reduction::largest>(last_period + 1);
         else if (plain)
             run_plainly<Reduction::squares>(last_period + 1);
-        else if (unrolled && pass.measure == POISSON_MEASURE_NONE)
+        else if (unrolled && measure_of<V>(pass) == POISSON_MEASURE_NONE)
             run_along_rim(last_period + 1);
         else if (!busy.holds(beat))
             idle(beat < busy.lo ? busy.lo : piece.beats);

@@ -1,8 +1,8 @@
 /* The shapes of 3D tile that are compiled. */
 #include "cuda/fused/planes.cuh"
 
-PlaneKernel find_plane_kernel(poisson_precision precision, poisson_form form) {
-    return for_variant<3>(precision, form, [](auto variant) {
+PlaneKernel find_plane_kernel(KernelKind kind) {
+    return for_kind<3, POISSON_FORM_DAMPED>(kind, [](auto variant) {
         using V = decltype(variant);
         constexpr int levels = V::form == POISSON_FORM_VARIABLE ? 2 : 4;
         if constexpr (V::precision == POISSON_FLOAT32) {

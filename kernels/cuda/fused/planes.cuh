@@ -120,7 +120,8 @@ struct March {
                 const Real east = j < COLUMNS - 1 ? west[(j + 1) % COLUMNS] : last_east;
                 const typename Math::Star weights = {shift[j], west[j],  east,    south[j],
                                                      north[j], below[j], above[j]};
-                made[j] = Math::update_variable(weights, 3, step[j] * weight, u[j], source[j]);
+                made[j] = Math::update_variable(weights, 3, weighted_step<V>(step[j], weight), u[j],
+                                                weighted_source<V>(source[j], weight));
             }
         } else {
 #pragma unroll
@@ -135,8 +136,9 @@ struct March {
                     (KIND != StepKind::steady && !unknowns(layout, 2).holds(z)))
                     row.step = 0;
                 made[j] = update_uniform<V>(
-                    row, V::form == POISSON_FORM_JACOBI ? row.step : row.step * weight, u[j],
-                    source[j]);
+                    row,
+                    V::form == POISSON_FORM_JACOBI ? row.step : weighted_step<V>(row.step, weight),
+                    u[j], weighted_source<V>(source[j], weight));
             }
         }
     }
@@ -198,7 +200,7 @@ struct March {
             return;
         const int64_t at = int64_t(z - sweeps) * int(layout.stride[2]) + corner;
         store_lines(global_once(static_cast<Real *>(pass.out) + at), layout, plane, written);
-        if (pass.measure == POISSON_MEASURE_NONE)
+        if (measure_of<V>(pass) == POISSON_MEASURE_NONE)
             return;
         if (KIND != StepKind::steady)
             scale_at_rim(pass, terms, x, y, z - sweeps);

@@ -118,6 +118,23 @@ star_in_plane(const Run<Real, COUNT> &centre, int j, Real west, Real east, Real 
             0};
 }
 
+/* A sweep's weight multiplies one of these two. */
+template <class V, class Real>
+__device__ __forceinline__ Real weighted_step(Real step, Real weight) {
+    return V::weighs_source ? step : step * weight;
+}
+
+template <class V, class Real>
+__device__ __forceinline__ Real weighted_source(Real source, Real weight) {
+    return V::weighs_source ? source * weight : source;
+}
+
+/* Kernels that weigh the source are compiled without the measures. */
+template <class V>
+__device__ __forceinline__ poisson_measure measure_of(const poisson_pass &pass) {
+    return V::weighs_source ? POISSON_MEASURE_NONE : pass.measure;
+}
+
 /* The whole update with constant coefficients. */
 template <class V, class Math = Arithmetic<typename V::Real>>
 __device__ __forceinline__ typename Math::Update

@@ -97,9 +97,29 @@ struct PipelineKernel {
 
 constexpr int TILE_KERNELS = 2, PIPELINE_KERNELS = 5;
 
-TileKernel find_tile_kernel(poisson_precision precision, poisson_form form, int number);
+/* The passes that a kernel serves. */
+struct KernelKind {
+    poisson_precision precision;
+    poisson_form form;
+    bool weighs_source;
+};
+
+/* Calls `choose` with the kind's Variant. Sources are weighed in the forms from the damped one to
+ * LAST, and any other gets no kernel. */
+template <int DIMENSIONS, poisson_form LAST, class Choose>
+auto for_kind(KernelKind kind, Choose choose) {
+    return for_variant<DIMENSIONS>(kind.precision, kind.form, [&](auto variant) {
+        using V = decltype(variant);
+        if constexpr (V::form >= POISSON_FORM_DAMPED && V::form <= LAST)
+            if (kind.weighs_source)
+                return choose(WeighingSource<V>{});
+        return kind.weighs_source ? decltype(choose(variant)){} : choose(variant);
+    });
+}
+
+TileKernel find_tile_kernel(KernelKind kind, int number);
 TransferKernels find_transfer_kernels();
-PlaneKernel find_plane_kernel(poisson_precision precision, poisson_form form);
-PipelineKernel find_pipeline_kernel(poisson_precision precision, poisson_form form, int number);
+PlaneKernel find_plane_kernel(KernelKind kind);
+PipelineKernel find_pipeline_kernel(KernelKind kind, int number);
 
 #endif

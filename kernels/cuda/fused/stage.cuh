@@ -70,12 +70,19 @@ struct Stage {
         return number * LEVELS + level - (S::DEPTH - pass.sweeps);
     }
 
+    __device__ __forceinline__ Real weight_of(int level) const {
+        return Math::weight(pass, max(sweep_of(level), 0));
+    }
+
     /* What a level multiplies the defect in column j by. */
     __device__ __forceinline__ Real step_of(int level, int j, const typename Math::Row &row) const {
         if (V::form == POISSON_FORM_JACOBI)
             return row.step;
-        return (S::HAS_STEPS ? steps[level][j] : row.step) *
-               Math::weight(pass, max(sweep_of(level), 0));
+        return weighted_step<V>(S::HAS_STEPS ? steps[level][j] : row.step, weight_of(level));
+    }
+
+    __device__ __forceinline__ Real source_of(int level, Real source) const {
+        return weighted_source<V>(source, weight_of(level));
     }
 
     static __device__ __forceinline__ Line read(const Real *at) {

@@ -1,8 +1,8 @@
 /* The shapes of 2D tile that are compiled: a small one, and the largest that registers hold. */
 #include "cuda/fused/transfers.cuh"
 
-TileKernel find_tile_kernel(poisson_precision precision, poisson_form form, int number) {
-    return for_variant<2>(precision, form, [number](auto variant) {
+TileKernel find_tile_kernel(KernelKind kind, int number) {
+    return for_kind<2, POISSON_FORM_VARIABLE>(kind, [number](auto variant) {
         using V = decltype(variant);
         /* A patch's columns, rows and shared lines; warps; and blocks to leave registers for. */
         if constexpr (V::form == POISSON_FORM_VARIABLE)

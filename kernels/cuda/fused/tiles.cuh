@@ -58,7 +58,7 @@ __global__ void __launch_bounds__(WARP *WARPS, BLOCKS)
     patch.load_coefficients();
 
     /* Only a pass that measures treats its last sweep apart. */
-    const int plain_sweeps = pass.sweeps - (pass.measure != POISSON_MEASURE_NONE);
+    const int plain_sweeps = pass.sweeps - (measure_of<V>(pass) != POISSON_MEASURE_NONE);
     /* Buffers take turns if there are two. Else all must have read `out` before it changes. */
     bool through_out = false;
 #pragma unroll 1
@@ -72,7 +72,7 @@ __global__ void __launch_bounds__(WARP *WARPS, BLOCKS)
         through_out = !through_out || !pass.scratch;
         refresh_margins(patch, through_out ? pass.out : pass.scratch);
     }
-    if (pass.measure == POISSON_MEASURE_NONE)
+    if (measure_of<V>(pass) == POISSON_MEASURE_NONE)
         return patch.store();
     patch.sweep_last(plain_sweeps, patch.weight_of(plain_sweeps),
                      pass.measure == POISSON_MEASURE_RESIDUAL);
