@@ -44,6 +44,7 @@ cuda_sources += kernels/cuda/per_entry.cu
 cuda_sources += kernels/cuda/per_row.cu
 cuda_sources += kernels/cuda/tiled.cu
 
+operations += kernels/operations/band.h
 operations += kernels/operations/bench.h
 operations += kernels/operations/coarsening.h
 operations += kernels/operations/diagnostics.h
@@ -56,6 +57,7 @@ operations += kernels/operations/norms.h
 operations += kernels/operations/part_means.h
 operations += kernels/operations/parts.h
 operations += kernels/operations/sampling.h
+operations += kernels/operations/source_table.h
 operations += kernels/operations/transfer.h
 operations += kernels/operations/uniform_norms.h
 operations += kernels/operations/vectors.h

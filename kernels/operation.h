@@ -10,6 +10,9 @@
  * `run_name(backend, box, &args, results)` leaves `count` results in the back end's memory. They
  * are the same from run to run, and a NaN survives. A box may be empty.
  *
+ * An operation whose rounds each need all of the round before has the body `name_point(args, round,
+ * item)` and ends with IN_ROUNDS(name). `run_name(backend, rounds, items, &args)` is one launch.
+ *
  * List the header under `operations` in local.mk. Make then compiles its loops and its kernels.
  */
 #ifndef KERNELS_OPERATION_H
@@ -59,6 +62,17 @@ enum { MAX_REDUCTION_TERMS = 8 };
         ON_BACKEND(backend, name)(backend, box, args);                                             \
     }                                                                                              \
     IF_COMPILED(DEFINE_FOR_EACH)(name)
+
+#define ROUNDS_SIGNATURE(function, name)                                                           \
+    void function(struct backend *backend, int rounds, int items, const struct name##_args *args)
+
+#define IN_ROUNDS(name)                                                                            \
+    OPERATION_LINKAGE ROUNDS_SIGNATURE(cpu_##name, name);                                          \
+    OPERATION_LINKAGE ROUNDS_SIGNATURE(cuda_##name, name);                                         \
+    static inline ROUNDS_SIGNATURE(run_##name, name) {                                             \
+        ON_BACKEND(backend, name)(backend, rounds, items, args);                                   \
+    }                                                                                              \
+    IF_COMPILED(DEFINE_ROUNDS)(name)
 
 #define DECLARE_REDUCTION(name)                                                                    \
     OPERATION_LINKAGE REDUCTION_SIGNATURE(cpu_##name, name);                                       \

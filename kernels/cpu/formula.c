@@ -97,6 +97,17 @@ static void store(struct view to, int64_t start, const double *values, int count
             array_set(to.values, start + i * to.stride[0], values[i]);
 }
 
+static void apply_guard(const struct sample_guard *guard, double *values, int count) {
+    const double most = guard->most, scale = guard->scale;
+    double bad = 0;
+    for (int i = 0; i < count; i++) {
+        bad = fabs(values[i]) <= most ? bad : 1;
+        values[i] *= scale;
+    }
+    if (bad != 0)
+        guard_trip(guard);
+}
+
 static void sample_tile(void *context, int64_t index) {
     const struct sample_job *job = context;
     const struct formula_program *program = &job->args->program;
@@ -111,8 +122,10 @@ static void sample_tile(void *context, int64_t index) {
     for (int row = 0; row < tile.rows; row++) {
         if (!narrow)
             job->run(program, program->lifted, program->length, tile.columns, row, registers);
-        store(job->args->to, starts[row], registers[FORMULA_ACCUMULATOR] + (narrow ? row : 0),
-              tile.columns);
+        double *values = registers[FORMULA_ACCUMULATOR] + (narrow ? row : 0);
+        if (job->args->guard.stop)
+            apply_guard(&job->args->guard, values, tile.columns);
+        store(job->args->to, starts[row], values, tile.columns);
     }
 }
 

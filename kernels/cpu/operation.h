@@ -37,6 +37,22 @@ void cpu_reduce(const struct backend *backend, poisson_box box, reduction_loop *
         cpu_for_each(backend, box, FASTEST_FORM(backend->device.capability, name), args);          \
     }
 
+/* The items lie along x, and y is the round. */
+#define DEFINE_ROUND_LOOP(function, name)                                                          \
+    static void function(poisson_box piece, const void *shared) {                                  \
+        const struct name##_args args = *(const struct name##_args *)shared;                       \
+        for (int item = piece.lo[0]; item < piece.hi[0]; item++)                                   \
+            name##_point(&args, piece.lo[1], item);                                                \
+    }
+
+#define DEFINE_ROUNDS(name)                                                                        \
+    DEFINE_ROUND_LOOP(name##_portable, name)                                                       \
+    FOR_AVX2 DEFINE_ROUND_LOOP(name##_avx2, name) ROUNDS_SIGNATURE(cpu_##name, name) {             \
+        for (int round = 0; round < rounds; round++)                                               \
+            cpu_for_each(backend, (poisson_box){{0, round, 0}, {items, round + 1, 1}},             \
+                         FASTEST_FORM(backend->device.capability, name), args);                    \
+    }
+
 #define DEFINE_REDUCTION_LOOP(function, name, count, largest)                                      \
     static void function(poisson_box piece, const void *shared, double *results) {                 \
         const struct name##_args args = *(const struct name##_args *)shared;                       \

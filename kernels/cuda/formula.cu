@@ -81,6 +81,14 @@ struct Interpreter {
     }
 };
 
+static __device__ __forceinline__ void store(const sample_formula_args &args, int64_t at,
+                                             double value) {
+    const sample_guard &guard = args.guard;
+    if (guard.stop && !(fabs(value) <= guard.most))
+        guard_trip(&guard);
+    array_set(args.to.values, at, guard.stop ? value * guard.scale : value);
+}
+
 static __global__ void __launch_bounds__(FORMULA_LANES, BLOCKS_PER_PROCESSOR)
     sample_tile(const __grid_constant__ formula_tiles tiles,
                 const __grid_constant__ sample_formula_args args) {
@@ -96,8 +104,7 @@ static __global__ void __launch_bounds__(FORMULA_LANES, BLOCKS_PER_PROCESSOR)
                 FORMULA_LANES);
     if (narrow) {
         if (lane < tile.rows)
-            array_set(args.to.values, starts[lane],
-                      registers[FORMULA_ACCUMULATOR * FORMULA_LANES + lane]);
+            store(args, starts[lane], registers[FORMULA_ACCUMULATOR * FORMULA_LANES + lane]);
         return;
     }
     __syncthreads();
@@ -111,7 +118,7 @@ static __global__ void __launch_bounds__(FORMULA_LANES, BLOCKS_PER_PROCESSOR)
 #pragma unroll
         for (int i = 0; i < ROWS_AT_ONCE; i++)
             if (row + i < tile.rows)
-                array_set(args.to.values, starts[row + i] + column, interpreter.accumulator[i]);
+                store(args, starts[row + i] + column, interpreter.accumulator[i]);
     }
 }
 

@@ -2,6 +2,8 @@
 #ifndef KERNELS_CUDA_OPERATION_CUH
 #define KERNELS_CUDA_OPERATION_CUH
 
+#include <cooperative_groups.h>
+
 #include "cuda/launch.cuh"
 #include "cuda/state.cuh"
 #include "operation.h"
@@ -27,7 +29,20 @@
         launch_reduction<name##_body, count, largest>(backend, #name, box, *args, results);        \
     }
 
+#define DEFINE_ROUNDS(name)                                                                        \
+    struct name##_body {                                                                           \
+        using Args = struct name##_args;                                                           \
+        static __device__ __forceinline__ void at(const Args *args, int round, int item) {         \
+            name##_point(args, round, item);                                                       \
+        }                                                                                          \
+    };                                                                                             \
+    OPERATION_LINKAGE ROUNDS_SIGNATURE(cuda_##name, name) {                                        \
+        launch_rounds<name##_body>(backend, #name, rounds, items, *args);                          \
+    }
+
 constexpr int OPERATION_THREADS = 256;
+/* A barrier across the grid is quickest with few blocks, so each multiprocessor has one. */
+constexpr int MOST_ROUND_THREADS = 1024;
 
 /* A box cut into bricks. A block takes one at a time, and each thread `rows` of its points. */
 struct Bricks {
@@ -75,6 +90,21 @@ __global__ void __launch_bounds__(OPERATION_THREADS)
                    const __grid_constant__ typename Body::Args args) {
     await_earlier_kernels();
     visit_points(bricks, [&](int x, int y, int z) { Body::at(&args, x, y, z, nullptr); });
+}
+
+template <class Body>
+__global__ void __launch_bounds__(MOST_ROUND_THREADS)
+    in_rounds(int rounds, int items, const __grid_constant__ typename Body::Args args) {
+    await_earlier_kernels();
+#pragma unroll 1
+    for (int round = 0; round < rounds; round++) {
+        if (round > 0)
+            cooperative_groups::this_grid().sync();
+#pragma unroll 1
+        for (int item = int(blockIdx.x * blockDim.x + threadIdx.x); item < items;
+             item += int(gridDim.x * blockDim.x))
+            Body::at(&args, round, item);
+    }
 }
 
 /* Joins every thread's `terms`, and has the first thread write them `stride` apart. */
@@ -154,6 +184,21 @@ void launch_for_each(backend *base, const char *name, poisson_box box,
         backend_check(base, name,
                       launch(for_each_point<Body>,
                              {dim3(bricks.count), bricks.threads, 0, base->stream}, bricks, args));
+}
+
+template <class Body>
+void launch_rounds(backend *base, const char *name, int rounds, int items,
+                   const typename Body::Args &args) {
+    if (items == 0)
+        return;
+    const int64_t processors = base->device.processors;
+    const int64_t threads = std::min<int64_t>(
+        divide_up(items, processors * OPERATION_THREADS) * OPERATION_THREADS, MOST_ROUND_THREADS);
+    const int64_t blocks = std::min(divide_up(items, threads), processors);
+    backend_check(base, name,
+                  launch(in_rounds<Body>,
+                         {dim3(unsigned(blocks)), dim3(unsigned(threads)), 0, base->stream, true},
+                         rounds, items, args));
 }
 
 template <class Body, int COUNT, bool LARGEST>

@@ -22,11 +22,11 @@
 #endif
 
 #if defined(__CUDA_ARCH__) || defined(__clang__)
-#define UNROLLED _Pragma("unroll")
+#define UNROLLED_FULLY _Pragma("unroll")
 #elif defined(__CUDACC__)
-#define UNROLLED
+#define UNROLLED_FULLY
 #else
-#define UNROLLED _Pragma("GCC unroll 32")
+#define UNROLLED_FULLY _Pragma("GCC unroll 32")
 #endif
 
 POISSON_INLINE uint64_t bits_of_double(double value) {
@@ -68,7 +68,7 @@ POISSON_INLINE double clamped(double value, double least, double greatest) {
 
 POISSON_INLINE double horner(double x, const double *terms, int count) {
     double sum = terms[count - 1];
-    UNROLLED
+    UNROLLED_FULLY
     for (int i = count - 2; i >= 0; i--)
         sum = fma(sum, x, terms[i]);
     return sum;

@@ -392,7 +392,7 @@ OUT_OF_LINE struct enclosure program_enclosure(const struct formula_program *pro
     for (int i = 0; i < program->length; i++) {
         const struct instruction instruction = program->code[i];
         struct enclosure in[3];
-        UNROLLED
+        UNROLLED_FULLY
         for (int k = 0; k < 3; k++) {
             const int operand = instruction.operands[k];
             in[k] = operand < FORMULA_REGISTERS

@@ -12,11 +12,25 @@
 #include "operation.h"
 #include "operations/view.h"
 
+/* For samples that go straight into a computation, with no look at them from the host. */
+struct sample_guard {
+    int *stop;    /* In the back end's memory. If it is NULL, samples are stored as they are. */
+    int mark;     /* What `*stop` takes, if it is still 0, when a sample is bad. */
+    double most;  /* A sample is bad if it is NaN, or larger in magnitude. */
+    double scale; /* Samples are stored times this. */
+};
+
+POISSON_INLINE void guard_trip(const struct sample_guard *guard) {
+    if (!*guard->stop)
+        *guard->stop = guard->mark;
+}
+
 struct sample_formula_args {
     struct formula_program program; /* In the back end's memory. */
     struct view position[3];        /* Each varies along its own axis alone. */
     double time;
     struct view to;
+    struct sample_guard guard;
 };
 
 OPERATION_LINKAGE FOR_EACH_SIGNATURE(cpu_sample_formula, sample_formula);

@@ -99,7 +99,7 @@ POISSON_INLINE void program_run(const struct formula_program *program, int lengt
     for (int i = 0; i < length; i++) {
         const struct instruction instruction = program->code[i];
         double in[3];
-        UNROLLED
+        UNROLLED_FULLY
         for (int k = 0; k < 3; k++) {
             const int operand = instruction.operands[k];
             in[k] = operand < FORMULA_REGISTERS ? registers[operand * stride]

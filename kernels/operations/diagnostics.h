@@ -101,6 +101,7 @@ POISSON_INLINE double inflow_through(const struct whole_field *field, int side, 
 struct wall_inflow_args {
     struct whole_field field;
     struct view source;
+    double source_factor;
     int side;
 };
 
@@ -108,7 +109,8 @@ struct wall_inflow_args {
  * order. Where such walls meet, each takes the flow along its own axis and a share of the rest. */
 POISSON_INLINE double inflow_at_fixed_node(const struct wall_inflow_args *a, struct point p) {
     const struct finite_volumes *fv = &a->field.fv;
-    double rest = reaction_at(&a->field, p) - fv_volume(fv, p) * sample_at(&a->source, p);
+    double rest =
+        reaction_at(&a->field, p) - fv_volume(fv, p) * a->source_factor * sample_at(&a->source, p);
     double across = 0;
     int walls = 0;
     for (int side = 0; side < 2 * fv->layout.dimensions; side++) {

@@ -87,6 +87,10 @@ struct lower_source_args {
     struct view source;
     struct array b;
     double scale;
+    /* If the profile is there, the source's part of b is that times the factor. */
+    struct array profile;
+    double factor;
+    bool makes_profile; /* Sides and regions add nothing. */
 };
 
 /* The integrals of the source, of its magnitude and of the fluxes' magnitudes; and a count. */
@@ -127,26 +131,35 @@ POISSON_INLINE bool is_inner(const struct finite_volumes *fv, struct point p) {
              label[plane]);
 }
 
-/* Takes the nodes on Dirichlet sides too, whose half volumes belong to the integral. */
-POISSON_INLINE void lower_source_point(const struct lower_source_args *a, int x, int y, int z,
-                                       double *terms) {
+/* Whether the point is an unknown, and if so its b. The nodes on Dirichlet sides are taken too, as
+ * their half volumes belong to the integral. */
+POISSON_INLINE bool lowered_source(const struct lower_source_args *a, const struct view *source,
+                                   struct point p, double *terms, double *lowered) {
     const struct finite_volumes *fv = &a->fv;
-    const struct point p = point_at(x, y, z);
     const bool inner = is_inner(fv, p), in_region = !inner && fv_region(fv, p);
-    double supply = in_region ? 0.0 : view_get(&a->source, x, y, z);
+    double supply = in_region ? 0.0 : sample_at(source, p);
     if (!inner)
         supply *= fv_volume(fv, p);
     terms[SOURCE_NET] = supply;
     terms[SOURCE_GROSS] = fabs(supply);
     if (!inner && !fv_is_unknown(fv, p))
-        return;
-    double b = a->scale * supply;
-    if (!inner && !in_region)
+        return false;
+    double b =
+        a->profile.origin ? a->factor * array_get(a->profile, fv_offset(fv, p)) : a->scale * supply;
+    if (!inner && !in_region && !a->makes_profile)
         for (int side = 0; side < 2 * fv->layout.dimensions; side++)
             b += source_through(a, side, p, terms);
-    b = rounded_to(a->b.precision, b) + 0.0; /* Strategies take an unread source for +0. */
-    terms[SOURCE_OVERFLOWS] = isfinite(b) ? 0 : 1;
-    array_set(a->b, fv_offset(fv, p), b);
+    *lowered = rounded_to(a->b.precision, b) + 0.0; /* Strategies take an unread source for +0. */
+    terms[SOURCE_OVERFLOWS] = isfinite(*lowered) ? 0 : 1;
+    return true;
+}
+
+POISSON_INLINE void lower_source_point(const struct lower_source_args *a, int x, int y, int z,
+                                       double *terms) {
+    const struct point p = point_at(x, y, z);
+    double b;
+    if (lowered_source(a, &a->source, p, terms, &b))
+        array_set(a->b, fv_offset(&a->fv, p), b);
 }
 
 SUM_OVER_POINTS(lower_source, SOURCE_TERMS)

@@ -40,13 +40,14 @@ bool problem_error(struct problem *problem, const struct solution *solution, dou
 /* Leaves the inflows and then the reaction in the results, and returns the number of inflows. */
 static int enqueue_flows(const struct problem *problem, const struct whole_field *field) {
     const int sides = 2 * problem->mesh.dimensions, count = sides + problem->region_count;
+    const double factor = problem->factored.active ? problem->factored.loaded_amplitude : 1;
     problem->backend->type->zero(problem->backend, problem->results,
                                  (size_t)(count + 1) * sizeof(double));
     for (int side = 0; side < sides; side++) {
         const struct wall_data *wall = &problem->walls[side];
         if (box_points(wall->box))
             run_wall_inflow(problem->backend, wall->box,
-                            &(struct wall_inflow_args){*field, wall->rim.source, side},
+                            &(struct wall_inflow_args){*field, wall->rim.source, factor, side},
                             problem->results + side);
     }
     for (int region = 0; region < problem->region_count; region++)

@@ -14,6 +14,10 @@ static struct extremes allowed(const struct problem *problem, enum value_rule ru
     return (struct extremes){rule == VALUE_NOT_NEGATIVE ? 0 : -DBL_MAX, DBL_MAX};
 }
 
+double field_check_most(const struct problem *problem, enum value_rule rule) {
+    return allowed(problem, rule).greatest;
+}
+
 bool field_check_is_number(const struct problem *problem, const struct field_check *check,
                            double *value) {
     const struct extremes range = allowed(problem, check->rule);

@@ -42,4 +42,7 @@ struct place_text field_spell_place(const struct problem *problem, const struct 
 bool field_check_is_number(const struct problem *problem, const struct field_check *check,
                            double *value);
 
+/* The greatest value that a rule allows. */
+double field_check_most(const struct problem *problem, enum value_rule rule);
+
 #endif

@@ -15,6 +15,16 @@ struct sampling {
     const struct row_source *rows; /* If it is there, it takes the place of the field's values. */
 };
 
+/* The times at which a step starts and ends. */
+struct span {
+    double start, end;
+};
+
+/* Has a sampling give the data that an explicit step takes: those of its start. */
+static inline void sampling_set_step(struct sampling *sampling, struct span step) {
+    sampling->time = step.start;
+}
+
 /* All of this process's points. */
 static inline struct sampling sampling_of(const struct problem *problem, const struct field *field,
                                           double time) {

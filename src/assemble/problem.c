@@ -165,9 +165,10 @@ void problem_close(struct problem *problem) {
     struct matrix *spatial = &problem->spatial;
     if (problem->system.matrix.shift.origin != spatial->shift.origin)
         system_release(&problem->system, &problem->system.matrix.shift);
-    struct array *arrays[] = {&spatial->shift,    &spatial->face[0],      &spatial->face[1],
-                              &spatial->face[2],  &problem->conductivity, &problem->reaction,
-                              &problem->capacity, &problem->region_values};
+    struct array *arrays[] = {
+        &spatial->shift,    &spatial->face[0],       &spatial->face[1],
+        &spatial->face[2],  &problem->conductivity,  &problem->reaction,
+        &problem->capacity, &problem->region_values, &problem->factored.profile};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         array_release(arrays[i], backend, &problem->fv.layout);
     for (int region = 0; problem->regions && region < problem->region_count; region++)
@@ -179,6 +180,7 @@ void problem_close(struct problem *problem) {
         backend->type->release_pinned(backend, problem->staging);
     free(problem->regions);
     program_store_destroy(problem->programs);
+    formula_parts_free(&problem->factored.parts);
     *problem = (struct problem){0};
 }
 

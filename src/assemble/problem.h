@@ -15,7 +15,8 @@
 
 enum { NO_SIDE = -1 };
 
-/* The raw source over a box, kept so that b can be written there again. */
+/* The raw source over a box, kept so that b can be written there again. Of a factored source, it is
+ * the fixed field. */
 struct kept_source {
     poisson_box box;
     double *memory;
@@ -63,6 +64,21 @@ struct parts {
     struct seams seams;
 };
 
+/* A source that is a fixed field times a function of t. */
+struct factored_source {
+    bool active;                   /* If not, the rest is only kept for another time. */
+    struct field shape, amplitude; /* That field and that function. */
+    struct array profile;          /* The shape's part of b, over `unit`. Halos are filled. */
+    double unit;
+    double net, gross; /* The integrals of the shape and of its magnitude. */
+    double loaded_amplitude;
+
+    /* The formulas of the parts, and the source that they are from. */
+    struct formula_parts parts;
+    uint64_t revision, fingerprint;
+    const double *tables;
+};
+
 struct problem {
     /* Its data are read anew at each load, but its operator must stay. */
     const struct model *model;
@@ -81,6 +97,7 @@ struct problem {
     double removed_mean;     /* In the source's units. Of several parts' means, the largest. */
     double removed_integral; /* In full cells. */
     double source_integral;  /* In full cells, before the removal of a mean. */
+    struct factored_source factored;
 
     /* The rest is for this folder alone. */
     const struct partition *partition;

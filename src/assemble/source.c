@@ -5,7 +5,6 @@
 #include "assemble/regions.h"
 #include "assemble/walls.h"
 #include "mesh/halo.h"
-#include "operations/lowering.h"
 #include "operations/sampling.h"
 
 static struct lower_source_args lowering(const struct problem *problem, struct array b) {
@@ -37,6 +36,8 @@ static void lower_chunk(const struct problem *problem, const struct sample_chunk
     struct lower_source_args *args = &state->args;
     args->source = chunk->samples;
     run_lower_source(problem->backend, chunk->box, args, problem->results);
+    if (problem->factored.active)
+        return; /* What is kept stays the fixed field. */
     for (int side = 0; side < SIDE_COUNT; side++)
         keep(problem->backend, &state->walls[side].rim, chunk);
     for (int region = 0; region < problem->region_count; region++)
@@ -102,6 +103,7 @@ static bool load_fixed_data(struct problem *problem, double time, bool all, stru
 bool problem_load_source(struct problem *problem, struct array b, double time,
                          struct error *error) {
     struct extremes values;
+    problem->factored.active = false;
     if (!load_fixed_data(problem, time, true, &values, error))
         return false;
     extremes_share(problem, &values);
@@ -119,20 +121,157 @@ static void refresh(const struct problem *problem, struct array b, const struct 
     run_refresh_source(problem->backend, kept->box, &args);
 }
 
+/* A factored source's function of t in a step. False if the product might not be finite. */
+static bool amplitude_in(const struct problem *problem, struct span step, double *amplitude) {
+    const struct factored_source *factored = &problem->factored;
+    struct sampling sampling = sampling_of(problem, &factored->amplitude, 0);
+    sampling_set_step(&sampling, step);
+    sampling_is_uniform(problem, &sampling, amplitude);
+    return isfinite(2 * *amplitude * factored->gross) &&
+           isfinite(rounded_to(problem->system.precision, 2 * *amplitude * factored->unit));
+}
+
+static struct lower_source_args factored_lowering(const struct problem *problem, struct array b,
+                                                  double amplitude) {
+    struct lower_source_args args = lowering(problem, b);
+    args.profile = problem->factored.profile;
+    args.factor = rounded_to(problem->system.precision, amplitude * problem->factored.unit);
+    return args;
+}
+
+/* Where the product will not do, the whole formula decides. */
+static bool lower_in_time(struct problem *problem, struct array b, double time,
+                          struct error *error) {
+    struct factored_source *factored = &problem->factored;
+    if (!factored->active ||
+        !amplitude_in(problem, (struct span){time, time}, &factored->loaded_amplitude))
+        return lower_everywhere(problem, b, time, error);
+    run_refresh_source(
+        problem->backend, layout_box(&problem->fv.layout),
+        &(struct refresh_source_args){factored_lowering(problem, b, factored->loaded_amplitude)});
+    halo_fill(problem->partition, b);
+    problem->source_integral = factored->loaded_amplitude * factored->net;
+    problem->source_inside = true;
+    return true;
+}
+
+bool problem_refresh_fixed_data(struct problem *problem, double time, struct error *error) {
+    struct extremes values;
+    return load_fixed_data(problem, time, false, &values, error);
+}
+
 bool problem_refresh_source(struct problem *problem, struct array b, double time,
                             struct error *error) {
     const struct model *model = problem->model;
-    struct extremes values;
     if (!model_depends_on_time(problem->model))
         return true;
-    if (!load_fixed_data(problem, time, false, &values, error))
+    if (!problem_refresh_fixed_data(problem, time, error))
         return false;
     if (field_uses_time(&model->source))
-        return lower_everywhere(problem, b, time, error);
+        return lower_in_time(problem, b, time, error);
     for (int side = 0; side < 2 * problem->mesh.dimensions; side++)
         refresh(problem, b, side_data(&model->sides[side]), &problem->walls[side].rim);
     for (int region = 0; region < problem->region_count; region++)
         refresh(problem, b, &model->regions[region].value, &problem->regions[region].reach);
     halo_fill(problem->partition, b);
+    return true;
+}
+
+static bool is_product(const struct formula_parts *parts) {
+    return parts->shape && !parts->rest;
+}
+
+size_t problem_profile_bytes(const struct problem *problem) {
+    const struct field *source = &problem->model->source;
+    struct formula_parts parts = {0};
+    struct error ignored; /* The run asks again. */
+    const bool needed = field_uses_time(source) &&
+                        formula_separate(source->formula, &parts, &ignored) && is_product(&parts);
+    formula_parts_free(&parts);
+    return needed ? system_field_bytes(&problem->system) : 0;
+}
+
+/* Only a new formula is taken apart, so that a repeated run allocates nothing. */
+static bool separate_source(struct problem *problem, struct error *error) {
+    struct factored_source *factored = &problem->factored;
+    const struct field *source = &problem->model->source;
+    const uint64_t fingerprint = formula_fingerprint(source->formula);
+    const double *tables = formula_program(source->formula)->tables;
+    if (!factored->parts.shape || factored->tables != tables ||
+        factored->revision != source->revision || factored->fingerprint != fingerprint) {
+        formula_parts_free(&factored->parts);
+        if (!formula_separate(source->formula, &factored->parts, error))
+            return false;
+    }
+    factored->revision = source->revision;
+    factored->fingerprint = fingerprint;
+    factored->tables = tables;
+    factored->shape = factored->amplitude = *source;
+    factored->shape.formula = factored->parts.shape;
+    factored->amplitude.formula = factored->parts.amplitude;
+    return true;
+}
+
+/* The power of two that brings the profile's peak just below 1, so that profile and factor fit
+ * float32 whenever b does. It is not a normal number if the fixed field will not serve. */
+static double unit_of_profile(const struct problem *problem) {
+    const struct field_check check = {.sampling = sampling_of(problem, &problem->factored.shape, 0),
+                                      .rule = VALUE_FINITE,
+                                      .kept = layout_box(&problem->fv.layout)};
+    struct extremes extremes = no_extremes;
+    struct error ignored; /* The whole formula decides. */
+    double peak = field_check(problem, &check, &extremes, &ignored)
+                      ? fmax(0, fmax(-extremes.least, extremes.greatest))
+                      : INFINITY;
+    comm_max(problem->partition->comm, &peak, 1);
+    return isnormal(peak) && isnormal(peak * problem->scale)
+               ? ldexp(2, ilogb(peak * problem->scale))
+               : 0;
+}
+
+static bool lower_profile(struct problem *problem, double *totals, struct error *error) {
+    struct factored_source *factored = &problem->factored;
+    if (!factored->profile.origin && !system_allocate(&problem->system, &factored->profile, error))
+        return false;
+    const struct sampling shape = sampling_of(problem, &factored->shape, 0);
+    struct source_lowering state = {lowering(problem, factored->profile), problem->walls};
+    state.args.makes_profile = true;
+    state.args.scale /= factored->unit;
+    return field_stream(problem, &shape, &(struct consumer){lower_chunk, &state, SOURCE_TERMS, 0},
+                        totals, error);
+}
+
+bool problem_factor_source(struct problem *problem, struct array b, double time,
+                           struct error *error) {
+    struct factored_source *factored = &problem->factored;
+    double totals[SOURCE_TERMS];
+    factored->active = false;
+    if (!field_uses_time(&problem->model->source))
+        return true;
+    if (!agree(problem, separate_source(problem, error), error))
+        return false;
+    factored->unit = is_product(&factored->parts) ? unit_of_profile(problem) : 0;
+    if (!isnormal(factored->unit))
+        return true;
+    if (!agree(problem, lower_profile(problem, totals, error), error))
+        return false;
+    comm_sum(problem->partition->comm, totals, SOURCE_TERMS);
+    halo_fill(problem->partition, factored->profile);
+    factored->net = totals[SOURCE_NET];
+    factored->gross = totals[SOURCE_GROSS];
+    factored->active = true;
+    return lower_in_time(problem, b, time, error);
+}
+
+bool problem_step_lowering(const struct problem *problem, struct span step,
+                           struct lower_source_args *args) {
+    const struct array b = {NULL, problem->system.precision};
+    double amplitude;
+    *args = lowering(problem, b);
+    if (!problem->factored.active)
+        return true;
+    if (!amplitude_in(problem, step, &amplitude))
+        return false;
+    *args = factored_lowering(problem, b, amplitude);
     return true;
 }

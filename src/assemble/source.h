@@ -2,7 +2,8 @@
 #ifndef ASSEMBLE_SOURCE_H
 #define ASSEMBLE_SOURCE_H
 
-#include "assemble/problem.h"
+#include "assemble/field_stream.h"
+#include "operations/lowering.h"
 
 /* Samples them at `time` and writes b, halos filled. Removes the mean of a singular problem, or
  * refuses its net source. Once it returns the caller's arrays have been read. It allocates only
@@ -13,5 +14,23 @@ bool problem_load_source(struct problem *problem, struct array b, double time, s
  * `source_inside` may differ. Fields and diagnostics show the fixed values of the latest time. */
 bool problem_refresh_source(struct problem *problem, struct array b, double time,
                             struct error *error);
+
+/* For a loaded source that is a fixed field times a function of t: keeps that field's part of b as
+ * a profile, and writes b anew. Until the next load, the source's part of b is the rounded product
+ * of the profile and a rounded factor, which a strategy can form itself. Other sources stay. */
+bool problem_factor_source(struct problem *problem, struct array b, double time,
+                           struct error *error);
+/* What that allocates, the first time. */
+size_t problem_profile_bytes(const struct problem *problem);
+
+/* For this folder. */
+
+/* The first half of a refresh: the data of sides and regions. */
+bool problem_refresh_fixed_data(struct problem *problem, double time, struct error *error);
+
+/* How to lower b in a step, short of `source`, `b` and the data that use t on sides and regions.
+ * False if a factored source's product will not do in that step. Not collective. */
+bool problem_step_lowering(const struct problem *problem, struct span step,
+                           struct lower_source_args *args);
 
 #endif

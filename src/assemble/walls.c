@@ -67,6 +67,12 @@ bool walls_prepare(struct problem *problem, struct extremes *transfers, struct e
     return true;
 }
 
+struct field_check walls_check(const struct problem *problem, int side) {
+    const bool is_flux = problem->fv.wall[side].kind == WALL_NEUMANN;
+    return wall_check(problem, side, side_data(&problem->model->sides[side]),
+                      is_flux ? VALUE_FINITE : VALUE_STORABLE, problem->walls[side].data);
+}
+
 bool walls_load(struct problem *problem, double time, bool all, struct extremes *values,
                 struct error *error) {
     for (int side = 0; side < SIDE_COUNT; side++) {
@@ -75,9 +81,7 @@ bool walls_load(struct problem *problem, double time, bool all, struct extremes 
         if (wall->kind == WALL_NONE || !(all || field_uses_time(field)))
             continue;
         const bool is_flux = wall->kind == WALL_NEUMANN;
-        struct field_check check =
-            wall_check(problem, side, field, is_flux ? VALUE_FINITE : VALUE_STORABLE,
-                       problem->walls[side].data);
+        struct field_check check = walls_check(problem, side);
         check.sampling.time = time;
         if (!load(problem, &check, &wall->data, is_flux ? NULL : values, error))
             return false;

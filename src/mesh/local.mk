@@ -1,3 +1,4 @@
+library_sources += src/mesh/band.c
 library_sources += src/mesh/halo.c
 library_sources += src/mesh/level.c
 library_sources += src/mesh/mesh.c

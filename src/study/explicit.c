@@ -1,12 +1,13 @@
 /* Forward Euler: u += dt M^-1 (b - A u), with the data of the step's start.
  *
- * That is one damped sweep, so a strategy fuses many steps while the data do not change.
+ * That is one damped sweep, so a strategy fuses many steps. For data that change, see moving.c.
  */
 #include <stdlib.h>
 
 #include "assemble/time_terms.h"
 #include "base/clock.h"
 #include "solve/norms.h"
+#include "study/moving.h"
 #include "study/stepping.h"
 
 enum {
@@ -25,6 +26,7 @@ static const double slack = 1 + 1e-12;
 
 struct explicit_steps {
     struct norms norms;
+    struct moving moving;
     double fitted; /* The step that the stencil takes. */
 };
 
@@ -41,7 +43,7 @@ static bool plan(struct study *study, poisson_request *request, struct error *er
 }
 
 static size_t bytes(const struct study *study) {
-    return solver_sweep_bytes(&study->solver);
+    return solver_sweep_bytes(&study->solver) + problem_profile_bytes(study->problem);
 }
 
 /* To the six digits of %g, so that a user who copies it is not refused again. */
@@ -93,6 +95,7 @@ static bool open(struct study *study, struct error *error) {
 static void close(struct study *study) {
     struct explicit_steps *own = study->state;
     norms_close(&own->norms);
+    moving_close(&own->moving, study->problem->backend);
     free(own);
 }
 
@@ -100,8 +103,10 @@ static bool begin(struct study *study, const struct position *position, struct e
     struct explicit_steps *own = study->state;
     struct level *level = &study->solver.level;
     struct run *run = &study->run;
-    if (!stepping_begin(study, position, error))
+    if (!stepping_begin(study, position, error) ||
+        !problem_factor_source(study->problem, level->source, study_time(study), error))
         return false;
+    moving_plan(&own->moving, study);
     fit(study, schedule_next_step(&study->schedule, run->iterations));
     level->source_inside = study->problem->source_inside;
     if (!study->solver.warm && level->partition->backend->device.backend == POISSON_CUDA) {
@@ -117,32 +122,48 @@ static bool begin(struct study *study, const struct position *position, struct e
 
 /* From the whole grid, so that every rank takes the same. */
 static int64_t first_batch(const struct study *study) {
+    const struct explicit_steps *own = study->state;
     if (model_depends_on_time(study->problem->model))
-        return 1;
+        return own->moving.depth;
     const int *unknowns = study->problem->mesh.unknowns, depth = study->solver.level.depth;
     const int64_t pass = (int64_t)unknowns[0] * unknowns[1] * unknowns[2] * depth;
     return depth * smaller(1 + FIRST_BATCH_UPDATES / pass, FIRST_BATCH_PASSES);
 }
 
-/* Enqueues the steps up to number `until`. */
-static bool take_steps(struct study *study, int64_t until, struct error *error) {
+/* Enqueues so many steps of the length that the stencil has. */
+static bool take_equal_steps(struct study *study, int64_t count, struct error *error) {
+    struct explicit_steps *own = study->state;
     struct run *run = &study->run;
     struct level *level = &study->solver.level;
-    const struct schedule *schedule = &study->schedule;
-    const bool data_change = model_depends_on_time(study->problem->model);
-    while (run->iterations < until) {
-        const bool short_one_left =
-            until == schedule->last && schedule->last_step != schedule->step;
-        const int64_t alike = until - run->iterations - short_one_left;
-        const int64_t steps = data_change || alike == 0 ? 1 : alike;
-        fit(study, schedule_next_step(schedule, run->iterations));
+    const int64_t until = run->iterations + count;
+    level->source_inside = study->problem->source_inside;
+    if (!model_depends_on_time(study->problem->model)) {
+        level_advance(level, count);
+        run->iterations = until;
+    } else if (count > 1 && !moving_advance(&own->moving, study, count, error)) {
+        return false;
+    }
+    for (; run->iterations < until; run->iterations++) {
         level->source_inside = study->problem->source_inside;
-        level_advance(level, steps);
-        if (data_change && !stepping_load_end(study, run->iterations, error)) {
+        level_advance(level, 1);
+        if (!stepping_load_end(study, run->iterations, error)) {
             level_swap(level); /* Takes the one step back. */
             return false;
         }
-        run->iterations += steps;
+    }
+    return true;
+}
+
+/* Enqueues the steps up to number `until`. */
+static bool take_steps(struct study *study, int64_t until, struct error *error) {
+    const struct run *run = &study->run;
+    const struct schedule *schedule = &study->schedule;
+    const bool short_one_left = until == schedule->last && schedule->last_step != schedule->step;
+    while (run->iterations < until) {
+        const int64_t alike = until - run->iterations - short_one_left;
+        fit(study, schedule_next_step(schedule, run->iterations));
+        if (!take_equal_steps(study, alike ? alike : 1, error))
+            return false;
     }
     return true;
 }

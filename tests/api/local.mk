@@ -1,5 +1,6 @@
 c_tests += tests/api/test_borrowed
 c_tests += tests/api/test_embedding
+c_tests += tests/api/test_moving_data
 c_tests += tests/api/test_resources
 tests_api_test_resources_SOURCES = tests/api/test_resources.c tests/api/allocations.c
 c_tests += tests/api/test_runs

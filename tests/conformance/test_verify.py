@@ -31,7 +31,7 @@ def test_a_plugin_that_cannot_run_is_not_called_right(run, build_dir, monkeypatc
 @pytest.mark.parametrize(
     ("path", "words"),
     [
-        (f"{FAULTY}/other_abi.so", "version 2, and this library has version 1; rebuild it"),
+        (f"{FAULTY}/other_abi.so", "version 3, and this library has version 2; rebuild it"),
         (f"{FAULTY}/taken_name.so", 'the name "Per-Row" is taken'),
         (".libs/libpoisson.so.1", "no symbol `poisson_plugin_entry`"),
         ("config.h", "cannot load the plugin"),

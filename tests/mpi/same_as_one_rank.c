@@ -55,7 +55,7 @@ static void flatten(struct text *text) {
 static struct text random_problem(uint64_t *seed, const char *method, int thickest) {
     struct text text = {""};
     const int dimensions = random_integer(seed, 2, 3), across = dimensions == 2 ? 2 * thickest : 9;
-    const char *time = strstr(method, "time") ? PICK(seed, "", "+t") : "";
+    const char *time = strstr(method, "time") ? PICK(seed, "", "+t", "*cos(99*t)") : "";
     append(&text, "grid = { size = [%d", random_integer(seed, 4, across));
     if (dimensions == 3)
         append(&text, ", %d", random_integer(seed, 4, across));

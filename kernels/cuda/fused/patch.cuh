@@ -101,7 +101,6 @@ struct Patch {
 
     __device__ __forceinline__ typename Math::Update
     update(int i, int j, const Row &row, Real weight, typename Math::Star star) const {
-        const Real b = weighted_source<V>(source[i][j], weight);
         if constexpr (V::form == POISSON_FORM_VARIABLE) {
             const typename Math::Star weights = {shift[i][j],
                                                  face_x[i][j],
@@ -111,13 +110,16 @@ struct Patch {
                                                  face_y[i + 1][j],
                                                  0,
                                                  0};
-            return Math::update_variable(weights, 2, weighted_step<V>(step[i][j], weight), star, b);
+            return Math::update_variable(weights, 2, weighted_step<V>(step[i][j], weight), star,
+                                         weighted_source<V>(source[i][j], weight));
         } else if constexpr (V::form == POISSON_FORM_SCALED) {
-            return update_uniform<V>(row, weighted_step<V>(step[i][j], weight), star, b);
+            return update_uniform<V>(row, weighted_step<V>(step[i][j], weight), star,
+                                     weighted_source<V>(source[i][j], weight));
         } else {
             const Real whole_step =
                 V::form == POISSON_FORM_JACOBI ? 1 : weighted_step<V>(row.step, weight);
-            return update_uniform<V>(row, whole_step, star, b);
+            return update_uniform<V>(row, whole_step, star,
+                                     weighted_source<V>(source[i][j], weight));
         }
     }
 
