@@ -115,7 +115,7 @@ static void sample_tile(void *context, int64_t index) {
     const int lanes = max_int(tile.columns, tile.rows);
     const bool narrow = job->tiles.columns == 1;
     _Alignas(64) double registers[FORMULA_REGISTERS][FORMULA_LANES];
-    int64_t starts[FORMULA_LANES];
+    int64_t starts[FORMULA_LANES] = {0};
     for (int lane = 0; lane < lanes; lane++)
         starts[lane] = start_lane(job->args, &job->tiles.box, &tile, lane, (double *)registers);
     job->run(program, 0, narrow ? program->length : program->lifted, lanes, NO_ROW, registers);

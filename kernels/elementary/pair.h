@@ -17,8 +17,10 @@
 /* For a long function of both back ends, of which a file should hold one copy. */
 #ifdef __CUDACC__
 #define OUT_OF_LINE [[maybe_unused]] static __host__ __device__ __noinline__
-#else
+#elif defined(__clang__)
 #define OUT_OF_LINE static __attribute__((noinline, unused))
+#else
+#define OUT_OF_LINE static __attribute__((noinline, noclone, unused))
 #endif
 
 #if defined(__CUDA_ARCH__) || defined(__clang__)

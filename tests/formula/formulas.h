@@ -92,11 +92,33 @@ static inline struct formula *compile_draft(struct draft *draft) {
     return formula;
 }
 
-static inline struct formula *random_formula(uint64_t *seed, int depth) {
+/* Lists that end with NULL. Each # in a form stands for a smaller formula. */
+struct grammar {
+    const char *const *leaves, *const *forms;
+};
+
+static inline void print_from(FILE *out, const struct grammar *grammar, uint64_t *seed, int depth) {
+    const char *const *choices = depth ? grammar->forms : grammar->leaves;
+    int count = 0;
+    while (choices[count])
+        count++;
+    for (const char *c = choices[random_integer(seed, 0, count - 1)]; c && *c; c++)
+        if (*c == '#')
+            print_from(out, grammar, seed, random_integer(seed, 0, depth - 1));
+        else
+            fputc(*c, out);
+}
+
+/* Without a grammar, it may use every operation. */
+static inline struct formula *random_formula(const struct grammar *grammar, uint64_t *seed,
+                                             int depth) {
     struct error error;
     struct draft draft;
     assert_true(draft_open(&draft, &error));
-    print_random_formula(draft.stream, seed, depth);
+    if (grammar)
+        print_from(draft.stream, grammar, seed, depth);
+    else
+        print_random_formula(draft.stream, seed, depth);
     return compile_draft(&draft);
 }
 

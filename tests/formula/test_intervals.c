@@ -119,7 +119,7 @@ static void bounds_hold_every_value(void **state) {
     (void)state;
     uint64_t seed = 1;
     for (int trial = 0; trial < 40000; trial++) {
-        struct formula *formula = random_formula(&seed, 1 + trial % 4);
+        struct formula *formula = random_formula(NULL, &seed, 1 + trial % 4);
         double low[FORMULA_VARIABLES], high[FORMULA_VARIABLES], at[FORMULA_VARIABLES];
         random_box(&seed, low, high);
         const struct enclosure e = program_enclosure(formula_program(formula), low, high);
@@ -153,30 +153,19 @@ static double sharpest_change(const struct formula *formula, double *at, int var
 }
 
 /* Built from operations that have no pole and no infinite slope. */
-static void print_bounded_formula(FILE *out, uint64_t *seed, int depth) {
-    static const char *const leaves[] = {"x", "y", "z", "t", "0", "0.7", "2"};
-    static const char *const forms[] = {
-        "(#+#)",      "(#-#)",           "(#*#)",      "sin(#)",     "abs(#)",    "min(#,#)",
-        "max(#,#)",   "(#<#)",           "(#>=#)",     "sign(#)",    "floor(#)",  "round(#)",
-        "mod(#,1.5)", "mod(#,2+sin(#))", "(#<#&&#<#)", "(#<#||#<#)", "(#<#?#:#)", "atan2(#,-1)",
-        "ramp(#)",    "stairs(#)",       "bars(#)"};
-    for (const char *c = depth ? RANDOM_ITEM(seed, forms) : RANDOM_ITEM(seed, leaves); *c; c++)
-        if (*c == '#')
-            print_bounded_formula(out, seed, random_integer(seed, 0, depth - 1));
-        else
-            fputc(*c, out);
-}
+static const char *const leaves[] = {"x", "y", "z", "t", "0", "0.7", "2", NULL};
+static const char *const forms[] = {
+    "(#+#)",      "(#-#)",           "(#*#)",      "sin(#)",     "abs(#)",    "min(#,#)",
+    "max(#,#)",   "(#<#)",           "(#>=#)",     "sign(#)",    "floor(#)",  "round(#)",
+    "mod(#,1.5)", "mod(#,2+sin(#))", "(#<#&&#<#)", "(#<#||#<#)", "(#<#?#:#)", "atan2(#,-1)",
+    "ramp(#)",    "stairs(#)",       "bars(#)",    NULL};
 
 static void no_jump_is_missed(void **state) {
     (void)state;
     uint64_t seed = 2;
     int found = 0;
     for (int trial = 0; trial < 4000; trial++) {
-        struct error error;
-        struct draft draft;
-        assert_true(draft_open(&draft, &error));
-        print_bounded_formula(draft.stream, &seed, 4);
-        struct formula *formula = compile_draft(&draft);
+        struct formula *formula = random_formula(&(struct grammar){leaves, forms}, &seed, 4);
         double low[FORMULA_VARIABLES], high[FORMULA_VARIABLES], at[FORMULA_VARIABLES];
         random_box(&seed, low, high);
         const struct enclosure e = program_enclosure(formula_program(formula), low, high);

@@ -113,7 +113,7 @@ static void random_formulas_agree_on_boxes_of_every_shape(void **state) {
         const int *size = RANDOM_ITEM(&seed, sizes);
         if (trial % 50 == 0)
             place_points(*state, &seed, trial % 100);
-        check_box(*state, random_formula(&seed, 1 + trial % 6),
+        check_box(*state, random_formula(NULL, &seed, 1 + trial % 6),
                   (poisson_box){{3, 2, 1}, {3 + size[0], 2 + size[1], 1 + size[2]}});
     }
 }

@@ -65,27 +65,18 @@ static void the_usual_forms_are_found(void **state) {
     }
 }
 
-static void print_finite_formula(FILE *out, uint64_t *seed, int depth) {
-    static const char *const leaves[] = {"x", "y", "t", "sin(t)", "0", "1", "3", "(t<0)", "(x<0)"};
-    static const char *const forms[] = {"(#+#)", "(#-#)",  "(#*#)", "(#*#)",  "(#/x)",   "(#/t)",
-                                        "(-#)",  "abs(#)", "(#^2)", "(#&&#)", "(#?#:#)", "(#?#:0)"};
-    for (const char *c = depth ? RANDOM_ITEM(seed, forms) : RANDOM_ITEM(seed, leaves); *c; c++)
-        if (*c == '#')
-            print_finite_formula(out, seed, random_integer(seed, 0, depth - 1));
-        else
-            fputc(*c, out);
-}
+static const char *const leaves[] = {"x", "y", "t",     "sin(t)", "0",
+                                     "1", "3", "(t<0)", "(x<0)",  NULL};
+static const char *const forms[] = {"(#+#)",   "(#-#)",   "(#*#)",  "(#*#)", "(#/x)",
+                                    "(#/t)",   "(-#)",    "abs(#)", "(#^2)", "(#&&#)",
+                                    "(#?#:#)", "(#?#:0)", NULL};
 
 static void parts_of_random_formulas_add_up(void **state) {
     (void)state;
     uint64_t seed = 2;
     int found = 0;
     for (int trial = 0; trial < 5000; trial++) {
-        struct error error;
-        struct draft draft;
-        assert_true(draft_open(&draft, &error));
-        print_finite_formula(draft.stream, &seed, 4);
-        struct formula *formula = compile_draft(&draft);
+        struct formula *formula = random_formula(&(struct grammar){leaves, forms}, &seed, 4);
         bool has_rest;
         found += check_parts(formula, &seed, &has_rest) && formula_uses(formula) > FORMULA_T;
         formula_free(formula);

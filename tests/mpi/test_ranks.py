@@ -20,6 +20,7 @@ PLATE = """
     output = { probes = ([0.2, 0.33]); };
 """
 pytestmark = pytest.mark.usefixtures("open_mpi")
+ASTRAY = "sh", "-c", '[ "$OMPI_COMM_WORLD_RANK" != 1 ] || cd 1; exec "$@"', "sh"
 ENDLESS = "solver.tolerance=0", "solver.max_iterations=1e12"
 
 
@@ -98,9 +99,25 @@ def test_a_file_that_one_rank_cannot_see(launch, tmp_path, missing):
     (tmp_path / "1").mkdir()
     for name in {"plate.cfg", "f.npy"} - {missing}:
         (tmp_path / "1" / name).symlink_to(tmp_path / name)
-    astray = "sh", "-c", '[ "$OMPI_COMM_WORLD_RANK" != 1 ] || cd 1; exec "$@"', "sh"
-    _, errors = finish(launch(3, before=astray), 2)
+    _, errors = finish(launch(3, before=ASTRAY), 2)
     assert sum(missing in line and "No such file" in line for line in errors.splitlines()) == 1
+
+
+@pytest.mark.parametrize("other", ["0,1\n1,5\n", "0,1\n1,6\n"], ids=["a copy", "another"])
+def test_ranks_need_the_same_table(launch, tmp_path, other):
+    (tmp_path / "1").mkdir()
+    for name in ("plate.cfg", "f.npy"):
+        (tmp_path / "1" / name).symlink_to(tmp_path / name)
+    own = "0,1\n1,5\n"
+    (tmp_path / "g.csv").write_text(own)
+    (tmp_path / "1/g.csv").write_text(other)
+    named = "equation.conductivity=k*g(y)", "parameters.k=0.5", "tables.g.file=g.csv"
+    if other == own:
+        plain = report_of(launch(1, "equation.conductivity=0.5 + 2*y"))["probes"]
+        assert report_of(launch(3, *named, before=ASTRAY))["probes"] == pytest.approx(plain)
+    else:
+        _, errors = finish(launch(3, *named, before=ASTRAY), 2)
+        assert "tables[0].file: rank 0 has a file with the checksum" in errors
 
 
 def wait_until(condition, seconds):
