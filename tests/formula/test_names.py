@@ -219,3 +219,18 @@ def test_a_checkpoint_depends_on_the_names_in_use_alone(solve, run, tmp_path, fe
     assert "tables.power = step" in refusal("--set", "tables.power.interpolation=step")
     (tmp_path / "trace.csv").write_text("0,2\n1,2.5\n")
     assert "tables.power = linear, 2 rows" in refusal()
+
+
+@pytest.mark.parametrize("source", ["gain*f(t)*x", "gain*f(t + x)"])
+def test_time_steps_follow_changed_names(backend, source):
+    problem = {"size": (9, 9), "source": source, "time": {"steps": 40}, "backend": backend}
+    points = [[0, 1], [2, 3]]
+    names = {"parameters": {"gain": 1}, "tables": {"f": {"points": points}}}
+    with poisson.Simulation(**problem, **names) as simulation:
+        simulation.solve()
+        first = simulation.field()
+        simulation.solve(parameters={"gain": 2})
+        assert first.max() > 0
+        assert simulation.field() == pytest.approx(2 * first)
+        simulation.solve(tables={"f": {"points": [[0, 4], [2, 12]]}})
+        assert simulation.field() == pytest.approx(8 * first)
