@@ -12,6 +12,9 @@
  *
  * An operation whose rounds each need all of the round before has the body `name_point(args, round,
  * item)` and ends with IN_ROUNDS(name). `run_name(backend, rounds, items, &args)` is one launch.
+
+ * An operation on the items of a list gives `scale_item(a, index)` and ends with FOR_EACH_ITEM. Its
+ * box is `item_box(count)`.
  *
  * List the header under `operations` in local.mk. Make then compiles its loops and its kernels.
  */
@@ -73,6 +76,18 @@ enum { MAX_REDUCTION_TERMS = 8 };
         ON_BACKEND(backend, name)(backend, rounds, items, args);                                   \
     }                                                                                              \
     IF_COMPILED(DEFINE_ROUNDS)(name)
+
+#define FOR_EACH_ITEM(name)                                                                        \
+    POISSON_INLINE void name##_point(const struct name##_args *a, int x, int y, int z) {           \
+        (void)y, (void)z;                                                                          \
+        name##_item(a, x);                                                                         \
+    }                                                                                              \
+    FOR_EACH_POINT(name)
+
+POISSON_INLINE poisson_box item_box(int count) {
+    const poisson_box box = {{0, 0, 0}, {count, 1, 1}};
+    return box;
+}
 
 #define DECLARE_REDUCTION(name)                                                                    \
     OPERATION_LINKAGE REDUCTION_SIGNATURE(cpu_##name, name);                                       \

@@ -3,7 +3,7 @@
 void cpu_apply_inverse(struct backend *backend, const struct apply_inverse_args *args) {
     (void)backend;
     const int count = args->unknowns;
-    double solution[MOST_DENSE_UNKNOWNS] = {0};
+    double solution[MOST_INVERSE_UNKNOWNS] = {0};
     for (int column = 0; column < count; column++) {
         const double source = array_get(args->source, unknown_offset(&args->layout, column));
         const double *inverse = args->inverse + (size_t)column * (size_t)count;

@@ -42,62 +42,6 @@ POISSON_INLINE void prepare_smoother_point(const struct prepare_smoother_args *a
 
 FOR_EACH_POINT(prepare_smoother)
 
-/* ---- The extremes of a variable matrix, from which its condition is estimated. ---- */
-
-enum {
-    EXTREME_DIAGONAL,
-    EXTREME_MINUS_SHIFT,
-    EXTREME_MINUS_FACE, /* One for each axis: of the faces between free points. */
-    EXTREME_COUNT = EXTREME_MINUS_FACE + 3
-};
-
-struct spectrum_extremes_args {
-    struct coarse_operator op;
-};
-
-/* Whether the face before or after a free point leads to a value that is held. */
-POISSON_INLINE bool face_is_sink(const struct coarse_operator *op, int axis, int upper,
-                                 struct mg_point p) {
-    const poisson_layout *layout = &op->matrix.layout;
-    return point_index(p, axis) == (upper ? layout->last : layout->first)[axis] ||
-           operator_is_fixed(op, point_moved(p, axis, 2 * upper - 1));
-}
-
-POISSON_INLINE void spectrum_extremes_point(const struct spectrum_extremes_args *a, int x, int y,
-                                            int z, double *terms) {
-    const struct matrix *matrix = &a->op.matrix;
-    const struct mg_point p = {x, y, z};
-    if (operator_is_fixed(&a->op, p))
-        return;
-    terms[EXTREME_DIAGONAL] = matrix_diagonal(matrix, x, y, z);
-    terms[EXTREME_MINUS_SHIFT] = -matrix_shift(matrix, x, y, z);
-    for (int axis = 0; axis < 3; axis++)
-        if (axis < matrix->layout.dimensions && !face_is_sink(&a->op, axis, 0, p))
-            terms[EXTREME_MINUS_FACE + axis] = -operator_face(&a->op, axis, 0, p);
-}
-
-MAX_OVER_POINTS(spectrum_extremes, EXTREME_COUNT)
-
-/* ---- The sum of all its entries, taken without cancellation. ---- */
-
-struct spectrum_sinks_args {
-    struct coarse_operator op;
-};
-
-POISSON_INLINE void spectrum_sinks_point(const struct spectrum_sinks_args *a, int x, int y, int z,
-                                         double *terms) {
-    const struct mg_point p = {x, y, z};
-    if (operator_is_fixed(&a->op, p))
-        return;
-    terms[0] = matrix_shift(&a->op.matrix, x, y, z);
-    for (int axis = 0; axis < a->op.matrix.layout.dimensions; axis++)
-        for (int upper = 0; upper < 2; upper++)
-            if (face_is_sink(&a->op, axis, upper, p))
-                terms[0] += operator_face(&a->op, axis, upper, p);
-}
-
-SUM_OVER_POINTS(spectrum_sinks, 1)
-
 /* ---- The sum of an array. ---- */
 
 struct net_source_args {

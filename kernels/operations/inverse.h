@@ -5,8 +5,7 @@
 #include "array.h"
 #include "operation.h"
 
-/* Takes in 7 x 7 x 7. Inverting more would cost more than the launches that it saves. */
-enum { MOST_DENSE_UNKNOWNS = 360 };
+enum { MOST_INVERSE_UNKNOWNS = 768 };
 
 struct apply_inverse_args {
     poisson_layout layout;
@@ -16,6 +15,8 @@ struct apply_inverse_args {
 };
 
 POISSON_INLINE int64_t unknown_offset(const poisson_layout *layout, int unknown) {
+    if (layout->size[1] == 1 && layout->size[2] == 1)
+        return unknown;
     const int row = unknown / layout->size[0];
     return poisson_offset(layout, unknown % layout->size[0], row % layout->size[1],
                           row / layout->size[1]);

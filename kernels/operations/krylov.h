@@ -23,17 +23,22 @@ struct krylov_recurrence {
     double old_rz, old_rp; /* 0 at a restart. */
 };
 
-/* How much of the old direction the new one keeps. */
+/* How much of the old direction the new one keeps. A multigrid cycle makes r.z fall in every
+ * iteration until rounding stops it. Going on from there would diverge if a part that nothing holds
+ * has a net source, however small; so then none is kept. */
 POISSON_INLINE double krylov_beta(const struct krylov_recurrence *recurrence) {
-    return recurrence->old_rz > 0 ? recurrence->sums->rz / recurrence->old_rz : 0;
+    const double rz = recurrence->sums->rz;
+    return recurrence->old_rz > 0 && rz < recurrence->old_rz ? rz / recurrence->old_rz : 0;
 }
 
 /* The step to the least energy along p. It does not rely on r being orthogonal to the old
- * direction, so the iteration stays stable at the rounding floor. */
+ * direction, so the iteration stays stable at the rounding floor. It is at most 1 over the least
+ * eigenvalue of M A, so a far longer one has met a direction in the null space. */
 POISSON_INLINE double krylov_alpha(const struct krylov_recurrence *recurrence) {
     const struct krylov_sums *sums = recurrence->sums;
     const double slope = sums->rz + krylov_beta(recurrence) * recurrence->old_rp;
-    return sums->curvature == 0 ? 0 : slope / sums->curvature;
+    const double alpha = sums->curvature == 0 ? 0 : slope / sums->curvature, longest = 32;
+    return alpha > longest ? longest : alpha;
 }
 
 /* A matrix as these passes read it. */

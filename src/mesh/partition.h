@@ -32,9 +32,13 @@ static inline bool partition_is_enclosed(const struct partition *partition) {
     return partition->comm->count == 1 && !periodic[0] && !periodic[1] && !periodic[2];
 }
 
+/* The unknowns of the whole grid. */
+static inline double partition_points(const struct partition *partition) {
+    return (double)partition->unknowns[0] * partition->unknowns[1] * partition->unknowns[2];
+}
+
 static inline double partition_points_per_rank(const struct partition *partition) {
-    const int *unknowns = partition->unknowns;
-    return (double)unknowns[0] * unknowns[1] * unknowns[2] / partition->comm->count;
+    return partition_points(partition) / partition->comm->count;
 }
 
 /* Slabs as even as can be. It allocates nothing and is not collective. More ranks than slices is an

@@ -136,7 +136,8 @@ static bool restart(struct conjugate_gradients *cg, double norm, struct error *e
     cg->step.scale = usable ? ldexp(1, -ilogb(fmax(norm, DBL_MIN))) : 1;
     cg->step.recurrence.old_rz = cg->step.recurrence.old_rp = 0;
     backend->type->zero(backend, cg->sums, sizeof *cg->sums);
-    return step_along(cg, cg->preconditioner->zeros, error);
+    array_zero(cg->directions[0], backend, &slabs(cg)->layout);
+    return step_along(cg, cg->directions[0], error);
 }
 
 static bool check_range(struct conjugate_gradients *cg, struct error *error) {
@@ -157,8 +158,7 @@ static bool find_bias(struct conjugate_gradients *cg, struct error *error) {
     if (!partition_wait(partition, error))
         return false;
     comm_sum(partition->comm, &cg->fetched->rz, 1);
-    const int *unknowns = partition->unknowns;
-    cg->step.bias = cg->fetched->rz / ((double)unknowns[0] * unknowns[1] * unknowns[2]);
+    cg->step.bias = cg->fetched->rz / partition_points(partition);
     return true;
 }
 
@@ -187,7 +187,7 @@ bool cg_precondition(struct conjugate_gradients *cg, struct array *z, double *fa
     }
     cg->preconditioned = true;
     *z = cg->preconditioner->correction;
-    *factor = 1 / cg->step.scale;
+    *factor = cg->preconditioner->type->error_factor / cg->step.scale;
     return true;
 }
 
@@ -197,9 +197,7 @@ static void find_direction(struct conjugate_gradients *cg, struct array z) {
     swap_arrays(&cg->directions[0], &cg->directions[1]);
     direction->recurrence = cg->step.recurrence;
     direction->correction = z.origin;
-    /* After a restart the old one may hold anything, NaN included. */
-    direction->old_direction =
-        (direction->recurrence.old_rz > 0 ? cg->directions[1] : cg->preconditioner->zeros).origin;
+    direction->old_direction = cg->directions[1].origin;
     direction->direction = cg->directions[0].origin;
     run_krylov_direction(partition->backend, layout_box(&partition->layout), direction,
                          &cg->sums->curvature);
@@ -226,9 +224,4 @@ bool cg_iterate(struct conjugate_gradients *cg, struct error *error) {
     const double rz = cg->fetched->rz;
     next->old_rz = fabs(next->old_rp) < most_undone * rz ? rz : 0;
     return check_range(cg, error);
-}
-
-void cg_forget_direction(struct conjugate_gradients *cg) {
-    cg->step.recurrence.old_rz = 0;
-    cg->preconditioned = false;
 }

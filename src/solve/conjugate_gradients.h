@@ -56,7 +56,4 @@ bool cg_precondition(struct conjugate_gradients *cg, struct array *z, double *fa
 
 bool cg_iterate(struct conjugate_gradients *cg, struct error *error);
 
-/* To be called when the preconditioner has changed. */
-void cg_forget_direction(struct conjugate_gradients *cg);
-
 #endif

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { POOL_ALIGNMENT = 256 }; /* As a back end's. */
+
 struct pool_block {
     struct pool_block *next;
     void *memory;
@@ -31,7 +33,18 @@ static void *take(struct memory_pool *pool, size_t bytes, bool pinned) {
 }
 
 void *pool_allocate(struct memory_pool *pool, size_t bytes) {
-    return take(pool, bytes, false);
+    const size_t aligned = (bytes / POOL_ALIGNMENT + 1) * POOL_ALIGNMENT;
+    if (aligned > pool->granule / 2 || pool->failure.code != POISSON_OK)
+        return take(pool, bytes, false);
+    if (aligned > pool->unused_bytes) {
+        pool->unused = take(pool, pool->granule, false);
+        if (!pool->unused)
+            return NULL;
+        pool->unused_bytes = pool->granule;
+    }
+    pool->unused += aligned;
+    pool->unused_bytes -= aligned;
+    return pool->unused - aligned;
 }
 
 void *pool_pinned(struct memory_pool *pool, size_t bytes) {
@@ -59,6 +72,7 @@ void pool_release(struct memory_pool *pool) {
     struct backend *backend = pool->backend;
     if (pool->blocks)
         backend->type->finish(backend);
+    pool->unused_bytes = 0;
     while (pool->blocks) {
         struct pool_block *block = pool->blocks;
         pool->blocks = block->next;

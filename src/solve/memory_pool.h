@@ -8,6 +8,10 @@
 /* After a failure every request gives NULL, so a caller asks for all it needs and checks once. */
 struct memory_pool {
     struct backend *backend;
+    /* If not 0, small requests share blocks of this size, since a GPU allocates slowly. */
+    size_t granule;
+    char *unused; /* The rest of the latest such block. */
+    size_t unused_bytes;
     struct pool_block *blocks;
     struct error failure;
 };

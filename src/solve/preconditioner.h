@@ -22,7 +22,6 @@ struct preconditioner {
     const struct plan *plan; /* Of the sweeps over the problem's own grid. */
     struct matrix matrix;    /* The problem's, in this precision. */
     struct array step;     /* Variable coefficients: 1 / diagonal, or 0 where nothing is solved. */
-    struct array zeros;    /* Never written. */
     struct array residual; /* r, written by the caller. Its halo need not be filled. */
     struct array correction; /* z, with its halo filled. */
     bool singular;           /* The constants are the matrix's null space. */
@@ -30,8 +29,10 @@ struct preconditioner {
 
 struct preconditioner_type {
     const char *name;
+    double
+        error_factor; /* This times z is within about 3 times of the error whose residual is r. */
 
-    /* Why it does not suit such a matrix, or NULL. The entry itself is NULL if it takes any. */
+    /* Why it does not suit such a matrix, or NULL. The last in the list is not asked. */
     const char *(*decline)(const struct spectrum *spectrum);
 
     /* About what `create` allocates on the back end. The matrix has only its layout and `axis`. */
@@ -48,9 +49,6 @@ struct preconditioner_type {
     /* Enqueues z = M r, and leaves this rank's part of r.z in `*rz`, which lies in the back end's
      * memory and at the same address in every call. */
     void (*apply)(struct preconditioner *preconditioner, double *rz);
-
-    /* Changes M to a stronger and dearer one, or back. A new preconditioner is not heavy. */
-    void (*set_heavy)(struct preconditioner *preconditioner, bool heavy);
 };
 
 #endif

@@ -1,12 +1,14 @@
 #include "solve/preconditioners.h"
 
+#include "solve/aggregation/amli_cycle.h"
 #include "solve/multigrid/v_cycle.h"
 
-/* In the order of preference. The last one takes any matrix. */
+/* In the order of preference. The last one takes any matrix that is left. */
 static const struct preconditioner_type *const types[] = {
     &geometric_v_cycle,
+    &aggregation_cycle,
 };
-enum { TYPE_COUNT = sizeof types / sizeof *types };
+enum { TYPE_COUNT = sizeof types / sizeof types[0] };
 
 size_t preconditioner_bytes(const struct partition *partition, const struct matrix *matrix,
                             bool variable, poisson_precision precision) {
@@ -24,10 +26,13 @@ struct preconditioner *preconditioner_create(const struct partition *partition,
     struct spectrum spectrum;
     if (!spectrum_estimate(&spectrum, partition, matrix, error))
         return NULL;
-    const struct preconditioner_type *const *type = types;
-    while ((*type)->decline && (*type)->decline(&spectrum))
-        type++;
-    return (*type)->create(partition, matrix, &spectrum, smoother, error);
+    int i = 0;
+    while (i < TYPE_COUNT - 1 && types[i]->decline(&spectrum))
+        i++;
+    struct preconditioner *made = types[i]->create(partition, matrix, &spectrum, smoother, error);
+    if (made)
+        made->singular = spectrum.singular;
+    return made;
 }
 
 void preconditioner_destroy(struct preconditioner *preconditioner) {

@@ -1,6 +1,6 @@
 #include "solve/spectrum.h"
 
-#include "operations/hierarchy.h"
+#include "operations/spectrum.h"
 #include "solve/memory_pool.h"
 
 /* Rounding a smooth correction to float32 adds noise whose energy norm, relative to its own, is
@@ -10,11 +10,17 @@ static const double float32_condition = 1e10;
 /* Leaves room for the residual's scale and for the growth of coarse weights. */
 static const double float32_range = 1e10;
 
-static poisson_precision cycle_precision(const struct spectrum *spectrum) {
+/* A grid counts as this many points long or more, so that a jump is steep on a small one too. */
+static const double least_length = 128;
+
+bool spectrum_fits_float32(const struct spectrum *spectrum, double condition) {
     const double largest = spectrum->largest_diagonal;
-    const bool fits = largest < float32_range && largest > 1 / float32_range &&
-                      largest < float32_condition * spectrum->least_eigenvalue;
-    return fits ? POISSON_FLOAT32 : POISSON_FLOAT64;
+    return largest < float32_range && largest > 1 / float32_range &&
+           largest < condition * spectrum->least_eigenvalue;
+}
+
+static poisson_precision cycle_precision(const struct spectrum *spectrum) {
+    return spectrum_fits_float32(spectrum, float32_condition) ? POISSON_FLOAT32 : POISSON_FLOAT64;
 }
 
 /* The eigenvalue of a quarter wave along an axis whose faces have this weight. */
@@ -23,14 +29,10 @@ static double quarter_wave(const struct partition *partition, int axis, double f
     return partition->unknowns[axis] > 1 ? face * wavenumber * wavenumber : HUGE_VAL;
 }
 
-static double all_points(const struct partition *partition) {
-    return (double)partition->unknowns[0] * partition->unknowns[1] * partition->unknowns[2];
-}
-
 /* The modes are products of one along each axis, so their eigenvalues add up. */
 struct spectrum spectrum_constant(const struct partition *partition, const struct matrix *matrix) {
-    const double points = all_points(partition), shift = matrix->shift_per_volume;
-    struct spectrum spectrum = {shift, shift, shift * points, POISSON_FLOAT64};
+    const double shift = matrix->shift_per_volume;
+    struct spectrum spectrum = {shift, shift, .singular = shift == 0, .precision = POISSON_FLOAT64};
     double softest_wave = HUGE_VAL;
     for (int axis = 0; axis < partition->dimensions; axis++) {
         const struct matrix_axis *faces = &matrix->axis[axis];
@@ -39,10 +41,10 @@ struct spectrum spectrum_constant(const struct partition *partition, const struc
         const double wave = quarter_wave(partition, axis, faces->inner);
         spectrum.largest_diagonal += fmax(2 * faces->inner, sides);
         spectrum.least_eigenvalue += fmin(held, wave);
-        spectrum.sinks += held * points;
+        spectrum.singular &= held == 0;
         softest_wave = fmin(softest_wave, wave);
     }
-    if (spectrum.sinks == 0)
+    if (spectrum.singular)
         spectrum.least_eigenvalue = softest_wave;
     /* A row of constants holds its weights as ratios to the one along x. */
     if (spectrum.largest_diagonal < float32_range * matrix->axis[0].inner)
@@ -50,32 +52,50 @@ struct spectrum spectrum_constant(const struct partition *partition, const struc
     return spectrum;
 }
 
+static struct spectrum spectrum_of(const struct partition *partition, const struct matrix *matrix,
+                                   const double *extremes, const double *totals) {
+    struct spectrum spectrum = {.largest_diagonal = extremes[EXTREME_DIAGONAL],
+                                .singular = totals[TOTAL_SINKS] == 0 && !matrix->region,
+                                .has_voids = totals[TOTAL_CLOSED] > 0};
+    /* A separate part may hang on the weakest sink alone. */
+    const double sinks = spectrum.has_voids ? -extremes[EXTREME_MINUS_SINK] : totals[TOTAL_SINKS];
+    spectrum.weakest_link = sinks > 0 ? sinks : HUGE_VAL;
+    double length = least_length;
+    double least = spectrum.weakest_link / partition_points(partition);
+    for (int axis = 0; axis < partition->dimensions; axis++) {
+        const double tie = -extremes[EXTREME_MINUS_TIE + axis];
+        const double contrast = extremes[EXTREME_CONDUCTIVITY] * matrix->axis[axis].inner / tie;
+        least = fmin(least, quarter_wave(partition, axis, tie));
+        spectrum.weakest_link = fmin(spectrum.weakest_link, tie);
+        spectrum.contrast = fmax(spectrum.contrast, contrast);
+        length = fmax(length, partition->unknowns[axis]);
+    }
+    spectrum.roughness = log(fmax(extremes[EXTREME_JUMP], 1)) * length;
+    spectrum.least_eigenvalue = least - extremes[EXTREME_MINUS_SHIFT];
+    spectrum.precision = cycle_precision(&spectrum);
+    return spectrum;
+}
+
 static bool spectrum_variable(struct spectrum *spectrum, const struct partition *partition,
                               const struct matrix *matrix, struct memory_pool *pool,
                               struct error *error) {
-    double found[EXTREME_COUNT + 1];
+    double found[EXTREME_COUNT + TOTAL_COUNT];
     double *results = pool_allocate(pool, sizeof found);
     if (!pool_agree(pool, partition->comm, error))
         return false;
     const poisson_box box = layout_box(&matrix->layout);
-    const struct coarse_operator op = {.matrix = *matrix};
-    run_spectrum_extremes(pool->backend, box, &(struct spectrum_extremes_args){op}, results);
-    run_spectrum_sinks(pool->backend, box, &(struct spectrum_sinks_args){op},
-                       results + EXTREME_COUNT);
+    struct spectrum_extremes_args extremes = {*matrix, {0}};
+    for (int axis = 0; axis < partition->dimensions; axis++)
+        extremes.per_inner[axis] = 1 / matrix->axis[axis].inner;
+    run_spectrum_extremes(pool->backend, box, &extremes, results);
+    run_spectrum_totals(pool->backend, box, &(struct spectrum_totals_args){*matrix},
+                        results + EXTREME_COUNT);
     pool->backend->type->copy(pool->backend, found, results, sizeof found);
     if (!partition_wait(partition, error))
         return false;
     comm_max(partition->comm, found, EXTREME_COUNT);
-    comm_sum(partition->comm, found + EXTREME_COUNT, 1);
-
-    const double sinks = found[EXTREME_COUNT];
-    double least = sinks > 0 ? sinks / all_points(partition) : HUGE_VAL;
-    for (int axis = 0; axis < partition->dimensions; axis++)
-        least = fmin(least, quarter_wave(partition, axis, -found[EXTREME_MINUS_FACE + axis]));
-    *spectrum = (struct spectrum){.largest_diagonal = found[EXTREME_DIAGONAL],
-                                  .least_eigenvalue = least - found[EXTREME_MINUS_SHIFT],
-                                  .sinks = sinks};
-    spectrum->precision = cycle_precision(spectrum);
+    comm_sum(partition->comm, found + EXTREME_COUNT, TOTAL_COUNT);
+    *spectrum = spectrum_of(partition, matrix, found, found + EXTREME_COUNT);
     return true;
 }
 

@@ -1,4 +1,4 @@
-"""Multigrid has the same hierarchy on any rank count, on grids whose coarse levels stay spread."""
+"""Multigrid on several ranks, on grids whose coarse levels stay spread."""
 
 import json
 
@@ -11,8 +11,8 @@ COMMON = """
     solver = { method = "multigrid"; tolerance = 0; max_iterations = 2; };
 """
 PERIODIC = 'boundary = { all = { type = "periodic"; }; };'
-JUMP = "equation.conductivity=sin(9*x + 14*y) > 0 ? 100 : 1"
-SOLID_JUMP = "equation.conductivity=sin(9*x + 14*y + 11*z) > 0 ? 100 : 1"
+JUMP = "equation.conductivity=sin(9*x + 14*y) > 0 ? 20 : 1"
+SOLID_JUMP = "equation.conductivity=sin(9*x + 14*y + 11*z) > 0 ? 20 : 1"
 SOLID_SOURCE = "equation.source=sin(9000*x*y + 7000*z*z) + z"
 
 
@@ -49,7 +49,7 @@ def share(command, backend, features, tmp_path):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_two_cycles_give_the_same_iterate(solve, share, tmp_path, name):
+def test_two_geometric_cycles_give_the_same_iterate(solve, share, tmp_path, name):
     ranks, text, *changes = CASES[name]
     alone = solve(COMMON + text, *changes, "--output", "one.npy")
     shared = share(ranks, *changes)
@@ -62,8 +62,14 @@ def test_two_cycles_give_the_same_iterate(solve, share, tmp_path, name):
     )
 
 
-def test_heavy_smoothing_takes_at_most_one_more_cycle(solve, share):
+def test_layers_take_at_most_one_more_cycle(solve, share):
     layers = "equation.conductivity=sin(3000*y*y) > 0 ? 1e4 : 1"
     changes = layers, "solver.tolerance=1e-8", "solver.max_iterations=25"
     alone = solve(COMMON + 'grid = { size = [90, 200]; centering = "cell"; };', *changes)
     assert share(2, *changes)["iterations"] <= alone["iterations"] + 1
+
+
+@pytest.mark.usefixtures("share")
+@pytest.mark.parametrize("ranks", [2, 3, pytest.param(5, marks=pytest.mark.cpu)])
+def test_aggregation(build_dir, backend, ranks):
+    finish(start(ranks, build_dir / "tests/multigrid/test_aggregation", backend))

@@ -59,9 +59,9 @@ static void assert_same_bits(const struct sample *sample) {
 static void cycles_give_the_same_bits(void **state) {
     (void)state;
     static const char *const precisions[] = {"float64", "float32"};
-    static const char *const materials[] = {"1", "1+x*y"};
+    static const char *const materials[] = {"1", "1+x*y", "sin(90*x*y)>0?1e3:1"};
     for (int precision = 0; precision < 2; precision++)
-        for (int material = 0; material < 2; material++) {
+        for (int material = 0; material < 3; material++) {
             /* Long rows have loops of their own. */
             assert_same_bits(
                 &(struct sample){{701, 67, 1}, precisions[precision], materials[material]});

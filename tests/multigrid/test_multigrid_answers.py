@@ -64,7 +64,7 @@ def test_random_problems(solve, seed):
 
 
 @pytest.mark.parametrize(("precision", "error"), [("float64", 1e-9), ("float32", 1e-4)])
-def test_blocks_that_need_heavy_smoothing(solve, precision, error):
+def test_random_blocks(solve, precision, error):
     size = (90, 77)
     sides = {
         f"{a}_{end}": {"type": "dirichlet", "value": 0} for a in "xy" for end in ("min", "max")

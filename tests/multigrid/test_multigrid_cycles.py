@@ -43,9 +43,7 @@ def test_hard_problems(cycles, name, dimensions, sizes):
 @pytest.mark.parametrize("name", fine_grained((8, 8)))
 @pytest.mark.parametrize("size", [(131, 128), (27, 24, 25)])
 def test_fine_grained_media(cycles, name, size):
-    # In a plane, an even mixture is close to percolation, and has islands of every size.
-    limit = 60 if name == "mixture" and len(size) == 2 else 40
-    assert cycles(size, **fine_grained(size)[name]) <= limit
+    assert cycles(size, **fine_grained(size)[name]) <= 25
 
 
 @pytest.mark.parametrize(

@@ -92,8 +92,9 @@ def test_float32_stagnates_with_every_digit_right(solve):
     np.testing.assert_allclose(u, discrete, rtol=0, atol=3e-7)
 
 
-def test_overflow_is_divergence_and_leaves_no_trace(simulation):
-    with simulation(source=noise(SIZE), precision="float32", tolerance=1e-3) as reused:
+@pytest.mark.parametrize("material", [{}, {"conductivity": np.where(noise(SIZE, 2) > 0.5, 99, 1)}])
+def test_overflow_is_divergence_and_leaves_no_trace(simulation, material):
+    with simulation(source=noise(SIZE), precision="float32", tolerance=1e-3, **material) as reused:
         reused.solve()
         before = reused.field()
         assert reused.solve(source=1e38 * (1 + noise(SIZE) ** 2), x=(0, 30), y=(0, 30)).status == (

@@ -36,6 +36,7 @@ TEMPLATES = {
     "src/parallel/mpi": "src/parallel/comm",
     "src/parallel/no_mpi": "src/parallel/comm",
     "src/include/poisson_update": "src/include/poisson_strategy",
+    "kernels/operations/graph_typed": "kernels/operations/graph",
     "kernels/operations/transfer_typed": "kernels/operations/transfer",
 }
 

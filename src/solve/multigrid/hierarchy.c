@@ -1,10 +1,9 @@
 #include "solve/multigrid/hierarchy.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "solve/multigrid/coarse_operator.h"
-#include "solve/multigrid/dense.h"
+#include "solve/multigrid/coarsest.h"
 #include "solve/multigrid/transfer.h"
 
 /* A level this small is sooner smoothed whole by every rank than its halos are exchanged. */
@@ -51,16 +50,10 @@ size_t hierarchy_bytes(const struct partition *partition, struct mg_shape shape,
 
 static bool choose_plan(const struct hierarchy *hierarchy, struct mg_level *level,
                         const struct smoother *smoother, struct error *error) {
-    const struct partition *partition = level->partition;
-    poisson_request request = partition_request(partition, &hierarchy->pool.backend->device);
-    smoothing_request(&request, level->shape.variable);
-    request.precision = hierarchy->precision;
-    request.depth = smoother->depth;
-    memcpy(request.block, smoother->block, sizeof request.block);
     /* The finest level's halos are the caller's choice. */
-    if (level == hierarchy->levels && request.max_sweeps > partition->depth)
-        request.max_sweeps = partition->depth;
-    const bool chosen = plan_choose(&level->plan, smoother->strategy, &request, NULL, error);
+    const int most = level == hierarchy->levels ? level->partition->depth : POISSON_MAX_DEPTH;
+    const bool chosen =
+        mg_level_plan(level, hierarchy->pool.backend, hierarchy->precision, smoother, most, error);
     return comm_agree(hierarchy->levels->partition->comm, chosen, error);
 }
 
@@ -82,6 +75,7 @@ static bool add_level(struct hierarchy *hierarchy, struct mg_level *fine,
                       const struct smoother *smoother, struct error *error) {
     struct mg_level *coarse = fine + 1;
     shape_choose_axes(&fine->shape, fine->transfer.halved);
+    fine->smoothing = smoothing_for_halving(&fine->shape, fine->transfer.halved);
     coarse->shape = shape_coarsen(&fine->shape, fine->transfer.halved);
     cut_into_slabs(fine, coarse);
     const bool smoothed = coarse < hierarchy->levels + hierarchy->count - 1;
@@ -127,23 +121,6 @@ static bool build_matrices(struct hierarchy *hierarchy, const struct matrix *mat
     return comm_agree(levels->partition->comm, ok, error);
 }
 
-static bool open_level(struct hierarchy *hierarchy, struct mg_level *level, struct error *error) {
-    const poisson_layout *layout = &level->partition->layout;
-    struct level *sweeper = &level->sweeper;
-    if (level < hierarchy->levels + hierarchy->count - 1) {
-        if (!plan_create(&level->plan, error) ||
-            !level_open(sweeper, level->partition, &level->plan, error))
-            return false;
-        sweeper->stencil = matrix_stencil(&level->matrix, hierarchy->precision,
-                                          level->plan.request.form, level->step, 0);
-        sweeper->source_inside = true;
-        sweeper->spare = pool_array(&hierarchy->pool, layout, hierarchy->precision);
-    }
-    sweeper->current = pool_array(&hierarchy->pool, layout, hierarchy->precision);
-    sweeper->source = pool_array(&hierarchy->pool, layout, hierarchy->precision);
-    return true;
-}
-
 static void share_zeros(struct hierarchy *hierarchy) {
     const size_t bytes = precision_bytes(hierarchy->precision);
     size_t longest = 0;
@@ -165,13 +142,12 @@ static bool open_levels(struct hierarchy *hierarchy, struct error *error) {
     const size_t unknowns = (size_t)shape_points(&coarsest->shape);
     bool ok = true;
     for (int i = 0; ok && i < hierarchy->count; i++)
-        ok = open_level(hierarchy, &hierarchy->levels[i], error);
+        ok = mg_level_open(&hierarchy->levels[i], &hierarchy->pool, hierarchy->precision, error);
     share_zeros(hierarchy);
     hierarchy->inverse = pool_allocate(&hierarchy->pool, unknowns * unknowns * sizeof(double));
     if (!comm_agree(comm, ok, error) || !pool_agree(&hierarchy->pool, comm, error))
         return false;
-    ok = dense_invert(hierarchy->pool.backend, &coarsest->matrix, hierarchy->singular,
-                      hierarchy->inverse, error);
+    ok = coarsest_invert(hierarchy->pool.backend, &coarsest->matrix, hierarchy->inverse, error);
     return comm_agree(comm, ok, error);
 }
 
@@ -179,31 +155,17 @@ bool hierarchy_build(struct hierarchy *hierarchy, const struct partition *partit
                      const struct matrix *matrix, const struct spectrum *spectrum,
                      const struct smoother *smoother, struct error *error) {
     const struct mg_shape shape = shape_of(partition, matrix);
-    *hierarchy = (struct hierarchy){.pool.backend = partition->backend,
-                                    .precision = spectrum->precision,
-                                    .singular = spectrum->sinks == 0 && !matrix->region};
+    *hierarchy =
+        (struct hierarchy){.pool.backend = partition->backend, .precision = spectrum->precision};
     if (!lay_out(hierarchy, partition, &shape, smoother, error))
         return false;
-    hierarchy_set_effort(hierarchy, EFFORT_LIGHT);
     return build_matrices(hierarchy, matrix, error) && open_levels(hierarchy, error);
-}
-
-void hierarchy_set_effort(struct hierarchy *hierarchy, enum smoothing_effort effort) {
-    const double finest = (double)shape_points(&hierarchy->levels->shape);
-    for (int i = 0; i + 1 < hierarchy->count; i++) {
-        struct mg_level *level = &hierarchy->levels[i];
-        smoothing_choose(&level->smoothing, effort, &level->shape, level->transfer.halved,
-                         (double)shape_points(&level->shape) / finest);
-    }
 }
 
 void hierarchy_release(struct hierarchy *hierarchy) {
     pool_release(&hierarchy->pool);
-    for (int i = 0; i < hierarchy->count; i++) {
-        level_close(&hierarchy->levels[i].sweeper);
-        plan_destroy(&hierarchy->levels[i].plan);
-        partition_close(&hierarchy->levels[i].own);
-    }
+    for (int i = 0; i < hierarchy->count; i++)
+        mg_level_close(&hierarchy->levels[i]);
     free(hierarchy->levels);
     *hierarchy = (struct hierarchy){0};
 }

@@ -9,7 +9,6 @@
 struct hierarchy {
     struct memory_pool pool;
     poisson_precision precision; /* Of the cycle. */
-    bool singular;
 
     struct mg_level *levels; /* From the finest on. */
     int count;
@@ -26,8 +25,5 @@ bool hierarchy_build(struct hierarchy *hierarchy, const struct partition *partit
                      const struct smoother *smoother, struct error *error);
 /* Takes a hierarchy that is zeroed or half built. */
 void hierarchy_release(struct hierarchy *hierarchy);
-
-/* A new hierarchy smooths lightly. */
-void hierarchy_set_effort(struct hierarchy *hierarchy, enum smoothing_effort effort);
 
 #endif

@@ -1,10 +1,12 @@
-/* One level of a hierarchy, and its transfer to the next coarser one. */
+/* One grid of a hierarchy: its matrix, its sweeps, and its transfer to the next coarser one. */
 #ifndef SOLVE_MULTIGRID_MG_LEVEL_H
 #define SOLVE_MULTIGRID_MG_LEVEL_H
 
 #include "mesh/level.h"
 #include "operations/transfer.h"
+#include "solve/memory_pool.h"
 #include "solve/multigrid/smoothing.h"
+#include "solve/preconditioner.h"
 
 struct mg_transfer {
     bool halved[3];
@@ -32,5 +34,31 @@ struct mg_level {
 
     struct mg_transfer transfer; /* Not on the coarsest. */
 };
+
+/* Chooses the plan, for passes of at most `most_sweeps`. Of the partition it needs only the split.
+ */
+bool mg_level_plan(struct mg_level *level, const struct backend *backend,
+                   poisson_precision precision, const struct smoother *smoother, int most_sweeps,
+                   struct error *error);
+/* Allocates the vectors of a level that has its matrix, and starts its plan if it has one. The
+ * caller checks the pool. Neither of these is collective. */
+bool mg_level_open(struct mg_level *level, struct memory_pool *pool, poisson_precision precision,
+                   struct error *error);
+/* Takes a level that is zeroed or half open. */
+void mg_level_close(struct mg_level *level);
+
+/* A `halo_writer` with a level as its context: writes the residual to the spare array. */
+void mg_level_write_residual(void *context, poisson_box box);
+
+/* Enqueues this rank's part of the product of source and correction. */
+void mg_level_sum_rz(const struct mg_level *level, double *rz);
+
+/* Enqueues a cycle that starts from this level: as one recording, where that can be. */
+void mg_level_replay(const struct mg_level *level, struct recording **recording,
+                     void (*enqueue)(void *context), void *context);
+
+/* What conjugate gradients see of a cycle that starts from this level. */
+struct preconditioner mg_level_as_preconditioner(const struct mg_level *level,
+                                                 const struct preconditioner_type *type);
 
 #endif

@@ -11,10 +11,6 @@
 enum { PATIENCE = 3 };
 static const double progress_ratio = 0.7, near_floor = 4;
 
-/* If a lap of cycles shrinks the steps by less than this, eight digits would take 30 cycles. */
-enum { LAP = 2 };
-static const double slow_ratio = 0.3;
-
 struct multigrid {
     struct norms norms;
     struct preconditioner *preconditioner;
@@ -26,10 +22,6 @@ struct multigrid {
     double best_norm, best_gain; /* At the latest progress. */
     double idle_norm;            /* The largest since then. */
     int idle_cycles;
-
-    bool heavy;
-    double lap_gain; /* At the end of the latest lap. */
-    int lap_cycles;  /* Since then. */
 };
 
 static struct effort effort(const struct solver *solver, const poisson_device *device,
@@ -113,18 +105,10 @@ static void forget_progress(struct multigrid *multigrid) {
     multigrid->idle_norm = multigrid->idle_cycles = 0;
 }
 
-static void set_heavy(struct multigrid *multigrid, bool heavy) {
-    multigrid->heavy = heavy;
-    multigrid->preconditioner->type->set_heavy(multigrid->preconditioner, heavy);
-}
-
 static bool start(struct solver *solver, struct run *run, struct error *error) {
     struct multigrid *multigrid = solver->state;
     struct array *solution = &solver->level.current, source = solver->level.source;
     run_reset(run);
-    set_heavy(multigrid, false);
-    multigrid->lap_cycles = 0;
-    multigrid->lap_gain = HUGE_VAL;
     multigrid->change = multigrid->rate = NAN;
     forget_progress(multigrid);
     return norms_divisor(&multigrid->norms, *solution, source, run->stopping.reference,
@@ -160,25 +144,6 @@ static bool find_if_at_floor(struct multigrid *multigrid, bool *at_floor, struct
     return true;
 }
 
-/* Only the iteration can tell whether coarsening has lost something that matters. */
-static bool adapt_effort(struct multigrid *multigrid, struct error *error) {
-    if (!matrix_is_variable(multigrid->norms.matrix) || multigrid->heavy ||
-        ++multigrid->lap_cycles < LAP)
-        return true;
-    const bool slow = multigrid->cg.step_energy > slow_ratio * multigrid->lap_gain;
-    multigrid->lap_gain = multigrid->cg.step_energy;
-    multigrid->lap_cycles = 0;
-    bool at_floor = false;
-    if (slow && !find_if_at_floor(multigrid, &at_floor, error))
-        return false;
-    if (slow && !at_floor) {
-        set_heavy(multigrid, true);
-        cg_forget_direction(&multigrid->cg);
-        forget_progress(multigrid);
-    }
-    return true;
-}
-
 static bool take_cycle(struct multigrid *multigrid, struct run *run, struct error *error) {
     struct conjugate_gradients *cg = &multigrid->cg;
     const double before = cg->residual;
@@ -192,7 +157,7 @@ static bool take_cycle(struct multigrid *multigrid, struct run *run, struct erro
     multigrid->rate = cg->residual / before;
     take_norms(multigrid, run);
     watch_progress(multigrid, run->norm);
-    return adapt_effort(multigrid, error);
+    return true;
 }
 
 static bool judge_stagnation(struct multigrid *multigrid, struct run *run, struct error *error) {

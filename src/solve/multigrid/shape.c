@@ -1,6 +1,7 @@
 #include "solve/multigrid/shape.h"
 
-#include "operations/inverse.h"
+/* Takes in 7 x 7 x 7. Inverting more would cost more than the launches that it saves. */
+enum { MOST_DENSE_UNKNOWNS = 360 };
 
 /* Halving one axis changes a ratio by 4, so this keeps couplings within about 2 of each other. It
  * is not 1/2, which round spacings hit exactly. */

@@ -8,11 +8,7 @@
 
 #include "solve/multigrid/shape.h"
 
-/* Light smoothing damps only the modes that the next level cannot represent. Heavy smoothing also
- * reaches those of the islands, walls and layers that coarsening has lost. */
-enum smoothing_effort { EFFORT_LIGHT, EFFORT_HEAVY, EFFORT_COUNT };
-
-enum { MOST_SWEEPS = 192 };
+enum { MOST_SWEEPS = 6 };
 
 /* The sweeps before the coarse correction, and again after it. */
 struct smoothing {
@@ -23,8 +19,10 @@ struct smoothing {
 /* Gives a request the form, the depth and the usual precision of smoothing. */
 void smoothing_request(poisson_request *request, bool variable);
 
-/* For a level that has `share` of the finest one's points, and is halved along these axes. */
-void smoothing_choose(struct smoothing *smoothing, enum smoothing_effort effort,
-                      const struct mg_shape *shape, const bool halved[3], double share);
+/* The weights that damp the eigenvalues from `low` to `high` most. */
+struct smoothing chebyshev_smoothing(int sweeps, double low, double high);
+
+/* For a grid that is halved along these axes. */
+struct smoothing smoothing_for_halving(const struct mg_shape *shape, const bool halved[3]);
 
 #endif

@@ -11,16 +11,19 @@
 
 #include "mesh/halo.h"
 #include "operations/inverse.h"
-#include "operations/krylov.h"
 #include "solve/multigrid/hierarchy.h"
 #include "solve/multigrid/transfer.h"
+
+/* Up to this contrast, any pattern leaves z within about twice the error; at 100 it can be 4 times.
+ * Any contrast is safe if the conductivity is so smooth that the coarsest grids still resolve it.
+ */
+static const double most_contrast = 32, most_roughness = 100;
 
 struct v_cycle {
     struct preconditioner base;
     struct hierarchy hierarchy;
     double *rz;
-    enum smoothing_effort effort;
-    struct recording *recordings[EFFORT_COUNT];
+    struct recording *recording;
 };
 
 /* The first pass reads the shared zeros, so nothing has to be cleared. */
@@ -36,21 +39,10 @@ static void smooth_from_zero(struct mg_level *level) {
         level_relax(sweeper, sweeps - first, level->smoothing.weights + first);
 }
 
-static void write_residual(void *context, poisson_box box) {
-    const struct mg_level *level = context;
-    const struct level *sweeper = &level->sweeper;
-    const struct level_residual_args args = {
-        places_of(&level->partition->layout),
-        variant_of(sweeper->source.precision, level->shape.dimensions == 3, level->shape.variable),
-        level_pass(sweeper, 1, NULL),
-        optional_array_of(level->matrix.shift, level->matrix.face[0])};
-    run_level_residual(level->partition->backend, box, &args, NULL);
-}
-
 static void descend(struct mg_level *fine, const struct mg_level *coarse) {
     if (!transfer_is_fused(fine, coarse)) {
         smooth_from_zero(fine);
-        halo_overlap(fine->partition, fine->sweeper.spare, write_residual, fine);
+        halo_overlap(fine->partition, fine->sweeper.spare, mg_level_write_residual, fine);
         transfer_restrict(fine, coarse);
         return;
     }
@@ -92,14 +84,6 @@ static void solve_coarsest(const struct mg_level *level, const double *inverse) 
     halo_fill(level->partition, level->sweeper.current);
 }
 
-static void sum_rz(const struct mg_level *level, double *rz) {
-    const poisson_layout *layout = &level->partition->layout;
-    const struct krylov_dot_args args = {
-        places_of(layout), variant_of(level->sweeper.source.precision, false, false), *layout,
-        level->sweeper.source.origin, level->sweeper.current.origin};
-    run_krylov_dot(level->partition->backend, layout_box(layout), &args, rz);
-}
-
 static void enqueue_cycle(void *context) {
     const struct v_cycle *cycle = context;
     const struct hierarchy *hierarchy = &cycle->hierarchy;
@@ -113,26 +97,22 @@ static void enqueue_cycle(void *context) {
     for (int i = coarsest - 1; i >= 0; i--)
         summed = ascend(&levels[i], &levels[i + 1], i == 0 ? cycle->rz : NULL);
     if (!summed)
-        sum_rz(levels, cycle->rz);
+        mg_level_sum_rz(levels, cycle->rz);
 }
 
 static void apply(struct preconditioner *base, double *rz) {
     struct v_cycle *cycle = (struct v_cycle *)base;
-    const struct partition *partition = cycle->hierarchy.levels->partition;
-    struct backend *backend = partition->backend;
     cycle->rz = rz;
-    /* Exchanges between ranks wait, so they cannot be recorded. */
-    if (partition->comm->count > 1)
-        enqueue_cycle(cycle);
-    else
-        backend->type->replay(backend, &cycle->recordings[cycle->effort], enqueue_cycle, cycle);
+    mg_level_replay(cycle->hierarchy.levels, &cycle->recording, enqueue_cycle, cycle);
     base->correction = cycle->hierarchy.levels->sweeper.current;
 }
 
-static void set_heavy(struct preconditioner *base, bool heavy) {
-    struct v_cycle *cycle = (struct v_cycle *)base;
-    cycle->effort = heavy ? EFFORT_HEAVY : EFFORT_LIGHT;
-    hierarchy_set_effort(&cycle->hierarchy, cycle->effort);
+static const char *decline(const struct spectrum *spectrum) {
+    if (spectrum->has_voids)
+        return "its coarse grids would join what voids keep apart";
+    if (spectrum->contrast > most_contrast && spectrum->roughness > most_roughness)
+        return "its coarse grids would lose islands and walls";
+    return NULL;
 }
 
 static size_t bytes(const struct partition *partition, const struct matrix *matrix, bool variable,
@@ -146,8 +126,7 @@ static void destroy(struct preconditioner *base) {
     struct v_cycle *cycle = (struct v_cycle *)base;
     struct backend *backend = cycle->hierarchy.pool.backend;
     hierarchy_release(&cycle->hierarchy);
-    for (int effort = 0; effort < EFFORT_COUNT; effort++)
-        backend->type->forget(backend, cycle->recordings[effort]);
+    backend->type->forget(backend, cycle->recording);
     free(cycle);
 }
 
@@ -163,22 +142,16 @@ static struct preconditioner *create(const struct partition *partition, const st
         destroy(&cycle->base);
         return NULL;
     }
-    const struct mg_level *finest = cycle->hierarchy.levels;
-    cycle->base = (struct preconditioner){.type = &geometric_v_cycle,
-                                          .plan = &finest->plan,
-                                          .matrix = finest->matrix,
-                                          .step = finest->step,
-                                          .zeros = finest->zeros,
-                                          .residual = finest->sweeper.source,
-                                          .singular = cycle->hierarchy.singular};
+    cycle->base = mg_level_as_preconditioner(cycle->hierarchy.levels, &geometric_v_cycle);
     return &cycle->base;
 }
 
 const struct preconditioner_type geometric_v_cycle = {
     .name = "geometric",
+    .error_factor = 1,
+    .decline = decline,
     .bytes = bytes,
     .create = create,
     .destroy = destroy,
     .apply = apply,
-    .set_heavy = set_heavy,
 };

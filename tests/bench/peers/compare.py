@@ -75,13 +75,11 @@ def rows_of(command, name, options):
 
 def c_driver(name, options):
     """Compiles it where it is to run."""
-    if name == "hypre" and options.hypre:
+    if name != "loop" and options.hypre:
         return options.hypre
     program = options.scratch / name
-    compiler, *flags = {
-        "loop": ["gcc", "-march=native", "-fopenmp"],
-        "hypre": ["mpicc", "-I/usr/include/hypre", "-lHYPRE", "-lm"],
-    }[name]
+    with_hypre = ["mpicc", "-I/usr/include/hypre", "-lHYPRE", "-lm"]
+    compiler, *flags = ["gcc", "-march=native", "-fopenmp"] if name == "loop" else with_hypre
     command = [compiler, "-O3", HERE / f"{name}.c", "-o", program, *flags]
     subprocess.run(command, check=True, capture_output=True, text=True)
     return program

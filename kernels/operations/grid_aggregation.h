@@ -1,0 +1,395 @@
+/* From a grid to the first graph of an aggregation hierarchy, and the transfers between the two.
+ *
+ * Each strongly connected piece of a block of 2 x 2 (x 2) points is an aggregate. One thread takes
+ * a block, so the grid needs no matrix but its faces, and one byte a point for the pieces.
+ */
+#ifndef KERNELS_OPERATIONS_GRID_AGGREGATION_H
+#define KERNELS_OPERATIONS_GRID_AGGREGATION_H
+
+#include "matrix.h"
+#include "operations/aggregation_rules.h"
+#include <streaming.h>
+
+/* Bit `axis` of a corner's number says whether it is the block's later point along that axis. */
+enum { BLOCK_CORNERS = 8 };
+
+/* The blocks that cover a slab. They start at even indices of the whole grid, so some corners lie
+ * in the halo, where no point has a piece. */
+struct grid_blocks {
+    poisson_layout layout;
+    int lead[3]; /* 1 if the first block starts before the slab, else 0. */
+    int count[3];
+    uint8_t *piece; /* For each point: 1 + its piece's number within the block, or 0. */
+    int *first;     /* For each block: its first piece's node; and then the end. */
+};
+
+POISSON_INLINE int64_t block_number(const struct grid_blocks *blocks, int x, int y, int z) {
+    return x + blocks->count[0] * (y + (int64_t)blocks->count[1] * z);
+}
+
+POISSON_INLINE int64_t block_origin(const struct grid_blocks *blocks, int x, int y, int z) {
+    return poisson_offset(&blocks->layout, 2 * x - blocks->lead[0], 2 * y - blocks->lead[1],
+                          2 * z - blocks->lead[2]);
+}
+
+POISSON_INLINE bool block_has_corner(const struct grid_blocks *blocks, int corner) {
+    return corner < 4 || blocks->layout.dimensions == 3;
+}
+
+POISSON_INLINE int64_t block_corner(const struct grid_blocks *blocks, int64_t origin, int corner) {
+    const int64_t *stride = blocks->layout.stride;
+    return origin + (corner & 1) + (corner & 2 ? stride[1] : 0) + (corner & 4 ? stride[2] : 0);
+}
+
+POISSON_INLINE int corner_piece(const struct grid_blocks *blocks, int64_t origin, int corner) {
+    return block_has_corner(blocks, corner) ? blocks->piece[block_corner(blocks, origin, corner)]
+                                            : 0;
+}
+
+/* ---- Rates each point's ties within its block, and keeps that in `piece` for now. ---- */
+
+/* Bit `axis` says that the tie along it is strong. The strongest of those is marked again. */
+enum { RATED_BEST = 8, RATED_AGGREGATED = 64 };
+
+struct rate_points_args {
+    struct grid_blocks blocks;
+    struct matrix matrix;
+    struct array step; /* 0 at fixed points and beyond the sides. */
+};
+
+POISSON_INLINE void rate_points_point(const struct rate_points_args *a, int x, int y, int z) {
+    const poisson_layout *layout = &a->blocks.layout;
+    const int64_t at = poisson_offset(layout, x, y, z);
+    const double step = array_get(a->step, at);
+    if (step == 0)
+        return;
+    const int index[3] = {x, y, z};
+    double sink = matrix_shift(&a->matrix, x, y, z), strongest = 0, inward[3] = {0, 0, 0};
+    UNROLLED
+    for (int face = 0; face < 6; face++) {
+        const int axis = face / 2, upper = face % 2;
+        if (axis >= layout->dimensions)
+            continue;
+        const double weight = array_get(a->matrix.face[axis], at + upper * layout->stride[axis]);
+        const bool held = array_get(a->step, at + (2 * upper - 1) * layout->stride[axis]) == 0;
+        const double tie = held ? 0 : weight;
+        sink += weight - tie;
+        strongest = tie > strongest ? tie : strongest;
+        inward[axis] = (index[axis] + a->blocks.lead[axis]) % 2 != upper ? tie : inward[axis];
+    }
+    int strong = 0, best = 0;
+    double most = 0;
+    UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        strong |= is_strong(inward[axis], strongest) << axis;
+        best = inward[axis] > most ? 1 << axis : best;
+        most = inward[axis] > most ? inward[axis] : most;
+    }
+    if (needs_aggregate(sink, step))
+        a->blocks.piece[at] = (uint8_t)(RATED_AGGREGATED | strong | RATED_BEST * (best & strong));
+}
+
+FOR_EACH_POINT(rate_points)
+
+/* ---- Replaces the ratings in each block by its pieces, and writes their count to `first`. ---- */
+
+struct find_pieces_args {
+    struct grid_blocks blocks;
+};
+
+/* Sets of corners are bit masks. `links[axis]` has the earlier corner of each joining tie. */
+POISSON_INLINE int linked_to(const int links[3], int corners) {
+    int linked = 0;
+    UNROLLED
+    for (int axis = 0; axis < 3; axis++)
+        linked |= (corners & links[axis]) << (1 << axis) | (corners >> (1 << axis) & links[axis]);
+    return linked;
+}
+
+/* Joins along ties that are strong for both; then each point left alone, along its best. */
+POISSON_INLINE void find_links(const int rating[BLOCK_CORNERS], int links[3]) {
+    UNROLLED
+    for (int corner = 0; corner < BLOCK_CORNERS; corner++) {
+        UNROLLED
+        for (int axis = 0; axis < 3; axis++)
+            if (!(corner >> axis & 1))
+                links[axis] |= ((rating[corner] & rating[corner | 1 << axis]) >> axis & 1)
+                               << corner;
+    }
+    const int joined = linked_to(links, (1 << BLOCK_CORNERS) - 1);
+    UNROLLED
+    for (int corner = 0; corner < BLOCK_CORNERS; corner++) {
+        UNROLLED
+        for (int axis = 0; axis < 3; axis++)
+            if (!(joined >> corner & 1) && (rating[corner] & RATED_BEST << axis) &&
+                rating[corner ^ 1 << axis])
+                links[axis] |= 1 << (corner & ~(1 << axis));
+    }
+}
+
+POISSON_INLINE void find_pieces_point(const struct find_pieces_args *a, int x, int y, int z) {
+    const struct grid_blocks *blocks = &a->blocks;
+    const int64_t origin = block_origin(blocks, x, y, z);
+    int rating[BLOCK_CORNERS], links[3] = {0, 0, 0}, left = 0, count = 0;
+    UNROLLED
+    for (int corner = 0; corner < BLOCK_CORNERS; corner++) {
+        rating[corner] = corner_piece(blocks, origin, corner);
+        left |= (rating[corner] != 0) << corner;
+    }
+    if (left)
+        find_links(rating, links);
+    while (left) {
+        int piece = left & -left;
+        while (linked_to(links, piece) & ~piece)
+            piece |= linked_to(links, piece);
+        count++;
+        for (int corner = 0; corner < BLOCK_CORNERS; corner++)
+            if (piece >> corner & 1)
+                blocks->piece[block_corner(blocks, origin, corner)] = (uint8_t)count;
+        left &= ~piece;
+    }
+    blocks->first[block_number(blocks, x, y, z)] = count;
+}
+
+FOR_EACH_POINT(find_pieces)
+
+/* ---- Writes each point's entry of a parent map. ---- */
+
+struct number_points_args {
+    struct grid_blocks blocks;
+    int *parent;
+};
+
+POISSON_INLINE void number_points_point(const struct number_points_args *a, int x, int y, int z) {
+    const struct grid_blocks *blocks = &a->blocks;
+    const int64_t at = poisson_offset(&blocks->layout, x, y, z);
+    const int first = blocks->first[block_number(
+        blocks, (x + blocks->lead[0]) / 2, (y + blocks->lead[1]) / 2, (z + blocks->lead[2]) / 2)];
+    a->parent[at] = blocks->piece[at] ? first + blocks->piece[at] : 0;
+}
+
+FOR_EACH_POINT(number_points)
+
+/* ---- The rows of P^T A P for the pieces of each block: first their lengths, which go to the
+ * graph's `start`, and then the rest. ---- */
+
+struct piece_rows {
+    struct grid_blocks blocks;
+    struct matrix matrix;
+    struct parent_map map;
+    int owned[3], unknowns[3]; /* Where the slab starts in the whole grid, and that one's size. */
+    struct matrix_graph graph;
+    uint8_t *cuts;
+};
+
+/* The block's 24 outer and 12 inner faces, and one more: a tie is written before it is known to
+ * count, since a CPU could not foresee that test. */
+enum { MOST_PIECE_TIES = 24 + 12 + 1 };
+
+struct piece_row {
+    int count, neighbour[MOST_PIECE_TIES];
+    uint8_t cut[MOST_PIECE_TIES];
+    double weight[MOST_PIECE_TIES], sink;
+};
+
+/* Lists the ties through the faces of a point that leave its piece, and sums its sink. */
+POISSON_INLINE void list_point_ties(const struct piece_rows *rows, struct piece_row *row, int node,
+                                    const int index[3], bool whole) {
+    const poisson_layout *layout = &rows->blocks.layout;
+    const int64_t at = poisson_offset(layout, index[0], index[1], index[2]);
+    row->sink += matrix_shift(&rows->matrix, index[0], index[1], index[2]);
+    UNROLLED
+    for (int face = 0; face < 6; face++) {
+        const int axis = face / 2, upper = face % 2;
+        if (axis >= layout->dimensions)
+            continue;
+        const double weight = array_get(rows->matrix.face[axis], at + upper * layout->stride[axis]);
+        const int64_t beyond = at + (2 * upper - 1) * layout->stride[axis];
+        const int neighbour = aggregate_at(&rows->map, beyond), held = !rows->map.parent[beyond];
+        const int after = rows->owned[axis] + index[axis] + upper;
+        row->neighbour[row->count] = neighbour;
+        if (whole) {
+            row->sink = fma((double)held, weight, row->sink);
+            row->weight[row->count] = weight;
+            row->cut[row->count] =
+                (uint8_t)cut_of_face(axis, after < rows->unknowns[axis] ? after : 0);
+        }
+        row->count += (held == 0) & (weight > 0) & (neighbour != node);
+    }
+}
+
+/* Sums the ties that lead to the same neighbour. */
+POISSON_INLINE void merge_ties(struct piece_row *row, bool whole) {
+    int count = 0;
+    for (int tie = 0; tie < row->count; tie++) {
+        int same = count;
+        for (int earlier = 0; earlier < count; earlier++)
+            same = row->neighbour[earlier] == row->neighbour[tie] ? earlier : same;
+        const int is_new = same == count;
+        row->neighbour[same] = row->neighbour[tie];
+        if (whole) {
+            row->weight[same] = fma((double)!is_new, row->weight[same], row->weight[tie]);
+            row->cut[same] =
+                is_new | (row->cut[tie] < row->cut[same]) ? row->cut[tie] : row->cut[same];
+        }
+        count += is_new;
+    }
+    row->count = count;
+}
+
+/* Unless it is to be `whole`, only the row's neighbours are found. */
+POISSON_INLINE void find_piece_row(const struct piece_rows *rows, struct piece_row *row, int x,
+                                   int y, int z, int node, bool whole) {
+    const struct grid_blocks *blocks = &rows->blocks;
+    const int piece = 1 + node - blocks->first[block_number(blocks, x, y, z)], *lead = blocks->lead;
+    const int64_t origin = block_origin(blocks, x, y, z);
+    row->count = 0;
+    row->sink = 0;
+    for (int corner = 0; corner < BLOCK_CORNERS; corner++) {
+        const int index[3] = {2 * x - lead[0] + (corner & 1), 2 * y - lead[1] + (corner >> 1 & 1),
+                              2 * z - lead[2] + (corner >> 2)};
+        if (corner_piece(blocks, origin, corner) == piece)
+            list_point_ties(rows, row, node, index, whole);
+    }
+    merge_ties(row, whole);
+}
+
+struct count_piece_rows_args {
+    struct piece_rows rows;
+};
+
+POISSON_INLINE void count_piece_rows_point(const struct count_piece_rows_args *a, int x, int y,
+                                           int z) {
+    const int *first = a->rows.blocks.first + block_number(&a->rows.blocks, x, y, z);
+    for (int node = first[0]; node < first[1]; node++) {
+        struct piece_row row;
+        find_piece_row(&a->rows, &row, x, y, z, node, false);
+        a->rows.graph.start[node] = row.count;
+    }
+}
+
+FOR_EACH_POINT(count_piece_rows)
+
+struct fill_piece_rows_args {
+    struct piece_rows rows;
+};
+
+POISSON_INLINE void fill_piece_rows_point(const struct fill_piece_rows_args *a, int x, int y,
+                                          int z) {
+    const struct matrix_graph *graph = &a->rows.graph;
+    const int *first = a->rows.blocks.first + block_number(&a->rows.blocks, x, y, z);
+    for (int node = first[0]; node < first[1]; node++) {
+        struct piece_row row;
+        find_piece_row(&a->rows, &row, x, y, z, node, true);
+        double ties = 0;
+        for (int i = 0, tie = graph->start[node]; i < row.count; i++, tie++) {
+            graph->neighbour[tie] = row.neighbour[i];
+            a->rows.cuts[tie] = row.cut[i];
+            array_set(graph->weight, tie, row.weight[i]);
+            ties += row.weight[i];
+        }
+        set_diagonal(graph, node, row.sink, ties);
+    }
+}
+
+FOR_EACH_POINT(fill_piece_rows)
+
+/* ---- Gives each piece the sum of its points' values. ---- */
+
+struct piece_restrict_args {
+    struct grid_blocks blocks;
+    struct array fine, coarse;
+};
+
+/* Every load comes before any is used, so that a GPU thread has them all in flight. */
+POISSON_INLINE void read_block(const struct grid_blocks *blocks, struct array fine, int64_t origin,
+                               int piece[BLOCK_CORNERS], double value[BLOCK_CORNERS]) {
+    UNROLLED
+    for (int corner = 0; corner < BLOCK_CORNERS; corner++) {
+        piece[corner] = corner_piece(blocks, origin, corner);
+        value[corner] = block_has_corner(blocks, corner)
+                            ? array_get(fine, block_corner(blocks, origin, corner))
+                            : 0;
+    }
+}
+
+POISSON_INLINE void piece_restrict_point(const struct piece_restrict_args *a, int x, int y, int z) {
+    const int *first = a->blocks.first + block_number(&a->blocks, x, y, z);
+    const int begin = first[0], end = first[1];
+    if (begin == end)
+        return;
+    int piece[BLOCK_CORNERS];
+    double value[BLOCK_CORNERS];
+    read_block(&a->blocks, a->fine, block_origin(&a->blocks, x, y, z), piece, value);
+    for (int node = begin; node < end; node++) {
+        double sum = 0; /* It multiplies by a test that a CPU could not foresee. */
+        UNROLLED
+        for (int corner = 0; corner < BLOCK_CORNERS; corner++)
+            sum = fma((double)(piece[corner] == 1 + node - begin), value[corner], sum);
+        array_set(a->coarse, node, sum);
+    }
+}
+
+FOR_EACH_POINT(piece_restrict)
+
+/* ---- Adds to each point a multiple of its piece's value. ---- */
+
+struct piece_prolong_args {
+    struct grid_blocks blocks;
+    struct array fine, coarse;
+    double factor;
+};
+
+POISSON_INLINE void piece_prolong_point(const struct piece_prolong_args *a, int x, int y, int z) {
+    const int *first = a->blocks.first + block_number(&a->blocks, x, y, z);
+    const int begin = first[0];
+    if (begin == first[1])
+        return;
+    const int64_t origin = block_origin(&a->blocks, x, y, z);
+    int piece[BLOCK_CORNERS];
+    double value[BLOCK_CORNERS];
+    read_block(&a->blocks, a->fine, origin, piece, value);
+    UNROLLED
+    for (int corner = 0; corner < BLOCK_CORNERS; corner++) {
+        const int node = begin + piece[corner] - (piece[corner] != 0);
+        const double corrected = fma(a->factor, array_get(a->coarse, node), value[corner]);
+        value[corner] = piece[corner] ? corrected : value[corner];
+    }
+    UNROLLED
+    for (int corner = 0; corner < BLOCK_CORNERS; corner++)
+        if (block_has_corner(&a->blocks, corner))
+            array_set(a->fine, block_corner(&a->blocks, origin, corner), value[corner]);
+}
+
+FOR_EACH_POINT(piece_prolong)
+
+/* ---- A Jacobi sweep from zero, which needs neither faces nor neighbours. ---- */
+
+struct first_sweep_args {
+    struct places places;
+    int variant;
+    poisson_layout layout;
+    void *source, *step, *out;
+    double weight;
+};
+
+POISSON_INLINE double first_sweep_factor(const struct first_sweep_args *a) {
+    return a->weight;
+}
+
+POISSON_INLINE void first_sweep_read(const struct first_sweep_args *a, struct site site,
+                                     struct outcome *outcome) {
+    const int64_t at = poisson_offset(&a->layout, site.x, site.y, site.z);
+    outcome->values[0] = site.factor * array_get(site_array(site, a->step), at) *
+                         array_get(site_array(site, a->source), at);
+}
+
+POISSON_INLINE void first_sweep_write(const struct first_sweep_args *a, struct site site,
+                                      const struct outcome *outcome) {
+    array_set(site_array(site, a->out), poisson_offset(&a->layout, site.x, site.y, site.z),
+              outcome->values[0]);
+}
+
+STREAM(first_sweep, 2, 0, 8)
+
+#endif
