@@ -22,6 +22,11 @@ static inline const char *precision_name(poisson_precision precision) {
     return precision == POISSON_FLOAT32 ? "float32" : "float64";
 }
 
+/* Half a unit in the last place of 1. */
+static inline double unit_roundoff(poisson_precision precision) {
+    return precision == POISSON_FLOAT32 ? 0x1p-24 : 0x1p-53;
+}
+
 POISSON_INLINE double array_get(struct array array, int64_t at) {
     if (array.precision == POISSON_FLOAT32)
         return ((const float *)array.origin)[at];

@@ -12,14 +12,18 @@ struct whole_field {
     double shift;
     const uint32_t *part;     /* Each point's isolated part, or 0. */
     const double *part_means; /* Taken off those parts, if it is there. */
+    struct array increment;   /* Added to u, if it is there. */
 };
 
 POISSON_INLINE double field_value(const struct whole_field *field, struct point p) {
     if (!fv_is_free(&field->fv, p))
         return fv_fixed_value(&field->fv, p);
-    const double value = array_get(field->u, fv_offset(&field->fv, p));
+    const int64_t at = fv_offset(&field->fv, p);
+    const double value = array_get(field->u, at);
+    if (field->increment.origin)
+        return value + array_get(field->increment, at);
     if (field->part_means)
-        return value - field->part_means[field->part[fv_offset(&field->fv, p)]];
+        return value - field->part_means[field->part[at]];
     return field->shift == 0 ? value : value + field->shift; /* Keeps the sign of a zero. */
 }
 

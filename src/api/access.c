@@ -109,7 +109,7 @@ bool borrowed_solve(struct borrowed_run *borrowed, poisson_report *report, struc
     const struct run *solve = study->step > 0 ? &study->inner : &study->run;
     const poisson_offer *offer = &study->solver.finest->offer;
     const bool by_other_norm =
-        solve->status == POISSON_CONVERGED && solve->stopping.norm != NORM_RESIDUAL;
+        solve->status == POISSON_CONVERGED && norm_is_change(solve->stopping.norm);
     *report = (poisson_report){.status = by_other_norm ? POISSON_COMPLETED : solve->status,
                                .iterations = solve->iterations,
                                .residual = solve->residual,

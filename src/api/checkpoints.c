@@ -64,6 +64,9 @@ bool checkpoints_save(struct checkpoints *checkpoints, const char *path, const s
         return false;
     const struct run *run = &study->run;
     const struct state_value state[] = {{"divisor", run->divisor},
+                                        {"flat_level", run->flat_level},
+                                        {"tightening", run->tightening},
+                                        {"estimated_error", run->estimated_error},
                                         {"norm", run->norm},
                                         {"norm_kind", run->stopping.norm},
                                         {"residual", run->residual},
@@ -129,16 +132,21 @@ static int64_t saved_count(const struct checkpoint_reader *reader, const char *n
 
 static struct position saved_position(const struct study *study,
                                       const struct checkpoint_reader *reader) {
-    const bool same_norm = state_or(reader, "norm_kind", NAN) == study->options->norm;
-    return (struct position){.run = {.iterations = reader->iteration,
-                                     .divisor = state_or(reader, "divisor", NAN),
-                                     .norm = same_norm ? state_or(reader, "norm", NAN) : NAN,
-                                     .residual = state_or(reader, "residual", NAN)},
-                             .time = reader->time,
-                             .schedule = {.step = study->step,
-                                          .first = saved_count(reader, "schedule_first"),
-                                          .start = state_or(reader, "schedule_start", 0)},
-                             .inner_iterations = saved_count(reader, "inner_iterations")};
+    const double tightening = state_or(reader, "tightening", 1);
+    const bool same_norm = state_or(reader, "norm_kind", NAN) == study_norm(study);
+    return (struct position){
+        .run = {.iterations = reader->iteration,
+                .divisor = state_or(reader, "divisor", NAN),
+                .flat_level = state_or(reader, "flat_level", NAN),
+                .tightening = tightening > 0 && tightening < 1 ? tightening : 1,
+                .estimated_error = state_or(reader, "estimated_error", NAN),
+                .norm = same_norm ? state_or(reader, "norm", NAN) : NAN,
+                .residual = state_or(reader, "residual", NAN)},
+        .time = reader->time,
+        .schedule = {.step = study->step,
+                     .first = saved_count(reader, "schedule_first"),
+                     .start = state_or(reader, "schedule_start", 0)},
+        .inner_iterations = saved_count(reader, "inner_iterations")};
 }
 
 bool checkpoints_load(struct checkpoints *checkpoints, const struct study *study,

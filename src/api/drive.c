@@ -98,7 +98,7 @@ static bool run_with_pauses(struct watch *watch, struct error *error) {
 /* Data that turn bad at some time must not cost the steps before it. */
 static void keep_last_step(struct study *study, struct outputs *outputs) {
     const char *checkpoint = outputs->settings->output.checkpoint;
-    study->run.norm = study->run.residual = NAN;
+    study->run.norm = study->run.residual = study->run.estimated_error = NAN;
     run_stop(&study->run, POISSON_INTERRUPTED);
     if (checkpoint && outputs_write_checkpoint(outputs))
         note(outputs->notes, "%s holds the last good step, at t = %g", checkpoint,

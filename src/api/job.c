@@ -29,10 +29,9 @@ static void make_model(struct model *model, const struct settings *settings) {
 }
 
 static bool speaks_of_sweeps(const struct settings *settings) {
-    const enum solver_norm norm = settings->solver.norm;
     return strcmp(settings->kernel.strategy, "auto") != 0 || settings->kernel.block[0] ||
            settings->kernel.depth || settings_given(settings, KEY_SOLVER_WEIGHT) ||
-           norm == NORM_CHANGE || norm == NORM_MAX_CHANGE || settings->solver.tolerance == 0;
+           norm_is_change(settings->solver.norm) || settings->solver.tolerance == 0;
 }
 
 static const struct method *wanted_method(const struct settings *settings,
@@ -52,7 +51,9 @@ void job_make(struct job *job, const struct settings *settings, const struct met
     job->type = study_find(transient ? settings_word(settings, KEY_TIME_SCHEME) : "steady");
     job->options = (struct study_options){
         .method = wanted_method(settings, resumed),
-        .solver = {.block = {block[0], block[1], block[2]},
+        .solver = {.estimates =
+                       settings->solver.norm == NORM_ERROR && settings->solver.tolerance > 0,
+                   .block = {block[0], block[1], block[2]},
                    .depth = settings->kernel.depth,
                    .weight =
                        settings_given(settings, KEY_SOLVER_WEIGHT) ? settings->solver.weight : 0},

@@ -27,6 +27,7 @@ static json_t *with_verdict(json_t *all, const poisson_report *report) {
     all = with(all, "iterations", json_integer(report->iterations));
     all = with(all, "norm", real(report->norm));
     all = with(all, "residual", real(report->residual));
+    all = with(all, "estimated_error", real(report->estimated_error));
     all = with(all, "method", json_string(report->method));
     all = with(all, "precision", json_string(precision_name(report->precision)));
     all = with(all, "size", size);

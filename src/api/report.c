@@ -30,7 +30,7 @@ void report_make(struct run_report *report, const struct workspace *work,
         .norm = run->norm,
         .residual = run->residual,
         .tolerance = run->stopping.tolerance,
-        .norm_name = norm_name(run->stopping.norm),
+        .norm_name = run_norm_name(run),
         .method = solver->method ? solver->method->name : "jacobi", /* Steps that are sweeps. */
         .scheme = study->step > 0 ? study->type->name : NULL,
         .time = study_time(study),
@@ -56,5 +56,6 @@ void report_make(struct run_report *report, const struct workspace *work,
         .memory = work->demand.needed,
         .active = work->problem.points.active,
         .isolated = work->problem.points.isolated,
-        .voids = work->problem.points.voids};
+        .voids = work->problem.points.voids,
+        .estimated_error = run->estimated_error};
 }

@@ -133,5 +133,5 @@ void workspace_advise(const struct workspace *work, char *text, size_t size) {
     const struct workload workload = {&work->partition.backend->device, study->options->tolerance,
                                       fmax(1, (double)study_step_count(study))};
     /* A change has the units of u, so the grid alone does not tell when it meets the tolerance. */
-    method_advise(&study->solver, &workload, study->options->norm == NORM_RESIDUAL, text, size);
+    method_advise(&study->solver, &workload, !norm_is_change(study->options->norm), text, size);
 }

@@ -37,23 +37,26 @@ bool problem_error(struct problem *problem, const struct solution *solution, dou
     return true;
 }
 
+void problem_enqueue_inflow(const struct problem *problem, const struct whole_field *field,
+                            int index, double *result) {
+    const int region = index - 2 * problem->mesh.dimensions;
+    const double factor = problem->factored.active ? problem->factored.loaded_amplitude : 1;
+    if (region >= 0)
+        run_region_inflow(problem->backend, problem->regions[region].reach.box,
+                          &(struct region_inflow_args){*field, region + 1}, result);
+    else
+        run_wall_inflow(
+            problem->backend, problem->walls[index].box,
+            &(struct wall_inflow_args){*field, problem->walls[index].rim.source, factor, index},
+            result);
+}
+
 /* Leaves the inflows and then the reaction in the results, and returns the number of inflows. */
 static int enqueue_flows(const struct problem *problem, const struct whole_field *field) {
-    const int sides = 2 * problem->mesh.dimensions, count = sides + problem->region_count;
-    const double factor = problem->factored.active ? problem->factored.loaded_amplitude : 1;
-    problem->backend->type->zero(problem->backend, problem->results,
-                                 (size_t)(count + 1) * sizeof(double));
-    for (int side = 0; side < sides; side++) {
-        const struct wall_data *wall = &problem->walls[side];
-        if (box_points(wall->box))
-            run_wall_inflow(problem->backend, wall->box,
-                            &(struct wall_inflow_args){*field, wall->rim.source, factor, side},
-                            problem->results + side);
-    }
-    for (int region = 0; region < problem->region_count; region++)
-        run_region_inflow(problem->backend, problem->regions[region].reach.box,
-                          &(struct region_inflow_args){*field, region + 1},
-                          problem->results + sides + region);
+    const int count = 2 * problem->mesh.dimensions + problem->region_count;
+    for (int i = 0; i < count; i++)
+        problem_enqueue_inflow(problem, field, i, problem->results + i);
+    problem->backend->type->zero(problem->backend, problem->results + count, sizeof(double));
     if (problem->reaction.origin || problem->fv.reaction.constant > 0)
         run_total_reaction(problem->backend, problem->mine, &(struct total_reaction_args){*field},
                            problem->results + count);

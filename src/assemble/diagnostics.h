@@ -11,6 +11,10 @@ bool problem_check_exact(const struct problem *problem, double time, struct erro
 bool problem_error(struct problem *problem, const struct solution *solution, double time,
                    double *largest, double *l2, struct error *error);
 
+/* Enqueues this rank's part of one inflow, per full cell's volume: the sides come first. */
+void problem_enqueue_inflow(const struct problem *problem, const struct whole_field *field,
+                            int index, double *result);
+
 struct balance {
     double source;   /* After the removal of the mean. */
     double reaction; /* The integral of c u. */

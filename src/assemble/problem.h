@@ -98,6 +98,7 @@ struct problem {
     double removed_integral; /* In full cells. */
     double source_integral;  /* In full cells, before the removal of a mean. */
     struct factored_source factored;
+    double source_gross; /* The integral of its magnitude, likewise. */
 
     /* The rest is for this folder alone. */
     const struct partition *partition;

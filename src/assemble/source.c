@@ -85,6 +85,7 @@ static bool lower_everywhere(struct problem *problem, struct array b, double tim
     if (!agree(problem, lower_mine(problem, b, time, totals, error), error))
         return false;
     comm_sum(problem->partition->comm, totals, SOURCE_TERMS);
+    problem->source_gross = totals[SOURCE_GROSS];
     problem->source_integral = totals[SOURCE_NET];
     problem->source_inside = problem->region_count > 0 || totals[SOURCE_GROSS] > 0;
     if (!mean_remove(problem, b, totals[SOURCE_GROSS] + totals[SOURCE_GROSS_FLUX], error))

@@ -29,6 +29,8 @@ static void print_verdict(const poisson_report *report) {
                    plural(report->inner_iterations));
     } else if (!isnan(report->norm)) {
         printf(": %s %.4g", report->norm_name, report->norm);
+        if (report->estimated_error < report->norm)
+            printf(", error %.2g", report->estimated_error);
         if (report->tolerance > 0)
             printf(" (tolerance %.4g)", report->tolerance);
     }

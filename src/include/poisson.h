@@ -193,7 +193,7 @@ typedef struct poisson_report {
     double norm;             /**< The last value of `solver.norm`; NaN if there is none. */
     double residual;         /**< The relative residual, in float64; NaN if there is none. */
     double tolerance;
-    const char *norm_name;    /**< "residual", "change" or "max_change". */
+    const char *norm_name;    /**< What `norm` is: "error", "residual", "change" or "max_change". */
     const char *method;       /**< "jacobi" or "multigrid". */
     const char *scheme;       /**< As in `time.scheme`; NULL for a steady problem. */
     double time;              /**< The time reached; 0 for a steady problem. */
@@ -218,8 +218,9 @@ typedef struct poisson_report {
     double gigabytes_per_second; /**< As if each sweep went through memory; NaN for multigrid. */
     size_t memory;               /**< Bytes that this rank's arrays take on the back end. */
     int64_t active;              /**< The points solved for: neither fixed nor of conductivity 0. */
-    int64_t isolated; /**< Those of them that no fixed value, transfer or reaction reaches. */
-    int64_t voids;    /**< The points of conductivity 0, which are NaN in the field. */
+    int64_t isolated;       /**< Those of them that no fixed value, transfer or reaction reaches. */
+    int64_t voids;          /**< The points of conductivity 0, which are NaN in the field. */
+    double estimated_error; /**< As `solver.norm = "error"` takes it; NaN if it has not. */
 } poisson_report;
 
 /** The report of the current run, or NULL if there is none. It costs nothing, and the next call

@@ -18,10 +18,26 @@ struct system {
     /* The null space's dimension: the parts that nothing anchors, each with a constant of its own.
      * b sums to zero over each. Without voids it is 1 if the system is singular, and else 0. */
     int64_t isolated_parts;
-    double
-        least_eigenvalue; /* Of A over its diagonal, above 0; from the box and the shift alone. */
+    double least_eigenvalue; /* Of A over its diagonal, above 0; from box and shift alone. */
 
     struct matrix matrix;
+};
+
+/* What a method knows of the exact solution less its iterate. */
+struct error_estimate {
+    struct array z; /* That is about `factor` times this; or, if it is absent, */
+    double factor;
+    double largest, in_flows; /* about its largest value, and its flow to any fixed value. */
+    double noise; /* The error, in units of the last place, that rounding may leave the method. */
+    double flat_level; /* The size of the data, if the solution is known to be flat; else 0. */
+};
+
+/* Turns an estimate into the number that must meet the tolerance. Only the system's maker knows the
+ * field and the flows that it is relative to. Collective; the halo of u is filled. */
+struct error_measure {
+    bool (*relative)(void *context, struct array u, const struct error_estimate *estimate,
+                     double tolerance, double *relative, struct error *error);
+    void *context;
 };
 
 /* The bytes of one array in the system's layout and precision. */

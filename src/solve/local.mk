@@ -4,6 +4,7 @@ library_sources += src/solve/aggregation/graph_level.c
 library_sources += src/solve/aggregation/prefix_sum.c
 library_sources += src/solve/conjugate_gradients.c
 library_sources += src/solve/dense_inverse.c
+library_sources += src/solve/jacobi/error_bound.c
 library_sources += src/solve/jacobi/forecast.c
 library_sources += src/solve/jacobi/jacobi.c
 library_sources += src/solve/jacobi/search.c

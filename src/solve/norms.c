@@ -1,6 +1,7 @@
 #include "solve/norms.h"
 
 #include <float.h>
+#include <string.h>
 
 #include "operations/norms.h"
 #include "operations/uniform_norms.h"
@@ -123,23 +124,25 @@ bool norms_rehearse(const struct norms *norms, struct array u, struct error *err
     return partition_wait(norms->partition, error);
 }
 
-/* Over all ranks. Terms that the reduction does not have are 0. */
-static bool reduce(const struct norms *norms, enum reduction reduction,
-                   const struct norm_operands *of, double terms[MOST_TERMS], struct error *error) {
+bool norms_fetch(const struct norms *norms, int count, bool maxima, double *terms,
+                 struct error *error) {
     const struct partition *partition = norms->partition;
-    const int count = reduction == LEVEL_FIELD ? 3 : reduction >= VALUE_RANGE ? 2 : 1;
-    enqueue(norms, reduction, layout_box(&partition->layout), of);
     partition->backend->type->copy(partition->backend, norms->fetched, norms->results,
                                    count * sizeof(double));
     if (!partition_wait(partition, error))
         return false;
-    for (int term = 0; term < MOST_TERMS; term++)
-        terms[term] = term < count ? norms->fetched[term] : 0;
-    if (reduction >= LARGEST_DIFFERENCE)
-        comm_max(partition->comm, terms, count);
-    else
-        comm_sum(partition->comm, terms, count);
+    memcpy(terms, norms->fetched, count * sizeof(double));
+    (maxima ? comm_max : comm_sum)(partition->comm, terms, count);
     return true;
+}
+
+/* Terms that the reduction does not have are 0. */
+static bool reduce(const struct norms *norms, enum reduction reduction,
+                   const struct norm_operands *of, double terms[MOST_TERMS], struct error *error) {
+    const int count = reduction == LEVEL_FIELD ? 3 : reduction >= VALUE_RANGE ? 2 : 1;
+    memset(terms, 0, MOST_TERMS * sizeof *terms);
+    enqueue(norms, reduction, layout_box(&norms->partition->layout), of);
+    return norms_fetch(norms, count, reduction >= LARGEST_DIFFERENCE, terms, error);
 }
 
 /* The roots of sums of squares. Sums that leave the range are taken again, scaled back into it. */
@@ -199,23 +202,25 @@ static bool level_field_residual(const struct norms *norms, struct array b, doub
     return true;
 }
 
-bool norms_divisor(const struct norms *norms, struct array u, struct array b, double reference,
-                   double *divisor, struct error *error) {
+bool norms_divisor(const struct norms *norms, struct array u, struct array b, struct run *run,
+                   struct error *error) {
+    const double reference = run->stopping.reference;
+    double *divisor = &run->divisor, floor = 0, range[MOST_TERMS];
+    run->flat_level = 0;
     if (!level_field_residual(norms, b, reference, divisor, error))
         return false;
     if (*divisor != 0)
         return true;
-    double floor = 0, range[MOST_TERMS];
     if (!norms_residual(norms, u, b, divisor, error) ||
-        !norms_floor(norms, NORM_RESIDUAL, u, &floor, error))
-        return false;
-    if (*divisor == 0 || !isfinite(*divisor) || *divisor > mere_rounding * floor)
-        return true;
-    /* The answer is level. A smooth bump can hide its residual in rounding, but not its height. */
-    if (!reduce(norms, VALUE_RANGE, &(struct norm_operands){.matrix = *norms->matrix, .u = u},
+        !norms_floor(norms, NORM_RESIDUAL, u, &floor, error) ||
+        !reduce(norms, VALUE_RANGE, &(struct norm_operands){.matrix = *norms->matrix, .u = u},
                 range, error))
         return false;
-    if (range[0] + range[1] <= negligible_share * fmax(range[0], range[1]))
+    const double size = fmax(range[0], range[1]);
+    run->flat_level = reference != 0 ? fabs(reference) : fmax(size, 0);
+    /* A smooth bump can hide its residual in rounding, but not its height. */
+    if (isfinite(*divisor) && *divisor <= mere_rounding * floor &&
+        range[0] + range[1] <= negligible_share * size)
         *divisor = 0;
     return true;
 }
@@ -230,10 +235,6 @@ bool norms_change(const struct norms *norms, enum solver_norm norm, struct array
                   struct array after, double *change, struct error *error) {
     return norm_of(norms, norm == NORM_MAX_CHANGE ? LARGEST_DIFFERENCE : DIFFERENCE,
                    (struct norm_operands){.u = after, .other = before}, change, error);
-}
-
-double unit_roundoff(poisson_precision precision) {
-    return (precision == POISSON_FLOAT32 ? FLT_EPSILON : DBL_EPSILON) / 2;
 }
 
 bool norms_floor(const struct norms *norms, enum solver_norm norm, struct array u, double *floor,
@@ -269,7 +270,7 @@ static void range_over_rows(const struct norm_operands *of, double range[MOST_TE
 bool norms_rise(const struct norms *norms, enum solver_norm norm, double *rise,
                 struct error *error) {
     const struct norm_operands of = {.matrix = *norms->matrix,
-                                     .as_residual = norm == NORM_RESIDUAL};
+                                     .as_residual = !norm_is_change(norm)};
     double range[MOST_TERMS];
     *rise = 1;
     /* A sweep's change is an average of those of the sweep before. */

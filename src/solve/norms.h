@@ -14,9 +14,6 @@
 /* A sum of squares below this may have lost terms to underflow. */
 #define SMALLEST_SOUND_SQUARE 0x1p-800
 
-/* Half a unit in the last place of 1. */
-double unit_roundoff(poisson_precision precision);
-
 struct norms {
     const struct partition *partition;
     const struct matrix *matrix;
@@ -33,14 +30,19 @@ void norms_close(struct norms *norms);
 /* Has the back end load the kernels that every run needs, by running them on one point. */
 bool norms_rehearse(const struct norms *norms, struct array u, struct error *error);
 
+/* Waits for `count` results that the caller has enqueued, and joins those of all ranks. */
+bool norms_fetch(const struct norms *norms, int count, bool maxima, double *terms,
+                 struct error *error);
+
 /* The L2 norm of (b - A u) / volume over the unknowns. */
 bool norms_residual(const struct norms *norms, struct array u, struct array b, double *norm,
                     struct error *error);
 
-/* What the residual is divided by: its value with every unknown at `reference`; or, if that is mere
- * rounding, its value at the first guess `u`; or 0 if that is too, and the guess is level. */
-bool norms_divisor(const struct norms *norms, struct array u, struct array b, double reference,
-                   double *divisor, struct error *error);
+/* Sets the run's `flat_level` and `divisor`. That is the residual with every unknown at the
+ * reference; or, if that is mere rounding, its value at the first guess `u`; or 0 if that is too,
+ * and the guess is level. */
+bool norms_divisor(const struct norms *norms, struct array u, struct array b, struct run *run,
+                   struct error *error);
 
 /* The residual over the divisor; 0 if the first guess was the answer and is still finite. */
 double relative_residual(double residual, double divisor);

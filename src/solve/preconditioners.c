@@ -1,6 +1,7 @@
 #include "solve/preconditioners.h"
 
 #include "solve/aggregation/amli_cycle.h"
+#include "solve/conjugate_gradients.h"
 #include "solve/multigrid/v_cycle.h"
 
 /* In the order of preference. The last one takes any matrix that is left. */
@@ -10,8 +11,8 @@ static const struct preconditioner_type *const types[] = {
 };
 enum { TYPE_COUNT = sizeof types / sizeof types[0] };
 
-size_t preconditioner_bytes(const struct partition *partition, const struct matrix *matrix,
-                            bool variable, poisson_precision precision) {
+static size_t preconditioner_bytes(const struct partition *partition, const struct matrix *matrix,
+                                   bool variable, poisson_precision precision) {
     size_t most = 0;
     for (int i = 0; i < TYPE_COUNT; i++) {
         const size_t bytes = types[i]->bytes(partition, matrix, variable, precision);
@@ -38,4 +39,16 @@ struct preconditioner *preconditioner_create(const struct partition *partition,
 void preconditioner_destroy(struct preconditioner *preconditioner) {
     if (preconditioner)
         preconditioner->type->destroy(preconditioner);
+}
+
+size_t preconditioned_bytes(const struct system *system) {
+    const struct partition *partition = system->partition;
+    struct matrix typical = {.layout = partition->layout};
+    for (int axis = 0; axis < partition->dimensions; axis++) {
+        const double face = system->coupling[axis];
+        typical.axis[axis] = (struct matrix_axis){face, face, face, 1, 1};
+    }
+    const poisson_precision cycle = spectrum_constant(partition, &typical).precision;
+    return preconditioner_bytes(partition, &typical, system->variable, cycle) +
+           cg_bytes(&partition->layout, system->precision, cycle);
 }

@@ -2,11 +2,11 @@
 #ifndef SOLVE_PRECONDITIONERS_H
 #define SOLVE_PRECONDITIONERS_H
 
+#include "mesh/system.h"
 #include "solve/preconditioner.h"
 
-/* The most that any of them would allocate, as the table's `bytes` gives it. */
-size_t preconditioner_bytes(const struct partition *partition, const struct matrix *matrix,
-                            bool variable, poisson_precision precision);
+/* The most that any of them would allocate, with conjugate gradients around it. */
+size_t preconditioned_bytes(const struct system *system);
 
 /* Creates the first that does not decline, the same on every rank. Collective. NULL after a
  * failure. */

@@ -5,15 +5,17 @@
 #include "array.h"
 #include "base/c_locale.h"
 
-const char *norm_name(enum solver_norm norm) {
-    static const char *const names[] = {"residual", "change", "max_change"};
-    return names[norm];
+const char *run_norm_name(const struct run *run) {
+    static const char *const names[] = {"residual", "change", "max_change", "residual"};
+    return run->norm == run->estimated_error ? "error" : names[run->stopping.norm];
 }
 
 void run_reset(struct run *run) {
     *run = (struct run){.stopping = run->stopping,
                         .progress = run->progress,
+                        .tightening = 1,
                         .norm = NAN,
+                        .estimated_error = NAN,
                         .residual = NAN,
                         .reachable = NAN};
 }
@@ -21,12 +23,21 @@ void run_reset(struct run *run) {
 void run_recall(struct run *run, const struct run *earlier) {
     if (!isnan(earlier->divisor))
         run->divisor = earlier->divisor;
+    if (!isnan(earlier->flat_level))
+        run->flat_level = earlier->flat_level;
+    run->tightening = earlier->tightening;
+    run->estimated_error = earlier->estimated_error;
     run->norm = earlier->norm;
     run->residual = earlier->residual;
 }
 
 bool run_is_met(const struct run *run, double norm) {
     return run->stopping.tolerance > 0 && norm <= run->stopping.tolerance;
+}
+
+void run_take_estimate(struct run *run, bool residual_passes) {
+    const bool excused = residual_passes && !run_is_met(run, run->residual);
+    run->norm = fmax(excused ? 0 : run->residual, run->estimated_error);
 }
 
 void run_stop(struct run *run, poisson_status status) {
@@ -57,7 +68,7 @@ bool run_report(const struct run *run, const struct comm *comm, double norm, dou
 
 void run_explain(const struct run *run, poisson_precision precision, const char *remedy, char *text,
                  size_t size) {
-    const char *norm = norm_name(run->stopping.norm);
+    const char *norm = run_norm_name(run);
     const bool single = precision == POISSON_FLOAT32;
     const char *or_double = single ? ", or solver.precision to \"float64\"" : "";
     if (run->status == POISSON_MAX_ITERATIONS && isnan(run->norm))
@@ -66,12 +77,12 @@ void run_explain(const struct run *run, poisson_precision precision, const char 
     else if (run->status == POISSON_MAX_ITERATIONS)
         c_snprintf(text, size, "the %s is %.3g after %lld iterations, and the tolerance is %g; %s",
                    norm, run->norm, (long long)run->iterations, run->stopping.tolerance, remedy);
-    else if (run->status == POISSON_STAGNATED && run->stopping.norm == NORM_RESIDUAL &&
+    else if (run->status == POISSON_STAGNATED && !norm_is_change(run->stopping.norm) &&
              run->reachable >= 1)
         c_snprintf(text, size,
-                   "the residual has stopped falling at %.3g, as %s cannot resolve how little the "
+                   "the %s has stopped falling at %.3g, as %s cannot resolve how little the "
                    "field varies; state u from a level near its own%s",
-                   run->norm, precision_name(precision),
+                   norm, run->norm, precision_name(precision),
                    single ? ", or set solver.precision to \"float64\"" : "");
     else if (run->status == POISSON_STAGNATED)
         c_snprintf(text, size,

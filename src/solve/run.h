@@ -30,9 +30,11 @@ struct run {
     struct stopping stopping;
     struct progress progress;
 
-    /* A checkpoint keeps these two, and puts them back after `start`. */
+    /* A checkpoint keeps these, and puts them back after `start`. */
     int64_t iterations;
-    double divisor; /* Of the residual; 0 if the first guess is the answer. */
+    double divisor;    /* Of the residual; 0 if the first guess is the answer. */
+    double flat_level; /* As in an error estimate. */
+    double tightening; /* The share of the tolerance at which the error is estimated next. */
 
     /* After each call. */
     bool stopped;          /* If false, the run has paused at the iteration that was asked for. */
@@ -40,12 +42,17 @@ struct run {
     /* Of this iterate; NaN for a change before the first iteration. A change cannot be recomputed,
      * so a checkpoint keeps this too, and a caller that alters the system sets it to NaN. */
     double norm;
-    double residual;  /* Relative, in float64. NaN in a pause, unless that is the norm. */
-    double reachable; /* Stagnated: a tolerance that this precision can meet. */
+    double residual;        /* Relative, in float64. NaN in a pause, unless that is the norm. */
+    double estimated_error; /* Of this iterate, as `norm = "error"` takes it; or NaN. */
+    double reachable;       /* Stagnated: a tolerance that this precision can meet. */
 };
 
-/* The word for a norm in `solver.norm`. */
-const char *norm_name(enum solver_norm norm);
+static inline bool norm_is_change(enum solver_norm norm) {
+    return norm == NORM_CHANGE || norm == NORM_MAX_CHANGE;
+}
+
+/* What the run's `norm` is, as a word of `solver.norm`. */
+const char *run_norm_name(const struct run *run);
 
 /* Puts a run at iteration 0, keeping `stopping` and `progress`. */
 void run_reset(struct run *run);
@@ -54,6 +61,9 @@ void run_reset(struct run *run);
 void run_recall(struct run *run, const struct run *earlier);
 
 bool run_is_met(const struct run *run, double norm);
+/* Makes `norm` the greater of residual and estimated error; but not a residual that passes though
+ * it is above the tolerance. */
+void run_take_estimate(struct run *run, bool residual_passes);
 void run_stop(struct run *run, poisson_status status);
 /* Stops the run if it has had all the iterations that the limit allows. */
 void run_check_limit(struct run *run);

@@ -32,6 +32,13 @@ bool solver_warm_up(struct solver *solver, enum solver_norm norm, struct error *
     return solver->warm;
 }
 
+bool solver_estimate(const struct solver *solver, struct run *run, struct error_estimate estimate,
+                     struct error *error) {
+    estimate.flat_level = run->flat_level;
+    return solver->measure.relative(solver->measure.context, solver->level.current, &estimate,
+                                    run->stopping.tolerance, &run->estimated_error, error);
+}
+
 double solver_bytes_per_update(const struct solver *solver) {
     const poisson_stencil *stencil = &solver->level.stencil;
     if (!solver->level.plan)

@@ -14,13 +14,15 @@
 struct solver_options {
     const poisson_strategy *strategy;
     int block[3], depth;
-    double weight; /* Jacobi's damping. */
+    double weight;  /* Jacobi's damping. */
+    bool estimates; /* The error will be estimated, so set-up should allow for that. */
 };
 
 struct solver {
     const struct method *method; /* NULL if the owner sweeps the level itself. */
     const struct system *system;
     struct solver_options options;
+    struct error_measure measure;
     struct plan plan; /* Chosen by the owner, for the request that the method has made. */
 
     /* Every method keeps u in `current` and b in `source`. Only plain sweeps use the rest. */
@@ -84,6 +86,16 @@ size_t solver_sweep_bytes(const struct solver *solver);
 
 /* Calls the method's `warm_up`, the first time. */
 bool solver_warm_up(struct solver *solver, enum solver_norm norm, struct error *error);
+
+/* Sets the run's `estimated_error`. `estimate` need not have its `flat_level`. */
+bool solver_estimate(const struct solver *solver, struct run *run, struct error_estimate estimate,
+                     struct error *error);
+
+/* Whether a residual that rounding has stopped counts as having met the tolerance. Beside a good
+ * conductor it is as much too large as the contrast, while float64 holds the field well enough. */
+static inline bool solver_excuses_floor(const struct solver *solver) {
+    return solver->system->variable && solver->system->precision == POISSON_FLOAT64;
+}
 
 /* What one plain sweep must read and write for each point; NaN if the method has none. */
 double solver_bytes_per_update(const struct solver *solver);

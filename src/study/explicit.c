@@ -116,8 +116,7 @@ static bool begin(struct study *study, const struct position *position, struct e
     }
     study->solver.warm = true;
     const bool has_divisor = run->iterations > 0 && !isnan(position->run.divisor);
-    return has_divisor || norms_divisor(&own->norms, level->current, level->source,
-                                        run->stopping.reference, &run->divisor, error);
+    return has_divisor || norms_divisor(&own->norms, level->current, level->source, run, error);
 }
 
 /* From the whole grid, so that every rank takes the same. */

@@ -39,7 +39,7 @@ static bool open(struct study *study, struct error *error) {
                     system_allocate(system, &own->source, error);
     if (!comm_agree(system->partition->comm, ok, error))
         return false;
-    study->field = &own->field;
+    study->error_context.before = study->field = &own->field;
     study->source = &own->source;
     study->step = study->options->step;
     return study->solver.method->create(&study->solver, error);
@@ -55,6 +55,7 @@ static void close(struct study *study) {
 /* Fits matrix and method to the next step. */
 static bool fit(struct study *study, struct error *error) {
     const double step = schedule_next_step(&study->schedule, study->run.iterations);
+    study->error_context.step = step;
     const double rate = study_mass_rate(study->type, step);
     return rate == study->problem->mass_rate ||
            (problem_set_mass_rate(study->problem, rate, error) &&
@@ -121,6 +122,7 @@ static bool take_step(struct study *study, struct error *error) {
         return false;
     run->norm = study->inner.norm;
     run->residual = study->inner.residual;
+    run->estimated_error = study->inner.estimated_error;
     if (!is_done(study->inner.status)) {
         run_stop(run, study->inner.status);
         return problem_refresh_source(study->problem, *study->source, study_time(study), error);

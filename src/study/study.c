@@ -19,17 +19,24 @@ bool study_choose_method(struct study *study, double solves, poisson_request *re
                             "\"%s\" cannot solve this problem, as %s; use \"auto\"", method->name,
                             reason);
     solver->method = method;
+    study->error_context.problem = study->problem;
+    solver->measure = error_measure_of(&study->error_context);
     method->request(solver, request);
     return true;
+}
+
+enum solver_norm study_norm(const struct study *study) {
+    const enum solver_norm norm = study->options->norm;
+    return norm == NORM_ERROR && !study->solver.method ? NORM_RESIDUAL : norm;
 }
 
 void study_set_stopping(struct study *study) {
     const struct study_options *options = study->options;
     const struct method *method = study->solver.method;
     const bool by_default = options->max_iterations < 0 && method;
-    study->run.stopping = (struct stopping){options->norm, method ? options->tolerance : 0,
-                                            by_default ? method_limit(method) : options->max_iterations,
-                                            study->problem->reference};
+    study->run.stopping = (struct stopping){
+        study_norm(study), method ? options->tolerance : 0,
+        by_default ? method_limit(method) : options->max_iterations, study->problem->reference};
 }
 
 int64_t study_count_after(const struct study *study, int64_t count) {

@@ -7,7 +7,7 @@
 #ifndef STUDY_STUDY_H
 #define STUDY_STUDY_H
 
-#include "assemble/problem.h"
+#include "assemble/relative_error.h"
 #include "solve/methods.h"
 #include "study/schedule.h"
 
@@ -38,7 +38,8 @@ struct study {
     const struct study_options *options; /* When to stop may change between calls. */
     struct problem *problem;
     struct solver solver;
-    struct array *field, *source; /* Where the unknowns and b are kept. */
+    struct error_context error_context; /* Of the solver's measure. */
+    struct array *field, *source;       /* Where the unknowns and b are kept. */
 
     struct run run; /* Its iterations are the steps, if there are any. */
     int64_t limit;  /* The count at which the present call ends at the latest. */
@@ -90,6 +91,9 @@ static inline double study_mass_rate(const struct study_type *type, double step)
 /* Chooses the method for so many solves, and has it complete the request. */
 bool study_choose_method(struct study *study, double solves, poisson_request *request,
                          struct error *error);
+
+/* The options' norm; but the residual for "error" where nothing is solved. */
+enum solver_norm study_norm(const struct study *study);
 
 /* Brings the run's norm, tolerance and limit up to the options. */
 void study_set_stopping(struct study *study);

@@ -142,7 +142,7 @@ static void iteration_counts_follow_the_closed_form(void **state) {
         const double sweeps = ceil(log(cases[i].tolerance) / log(mu));
         poisson_simulation *simulation = problem_from(
             "grid = { size = [%d, %d]; }; equation = { source = \"sin(%d*pi*x)*sin(%d*pi*y)\"; };"
-            "solver = { method = \"jacobi\"; tolerance = %g; };",
+            "solver = { method = \"jacobi\"; norm = \"residual\"; tolerance = %g; };",
             cases[i].n, cases[i].n, cases[i].a, cases[i].b, cases[i].tolerance);
         const poisson_report *report = solve(simulation);
         assert_int_equal(report->iterations, (int64_t)sweeps);

@@ -32,7 +32,7 @@ static void defaults_are_the_documented_ones(void **state) {
                                            {"boundary.y_max.value", "0"},
                                            {"solver.method", "auto"},
                                            {"solver.precision", "float64"},
-                                           {"solver.norm", "residual"},
+                                           {"solver.norm", "error"},
                                            {"solver.tolerance", "1e-06"},
                                            {"solver.max_iterations", "10000000"},
                                            {"solver.weight", "1"},

@@ -12,15 +12,19 @@ KERNELS = [
     ("kernel.strategy=fused", "kernel.depth=8"),
     ("kernel.strategy=auto",),
 ]
-JACOBI = "--set", "solver.method=jacobi"
+JACOBI = "--set", "solver={method=jacobi; norm=residual}"
 BUMP = 'equation = { source = "2*pi^2*sin(pi*x)*sin(pi*y)"; };'
 
 
 @pytest.fixture
 def solve(solve):
-    return lambda problem, *more, **options: solve(
-        problem, "solver.method=jacobi", *more, **options
-    )
+    """By Jacobi's method, and to the residual unless the problem names another norm."""
+
+    def by_sweeps(problem, *settings, **options):
+        defaults = "solver.method=jacobi" if "norm" in problem else JACOBI[1]
+        return solve(problem, defaults, *settings, **options)
+
+    return by_sweeps
 
 
 def square(points, rest=""):

@@ -68,6 +68,7 @@ class Report(ctypes.Structure):
         (c_double, "seconds_setup seconds_solve seconds_output glups gigabytes_per_second"),
         (c_size_t, "memory"),
         (c_int64, "active isolated voids"),
+        (c_double, "estimated_error"),
     )
 
 

@@ -41,6 +41,7 @@ class Report:
     inner_iterations: int
     norm: float
     residual: float
+    estimated_error: float
     tolerance: float
     method: str
     precision: str
@@ -128,6 +129,7 @@ def make_report(raw: _library.Report, notes: tuple[str, ...], **diagnostics: Any
         inner_iterations=raw.inner_iterations,
         norm=raw.norm,
         residual=raw.residual,
+        estimated_error=raw.estimated_error,
         tolerance=raw.tolerance,
         method=decode(raw.method),
         precision=PRECISIONS[raw.precision],

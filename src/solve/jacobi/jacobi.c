@@ -16,6 +16,9 @@
 /* Undamped sweeps never remove the checkerboard mode of a singular part. */
 static const double singular_weight = 0.8;
 
+/* While the error is as large as the field, the estimate cannot tell how far it has to fall. */
+static const double most_tightening = 1000;
+
 static double weight_of(const struct solver *solver) {
     if (solver->options.weight > 0)
         return solver->options.weight;
@@ -47,12 +50,13 @@ static void request(const struct solver *solver, poisson_request *request) {
 
 static size_t bytes(const struct solver *solver) {
     return solver_sweep_bytes(solver) +
+           (solver->options.estimates ? error_bound_bytes(solver->system) : 0) +
            sweep_queue_bytes(solver->system->partition, solver->system->precision);
 }
 
 static bool renew(struct solver *solver, struct error *error) {
-    (void)error;
     const struct system *system = solver->system;
+    struct jacobi *jacobi = solver->state;
     if (solver->step.origin) {
         run_invert_diagonal(system->partition->backend, layout_box(&system->matrix.layout),
                             &(struct invert_diagonal_args){system->matrix, solver->step});
@@ -61,12 +65,14 @@ static bool renew(struct solver *solver, struct error *error) {
     solver->level.weight = weight_of(solver);
     solver->level.stencil = matrix_stencil(&system->matrix, system->precision,
                                            solver->plan.request.form, solver->step, 0);
-    return true;
+    jacobi->bound.fitted = false;
+    return !solver->options.estimates ||
+           error_bound_fit(&jacobi->bound, solver, &jacobi->norms, error);
 }
 
 static bool create(struct solver *solver, struct error *error) {
     const struct partition *partition = solver->system->partition;
-    if (!solver_allocate_sweeps(solver, error) || !renew(solver, error))
+    if (!solver_allocate_sweeps(solver, error))
         return false;
     struct jacobi *jacobi = solver->state = allocate(1, sizeof *jacobi, error);
     if (jacobi)
@@ -74,11 +80,12 @@ static bool create(struct solver *solver, struct error *error) {
     const bool ok = jacobi &&
                     norms_open(&jacobi->norms, partition, &solver->system->matrix, error) &&
                     sweep_queue_open(&jacobi->queue, jacobi->level, error);
-    return comm_agree(partition->comm, ok, error);
+    return comm_agree(partition->comm, ok, error) && renew(solver, error);
 }
 
 static void destroy(void *state) {
     struct jacobi *jacobi = state;
+    error_bound_release(&jacobi->bound, jacobi->norms.partition);
     sweep_queue_close(&jacobi->queue);
     norms_close(&jacobi->norms);
     free(jacobi);
@@ -96,13 +103,71 @@ static bool start(struct solver *solver, struct run *run, struct error *error) {
     jacobi->queue.batch = 1;
     jacobi->stall = stall_begin();
     jacobi->forecast = forecast_begin();
-    return norms_divisor(&jacobi->norms, solver->level.current, solver->level.source,
-                         run->stopping.reference, &run->divisor, error) &&
+    return norms_divisor(&jacobi->norms, solver->level.current, solver->level.source, run, error) &&
            norms_rise(&jacobi->norms, run->stopping.norm, &jacobi->rise, error);
 }
 
+/* Sets the residual at which the error will be estimated again, if there is one left to lower. The
+ * factor is a power of root 2, so that the last digits of the estimate do not move the count. */
+static bool tighten(struct solver *solver, struct run *run, struct error *error) {
+    const struct jacobi *jacobi = solver->state;
+    const double tolerance = run->stopping.tolerance;
+    if (run->divisor == 0) { /* The first guess has passed for the answer, but is not. */
+        if (!norms_residual(&jacobi->norms, solver->level.current, solver->level.source,
+                            &run->divisor, error))
+            return false;
+        run->residual = run->divisor > 0 ? tolerance : 0;
+        run->divisor /= tolerance;
+    }
+    const double excess = fmin(run->estimated_error / tolerance, most_tightening);
+    run->tightening = run->residual / tolerance * exp2(-ceil(2 * log2(excess)) / 2);
+    run->stopped = false;
+    if (run->tightening > 0) {
+        run_check_limit(run);
+    } else {
+        run->tightening = 1;
+        run_stop(run, POISSON_STAGNATED);
+    }
+    return true;
+}
+
+/* Takes a run that has stopped by its residual, and stops it by its error or lets it go on. */
+static bool judge_by_error(struct solver *solver, struct run *run, struct error *error) {
+    struct jacobi *jacobi = solver->state;
+    struct error_estimate estimate;
+    if (!error_bound_take(&jacobi->bound, solver, &jacobi->norms, &estimate, error) ||
+        !solver_estimate(solver, run, estimate, error))
+        return false;
+    const bool met = run_is_met(run, run->residual) ||
+                     (run->status == POISSON_STAGNATED && solver_excuses_floor(solver));
+    run_take_estimate(run, met);
+    if (met && run_is_met(run, run->estimated_error))
+        run->status = POISSON_CONVERGED;
+    else if (run->status == POISSON_CONVERGED && !tighten(solver, run, error))
+        return false;
+    if (run->stopped && run->status == POISSON_STAGNATED)
+        run->reachable = fmax(met ? 0 : run->reachable, 1.25 * run->estimated_error);
+    return true;
+}
+
+/* The sweeps follow the residual alone, so estimating the error costs them nothing. */
 static bool iterate(struct solver *solver, struct run *run, int64_t until, struct error *error) {
-    return search_for_tolerance(solver->state, run, until, error);
+    const struct stopping asked = run->stopping;
+    if (asked.norm != NORM_ERROR)
+        return search_for_tolerance(solver->state, run, until, error);
+    do {
+        run->estimated_error = NAN;
+        run->stopping.norm = NORM_RESIDUAL;
+        run->stopping.tolerance *= run->tightening;
+        const bool ok = search_for_tolerance(solver->state, run, until, error);
+        run->stopping = asked;
+        if (!ok || !run->stopped || run->status == POISSON_COMPLETED ||
+            run->status == POISSON_INTERRUPTED || run->status == POISSON_DIVERGED)
+            return ok;
+        if (!judge_by_error(solver, run, error))
+            return false;
+    } while (!run->stopped);
+    return true;
 }
 
 static void identify(const struct solver *solver, FILE *text) {

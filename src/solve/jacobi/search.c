@@ -30,7 +30,7 @@ struct search {
 };
 
 poisson_measure measure_for(enum solver_norm norm) {
-    if (norm == NORM_RESIDUAL)
+    if (!norm_is_change(norm))
         return POISSON_MEASURE_RESIDUAL;
     return norm == NORM_CHANGE ? POISSON_MEASURE_CHANGE : POISSON_MEASURE_MAX_CHANGE;
 }

@@ -19,8 +19,10 @@ struct multigrid {
     double change; /* Of the latest cycle, if that is the norm. */
     double rate;   /* By which the latest cycle multiplied the residual. */
 
-    double best_norm, best_gain; /* At the latest progress. */
-    double idle_norm;            /* The largest since then. */
+    bool excused; /* The residual has reached its floor, which counts as the tolerance. */
+
+    double best_norm, best_gain, best_estimate; /* At the latest progress. */
+    double idle_norm;                           /* The largest since then. */
     int idle_cycles;
 };
 
@@ -38,17 +40,7 @@ static void request(const struct solver *solver, poisson_request *request) {
 }
 
 static size_t bytes(const struct solver *solver) {
-    const struct system *system = solver->system;
-    const struct partition *partition = system->partition;
-    struct matrix typical = {.layout = partition->layout};
-    for (int axis = 0; axis < partition->dimensions; axis++) {
-        const double face = system->coupling[axis];
-        typical.axis[axis] = (struct matrix_axis){face, face, face, 1, 1};
-    }
-    const poisson_precision cycle = spectrum_constant(partition, &typical).precision;
-    return 2 * system_field_bytes(system) +
-           preconditioner_bytes(partition, &typical, system->variable, cycle) +
-           cg_bytes(&partition->layout, system->precision, cycle);
+    return 2 * system_field_bytes(solver->system) + preconditioned_bytes(solver->system);
 }
 
 /* An iteration on zeros has the GPU load the kernels and record the cycle during set-up. */
@@ -101,7 +93,7 @@ static void destroy(void *state) {
 }
 
 static void forget_progress(struct multigrid *multigrid) {
-    multigrid->best_norm = multigrid->best_gain = HUGE_VAL;
+    multigrid->best_norm = multigrid->best_gain = multigrid->best_estimate = HUGE_VAL;
     multigrid->idle_norm = multigrid->idle_cycles = 0;
 }
 
@@ -110,15 +102,16 @@ static bool start(struct solver *solver, struct run *run, struct error *error) {
     struct array *solution = &solver->level.current, source = solver->level.source;
     run_reset(run);
     multigrid->change = multigrid->rate = NAN;
+    multigrid->excused = false;
     forget_progress(multigrid);
-    return norms_divisor(&multigrid->norms, *solution, source, run->stopping.reference,
-                         &run->divisor, error) &&
+    return norms_divisor(&multigrid->norms, *solution, source, run, error) &&
            cg_start(&multigrid->cg, solution, source, run->divisor, error);
 }
 
 static void take_norms(const struct multigrid *multigrid, struct run *run) {
     run->residual = relative_residual(multigrid->cg.residual, run->divisor);
-    run->norm = run->stopping.norm == NORM_RESIDUAL ? run->residual : multigrid->change;
+    run->norm = norm_is_change(run->stopping.norm) ? multigrid->change : run->residual;
+    run->estimated_error = NAN;
 }
 
 /* The residual can reach its floor while smooth errors are still being removed, in float32 above
@@ -149,7 +142,7 @@ static bool take_cycle(struct multigrid *multigrid, struct run *run, struct erro
     const double before = cg->residual;
     if (!cg_iterate(cg, error))
         return false;
-    if (run->stopping.norm != NORM_RESIDUAL &&
+    if (norm_is_change(run->stopping.norm) &&
         !norms_change(&multigrid->norms, run->stopping.norm, cg->previous, *cg->solution,
                       &multigrid->change, error))
         return false;
@@ -173,13 +166,53 @@ static bool judge_stagnation(struct multigrid *multigrid, struct run *run, struc
     return true;
 }
 
-static bool judge(struct multigrid *multigrid, struct run *run, struct error *error) {
+/* The preconditioned residual is near the error, and the next cycle would have needed it anyway. */
+static bool estimate_error(struct solver *solver, struct run *run, struct error *error) {
+    struct multigrid *multigrid = solver->state;
+    struct error_estimate estimate = {0};
+    if (!cg_precondition(&multigrid->cg, &estimate.z, &estimate.factor, error) ||
+        !solver_estimate(solver, run, estimate, error))
+        return false;
+    if (run->estimated_error < progress_ratio * multigrid->best_estimate) {
+        multigrid->best_estimate = run->estimated_error;
+        multigrid->idle_norm = multigrid->idle_cycles = 0;
+    }
+    return true;
+}
+
+static bool judge_by_error(struct solver *solver, struct run *run, struct error *error) {
+    struct multigrid *multigrid = solver->state;
+    const bool slowed = multigrid->rate > progress_ratio && !run_is_met(run, run->residual);
+    if (slowed && !multigrid->excused && solver_excuses_floor(solver) &&
+        !find_if_at_floor(multigrid, &multigrid->excused, error))
+        return false;
+    const bool met = multigrid->excused || run_is_met(run, run->residual);
+    if (met && !estimate_error(solver, run, error))
+        return false;
+    if (met && run_is_met(run, run->estimated_error))
+        run_stop(run, POISSON_CONVERGED);
+    else
+        run_check_limit(run);
+    if (!run->stopped && !judge_stagnation(multigrid, run, error))
+        return false;
+    if (run->stopped && !met && !estimate_error(solver, run, error))
+        return false;
+    run_take_estimate(run, met);
+    if (run->stopped && run->status == POISSON_STAGNATED)
+        run->reachable = fmax(met ? 0 : run->reachable, run->estimated_error / progress_ratio);
+    return true;
+}
+
+static bool judge(struct solver *solver, struct run *run, struct error *error) {
+    struct multigrid *multigrid = solver->state;
     take_norms(multigrid, run);
     if (!isfinite(multigrid->cg.residual)) {
         run_stop(run, POISSON_DIVERGED);
         return true;
     }
-    if (run->stopping.norm == NORM_RESIDUAL || !isnan(multigrid->change))
+    if (run->stopping.norm == NORM_ERROR && run->stopping.tolerance > 0)
+        return judge_by_error(solver, run, error);
+    if (!norm_is_change(run->stopping.norm) || !isnan(multigrid->change))
         return run_judge(run) || judge_stagnation(multigrid, run, error);
     /* No change has been measured yet. */
     run_check_limit(run);
@@ -198,10 +231,10 @@ static bool iterate(struct solver *solver, struct run *run, int64_t until, struc
     struct multigrid *multigrid = solver->state;
     const struct comm *comm = multigrid->norms.partition->comm;
     run->stopped = false;
-    if (!judge(multigrid, run, error))
+    if (!judge(solver, run, error))
         return false;
     while (!run->stopped && run->iterations < until) {
-        if (!take_cycle(multigrid, run, error) || !judge(multigrid, run, error))
+        if (!take_cycle(multigrid, run, error) || !judge(solver, run, error))
             return false;
         if (!run->stopped && run_report(run, comm, run->norm, cycles_left(multigrid, run)))
             run_stop(run, POISSON_INTERRUPTED);
