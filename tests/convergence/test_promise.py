@@ -57,6 +57,30 @@ def test_a_far_ambient_does_not_pass_zero_for_the_answer(backend, method):
     assert u.max() == pytest.approx(0.1142, abs=5e-5)
 
 
+def across(conductivity, backend):
+    sides = {"x_min": 1, "x_max": 0, "all": {"flux": 0}}
+    return poisson.solve(
+        conductivity=conductivity, centering="cell", boundary=sides, backend=backend
+    )[1]
+
+
+def test_flows_through_scattered_conductors(backend):
+    y, x = (np.mgrid[0:128, 0:128] + 0.5) / 128
+    grains = np.sin(37 * x + 3 * np.sin(23 * y)) * np.sin(41 * y + 3 * np.sin(29 * x)) > 0.3
+    report = across(np.where(grains, 1e3, 1e-3), backend)
+    assert report.status == "converged"
+    assert report.inflow["x_min"] == pytest.approx(0.002126, abs=5e-7)
+    assert report.inflow["x_max"] == pytest.approx(-report.inflow["x_min"], rel=2e-5)
+
+
+@pytest.mark.parametrize(("shape", "share"), [((200, 200), 0.62), ((40, 40, 40), 0.33)])
+@pytest.mark.parametrize(("rest", "most"), [(0, 25), (1e-4, 40), (1e-8, 40)])
+def test_the_promise_takes_few_cycles_near_percolation(backend, shape, share, rest, most):
+    report = across(np.where(np.random.default_rng(0).random(shape) < share, 1.0, rest), backend)
+    assert report.status == "converged"
+    assert report.iterations <= most
+
+
 def random_conductivity(random, shape, contrast, voids):
     noise = ndimage.gaussian_filter(random.standard_normal(shape), random.choice([0, 1, 2.5]))
     rank = noise.ravel().argsort().argsort().reshape(shape) / noise.size

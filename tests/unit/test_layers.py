@@ -40,11 +40,6 @@ TEMPLATES = {
     "kernels/operations/transfer_typed": "kernels/operations/transfer",
 }
 
-# Faults that are yet to be mended. An entry that is no longer needed fails its test.
-KNOWN_UPWARD_INCLUDES = set()
-KNOWN_FOLDERS_WITH_CIRCLES = set()
-KNOWN_REPEATED_TAGS = set()
-
 COMMENT_OR_LITERAL = re.compile(
     r"/\*.*?\*/|//[^\n]*|\"(?:\\.|[^\"\\\n])*\"|'(?:\\.|[^'\\\n])'", re.S
 )
@@ -160,20 +155,12 @@ def sources():
     }
 
 
-@pytest.mark.parametrize(
-    ("find", "known"),
-    [
-        (upward_includes, KNOWN_UPWARD_INCLUDES),
-        (circles, KNOWN_FOLDERS_WITH_CIRCLES),
-        (repeated_tags, KNOWN_REPEATED_TAGS),
-    ],
-    ids=["layers", "circles", "tags"],
-)
-def test_the_sources_keep_the_structure(sources, find, known):
-    faults = find(sources)
-    new = [f"{key}: {place}" for key in sorted(faults.keys() - known) for place in faults[key]]
-    assert not new, "\n".join(new)
-    assert not known - faults.keys(), "these are mended, so take them off the list"
+@pytest.mark.parametrize("find", [upward_includes, circles, repeated_tags])
+def test_the_sources_keep_the_structure(sources, find):
+    faults = [
+        f"{key}: {place}" for key, places in sorted(find(sources).items()) for place in places
+    ]
+    assert not faults, "\n".join(faults)
 
 
 def test_finds_an_include_from_above():
