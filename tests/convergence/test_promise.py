@@ -73,12 +73,19 @@ def test_flows_through_scattered_conductors(backend):
     assert report.inflow["x_max"] == pytest.approx(-report.inflow["x_min"], rel=2e-5)
 
 
-@pytest.mark.parametrize(("shape", "share"), [((200, 200), 0.62), ((40, 40, 40), 0.33)])
+@pytest.mark.parametrize(("shape", "share"), [((200, 200), 0.62), ((40, 40, 40), 0.35)])
 @pytest.mark.parametrize(("rest", "most"), [(0, 25), (1e-4, 40), (1e-8, 40)])
 def test_the_promise_takes_few_cycles_near_percolation(backend, shape, share, rest, most):
     report = across(np.where(np.random.default_rng(0).random(shape) < share, 1.0, rest), backend)
     assert report.status == "converged"
+    assert report.inflow["x_min"] > 1e-6
     assert report.iterations <= most
+
+
+def test_a_sample_that_no_path_crosses_lets_nothing_through(backend):
+    report = across(1.0 * (np.random.default_rng(0).random((40, 40, 40)) < 0.33), backend)
+    assert report.status == "converged"
+    assert max(map(abs, report.inflow.values())) < 1e-12
 
 
 def random_conductivity(random, shape, contrast, voids):
