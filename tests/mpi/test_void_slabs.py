@@ -56,6 +56,17 @@ def test_the_same_bits(launch, tmp_path, name):
     assert shared["source"] == pytest.approx(alone["source"], abs=1e-4)
 
 
+@pytest.mark.parametrize("conductivity", ["1", "y < 0.3 ? 1e4 : 1", '{ file = "k.npy"; }'])
+def test_sweeps_to_an_estimated_error_end_alike(launch, tmp_path, conductivity):
+    sweeps = "solver={ method = jacobi; tolerance = 1e-6; max_iterations = 1e6; }"
+    film = "boundary.y_min={ transfer = 1e4; ambient = 100; }"
+    settings = f"equation.conductivity={conductivity}", sweeps, film
+    alone, shared = (json.loads(finish(each)[0]) for each in launch("nothing isolated", *settings))
+    assert alone["residual"] < 1e-6 / 2**0.5  # So the estimate has lowered the target.
+    assert (shared["status"], shared["iterations"]) == ("converged", alone["iterations"])
+    assert (tmp_path / "True.npy").read_bytes() == (tmp_path / "False.npy").read_bytes()
+
+
 def test_the_same_part_is_refused(launch):
     source = 'equation.source="y > 0.6"', 'boundary.all={ type = "neumann"; flux = 0; }'
     processes = launch("nodes", "equation.remove_mean=false", *source)
