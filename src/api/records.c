@@ -38,7 +38,7 @@ static bool read_probes(const struct study *study, const struct settings *settin
 }
 
 bool record_if_due(struct history *history, const struct settings *settings,
-                  const struct study *study, double seconds, struct error *error) {
+                   const struct study *study, double seconds, struct error *error) {
     const struct run *run = &study->run;
     if (is_recorded(history, settings, run->iterations) ||
         (!run->stopped && first_due(settings, run->iterations) > run->iterations))

@@ -16,6 +16,6 @@ int64_t next_record(const struct history *history, const struct settings *settin
 
 /* Records the present iteration, if that is due or the run has stopped. Collective. */
 bool record_if_due(struct history *history, const struct settings *settings,
-                  const struct study *study, double seconds, struct error *error);
+                   const struct study *study, double seconds, struct error *error);
 
 #endif

@@ -9,7 +9,7 @@ FOR_EACH_METHOD(DECLARE)
 
 #define ROW(name, limit) &name##_method,
 static const struct method *const methods[] = {FOR_EACH_METHOD(ROW)};
-enum { METHOD_COUNT = sizeof methods / sizeof *methods };
+enum { METHOD_COUNT = sizeof methods / sizeof methods[0] };
 
 /* Advice is for a run of this many seconds, which another method would shorten by this factor. */
 static const double long_seconds = 5, worthwhile_gain = 4;
@@ -22,8 +22,12 @@ const struct method *method_find(const char *name, size_t length) {
 }
 
 int64_t method_limit(const struct method *method) {
-#define LIMIT(name, limit) method == &name##_method ? (limit):
-    return FOR_EACH_METHOD(LIMIT) 0;
+#define LIMIT(name, limit) (limit),
+    static const int64_t limits[] = {FOR_EACH_METHOD(LIMIT)};
+    int i = 0;
+    while (i < METHOD_COUNT - 1 && methods[i] != method)
+        i++;
+    return limits[i];
 }
 
 static double seconds_for(struct effort effort, const struct workload *workload) {

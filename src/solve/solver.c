@@ -61,7 +61,7 @@ void solver_close(struct solver *solver) {
     if (solver->state)
         solver->method->destroy(solver->state);
     struct array *arrays[] = {&level->current, &level->spare, &level->source, &solver->step};
-    for (size_t i = 0; solver->system && i < sizeof arrays / sizeof *arrays; i++)
+    for (size_t i = 0; solver->system && i < sizeof arrays / sizeof arrays[0]; i++)
         system_release(solver->system, arrays[i]);
     level_close(level);
     plan_destroy(&solver->plan);

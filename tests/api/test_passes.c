@@ -92,10 +92,11 @@ static void a_change_is_always_measured(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(long_passes_change_no_result),
-                                       cmocka_unit_test(a_periodic_grid_gets_no_long_pass),
-                                       cmocka_unit_test(a_table_without_the_entry_gets_no_long_pass),
-                                       cmocka_unit_test(a_distant_tolerance_is_seldom_measured),
-                                       cmocka_unit_test(a_change_is_always_measured)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(long_passes_change_no_result),
+        cmocka_unit_test(a_periodic_grid_gets_no_long_pass),
+        cmocka_unit_test(a_table_without_the_entry_gets_no_long_pass),
+        cmocka_unit_test(a_distant_tolerance_is_seldom_measured),
+        cmocka_unit_test(a_change_is_always_measured)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -182,7 +182,8 @@ static void a_cancelled_run_can_be_finished(void **state) {
 
 static void multigrid_is_advised_only_where_jacobi_takes_long(void **state) {
     (void)state;
-    poisson_simulation *plate = open_plate(MODE "solver = { method = \"jacobi\"; max_iterations = 1; };");
+    poisson_simulation *plate =
+        open_plate(MODE "solver = { method = \"jacobi\"; max_iterations = 1; };");
     struct listener listener = {0};
     const poisson_plan *plan = NULL;
     assert_ok(plate, poisson_on_note(plate, listen_to_note, &listener));
