@@ -45,11 +45,12 @@ MAX_OVER_POINTS(field_extremes, EXTREME_TERMS)
 /* The faces that lead from the unknowns to one side, or else to one region. */
 struct inflow_faces_args {
     struct whole_field field;
-    struct array z; /* May be absent. */
+    struct array z, direction; /* Each may be absent. The error is z + kept direction. */
+    double kept;
     int side, label;
 };
 
-/* Sums over those faces of w, w |u|, |flow|, w z and w |z|. */
+/* Sums over those faces of w, w |u|, |flow|, w error and w |error|. */
 enum { FACES_WEIGHT, FACES_LEVEL, FACES_GROSS, FACES_ERROR, FACES_GROSS_ERROR, FACES_TERMS };
 
 POISSON_INLINE bool leads_there(const struct inflow_faces_args *a, int side, struct point p) {
@@ -67,11 +68,14 @@ POISSON_INLINE void inflow_faces_point(const struct inflow_faces_args *a, int x,
     const struct point p = point_at(x, y, z);
     if (!fv_is_free(fv, p))
         return;
+    const int64_t at = fv_offset(fv, p);
     for (int side = 0; side < 2 * fv->layout.dimensions; side++) {
         if (!leads_there(a, side, p))
             continue;
         const double w = fv_face(fv, side, p);
-        const double error = a->z.origin ? w * array_get(a->z, fv_offset(fv, p)) : 0.0;
+        const double z = a->z.origin ? array_get(a->z, at) : 0.0;
+        const double error =
+            w * (a->direction.origin ? z + a->kept * array_get(a->direction, at) : z);
         terms[FACES_WEIGHT] += w;
         terms[FACES_LEVEL] += w * fabs(field_value(&a->field, p));
         terms[FACES_GROSS] += fabs(inflow_through(&a->field, side, p));

@@ -126,15 +126,17 @@ static void add_inflow(struct flow_summary *all, const struct error_scales *scal
 static bool sum_up_flows(const struct error_scales *scales, struct flow_summary *all,
                          struct error *error) {
     const struct problem *problem = scales->context->problem;
+    const struct error_estimate *estimate = scales->estimate;
     const int sides = 2 * problem->mesh.dimensions, count = sides + problem->region_count;
     *all = (struct flow_summary){.largest = problem->source_gross};
     for (int first = 0; first < count; first += INFLOW_BATCH) {
         const int batch = count - first < INFLOW_BATCH ? count - first : INFLOW_BATCH;
         for (int i = first; i < first + batch; i++) {
             double *sums = problem->results + (i - first) * INFLOW_TERMS;
-            const struct inflow_faces_args args = {scales->field, scales->estimate->z,
-                                                   i < sides ? i : NO_SIDE,
-                                                   i < sides ? 0 : i - sides + 1};
+            const struct inflow_faces_args args = {
+                scales->field,           estimate->z,
+                estimate->direction,     estimate->kept,
+                i < sides ? i : NO_SIDE, i < sides ? 0 : i - sides + 1};
             run_inflow_faces(problem->backend,
                              i < sides ? problem->walls[i].rim.box
                                        : problem->regions[i - sides].reach.box,

@@ -28,6 +28,8 @@ struct error_estimate {
     struct array z; /* That is about `factor` times this; or, if it is absent, */
     double factor;
     double largest, in_flows; /* about its largest value, and its flow to any fixed value. */
+    struct array direction;   /* If it is there, flows are those of z plus `kept` times this. */
+    double kept;
     double noise; /* The error, in units of the last place, that rounding may leave the method. */
     double flat_level; /* The size of the data, if the solution is known to be flat; else 0. */
 };

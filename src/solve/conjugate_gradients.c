@@ -177,8 +177,8 @@ static void swap_arrays(struct array *a, struct array *b) {
     *b = kept;
 }
 
-bool cg_precondition(struct conjugate_gradients *cg, struct array *z, double *factor,
-                     struct error *error) {
+/* Enqueues z = M r for the present solution, unless that is done. */
+static bool precondition(struct conjugate_gradients *cg, struct error *error) {
     if (cg->out_of_range && !restart(cg, cg->residual, error))
         return false;
     if (!cg->preconditioned) {
@@ -186,17 +186,33 @@ bool cg_precondition(struct conjugate_gradients *cg, struct array *z, double *fa
         sum_over_ranks(cg, &cg->sums->rz, &cg->fetched->rz);
     }
     cg->preconditioned = true;
-    *z = cg->preconditioner->correction;
-    *factor = cg->preconditioner->type->error_factor / cg->step.scale;
     return true;
 }
 
-static void find_direction(struct conjugate_gradients *cg, struct array z) {
+/* z is orthogonal to every earlier residual. The first often lies along one side, and then z has no
+ * flow there, whatever the error's. The next direction obeys only what the error obeys too. */
+bool cg_estimate(struct conjugate_gradients *cg, struct error_estimate *estimate,
+                 struct error *error) {
+    if (!precondition(cg, error))
+        return false;
+    fetch_sums(cg);
+    if (!partition_wait(slabs(cg), error))
+        return false;
+    const double old_rz = cg->step.recurrence.old_rz;
+    *estimate =
+        (struct error_estimate){.z = cg->preconditioner->correction,
+                                .factor = cg->preconditioner->type->error_factor / cg->step.scale,
+                                .direction = cg->directions[0],
+                                .kept = old_rz > 0 ? cg->fetched->rz / old_rz : 0};
+    return true;
+}
+
+static void find_direction(struct conjugate_gradients *cg) {
     const struct partition *partition = slabs(cg);
     struct krylov_direction_args *direction = &cg->direction;
     swap_arrays(&cg->directions[0], &cg->directions[1]);
     direction->recurrence = cg->step.recurrence;
-    direction->correction = z.origin;
+    direction->correction = cg->preconditioner->correction.origin;
     direction->old_direction = cg->directions[1].origin;
     direction->direction = cg->directions[0].origin;
     run_krylov_direction(partition->backend, layout_box(&partition->layout), direction,
@@ -206,11 +222,9 @@ static void find_direction(struct conjugate_gradients *cg, struct array z) {
 }
 
 bool cg_iterate(struct conjugate_gradients *cg, struct error *error) {
-    struct array z;
-    double factor;
-    if (!cg_precondition(cg, &z, &factor, error))
+    if (!precondition(cg, error))
         return false;
-    find_direction(cg, z);
+    find_direction(cg);
     if (!step_along(cg, cg->directions[0], error))
         return false;
     swap_arrays(cg->solution, &cg->previous);

@@ -9,6 +9,7 @@
 #ifndef SOLVE_CONJUGATE_GRADIENTS_H
 #define SOLVE_CONJUGATE_GRADIENTS_H
 
+#include "mesh/system.h"
 #include "operations/krylov.h"
 #include "solve/memory_pool.h"
 #include "solve/norms.h"
@@ -47,12 +48,11 @@ void cg_close(struct conjugate_gradients *cg);
 bool cg_start(struct conjugate_gradients *cg, struct array *solution, struct array source,
               double expected, struct error *error);
 
-/* Enqueues z = M r for the present solution, unless that is done; the next iteration reuses it.
- * `*factor` times `*z` is in the units of u, and estimates the exact solution less the present one.
- * z has the preconditioner's precision and a filled halo, and holds until the next iteration. The
- * call may overwrite `previous`. */
-bool cg_precondition(struct conjugate_gradients *cg, struct array *z, double *factor,
-                     struct error *error);
+/* Estimates the exact solution less the present one by z = M r, which the next iteration reuses.
+ * The arrays have the preconditioner's precision and filled halos, and hold until that iteration.
+ * The call may overwrite `previous`. */
+bool cg_estimate(struct conjugate_gradients *cg, struct error_estimate *estimate,
+                 struct error *error);
 
 bool cg_iterate(struct conjugate_gradients *cg, struct error *error);
 

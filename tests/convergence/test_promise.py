@@ -50,6 +50,25 @@ def test_a_contrast_does_not_hide_the_error(solve, method, problem, x, value, fl
         assert flows == pytest.approx((flow, flow), rel=1e-5)
 
 
+@pytest.mark.parametrize("tolerance", [1e-3, 1e-4, 1e-6])
+@pytest.mark.parametrize("contrast", [1e3, 1e5, 1e7])
+@pytest.mark.parametrize(("shape", "layer"), [((1, 500), 250), ((8, 200), 199)])
+def test_a_guess_that_is_off_by_a_constant_gives_the_right_flow(
+    backend, shape, layer, contrast, tolerance
+):
+    """Its residual lies along the sides, and every later correction is orthogonal to that."""
+    k = np.full(shape, contrast)
+    k[:, layer] = 1
+    flow = 1 / np.mean(1 / k)
+    exact = 1 - flow * (np.cumsum(1 / k, axis=1) - 0.5 / k) / shape[1]
+    sides = {"x_min": 1, "x_max": 0, "all": {"flux": 0}}
+    keywords = {"conductivity": k, "centering": "cell", "boundary": sides, "initial": exact + 1e-3}
+    _, report = poisson.solve(**keywords, tolerance=tolerance, backend=backend)
+    assert report.status == "converged"
+    flows = report.inflow["x_min"], -report.inflow["x_max"]
+    assert flows == pytest.approx((flow, flow), rel=10 * tolerance)
+
+
 @pytest.mark.parametrize("method", ["multigrid", "jacobi"])
 def test_a_far_ambient_does_not_pass_zero_for_the_answer(backend, method):
     u, report = poisson.solve(text=FAR_AMBIENT, method=method, backend=backend)

@@ -176,8 +176,7 @@ void material_solver_field(struct material_solver *solver, double *field) {
 
 void material_solver_estimate(struct material_solver *solver, double *estimate) {
     struct error error;
-    struct array z;
-    double factor = 0;
-    check(cg_precondition(&solver->cg, &z, &factor, &error), &error);
-    download(&solver->partition, z, factor, estimate);
+    struct error_estimate found = {0};
+    check(cg_estimate(&solver->cg, &found, &error), &error);
+    download(&solver->partition, found.z, found.factor, estimate);
 }

@@ -169,8 +169,8 @@ static bool judge_stagnation(struct multigrid *multigrid, struct run *run, struc
 /* The preconditioned residual is near the error, and the next cycle would have needed it anyway. */
 static bool estimate_error(struct solver *solver, struct run *run, struct error *error) {
     struct multigrid *multigrid = solver->state;
-    struct error_estimate estimate = {0};
-    if (!cg_precondition(&multigrid->cg, &estimate.z, &estimate.factor, error) ||
+    struct error_estimate estimate;
+    if (!cg_estimate(&multigrid->cg, &estimate, error) ||
         !solver_estimate(solver, run, estimate, error))
         return false;
     if (run->estimated_error < progress_ratio * multigrid->best_estimate) {
