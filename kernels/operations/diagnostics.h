@@ -45,6 +45,20 @@ POISSON_INLINE void show_field_point(const struct show_field_args *a, int x, int
 
 FOR_EACH_POINT(show_field)
 
+/* Takes the means off u itself. */
+struct centre_field_args {
+    struct whole_field field;
+};
+
+POISSON_INLINE void centre_field_point(const struct centre_field_args *a, int x, int y, int z) {
+    const struct whole_field *field = &a->field;
+    const struct point p = point_at(x, y, z);
+    if (fv_is_free(&field->fv, p))
+        array_set(field->u, fv_offset(&field->fv, p), field_value(field, p));
+}
+
+FOR_EACH_POINT(centre_field)
+
 struct error_largest_args {
     struct whole_field field;
     struct view exact;

@@ -170,6 +170,9 @@ static bool follow_changes(poisson_simulation *simulation, enum start start) {
         simulation->stage = STAGE_EMPTY;
         if (!problem_load_field(&work->problem, *study->field, &model->initial, NULL, error))
             return false;
+        if (!model->transient && study_norm(study) == NORM_ERROR &&
+            !problem_centre_field(&work->problem, *study->field, error))
+            return false;
     }
     return begin_at(simulation, &position);
 }

@@ -1,6 +1,7 @@
 #include "assemble/field.h"
 
 #include "assemble/field_check.h"
+#include "assemble/mean.h"
 #include "assemble/shapes.h"
 #include "mesh/halo.h"
 #include "operations/sampling.h"
@@ -34,6 +35,18 @@ bool problem_load_field(struct problem *problem, struct array u, const struct fi
                       &(struct copy_view_args){view_constant(number), check.to});
     else if (!agree(problem, field_check(problem, &check, NULL, error), error))
         return false;
+    halo_fill(problem->partition, u);
+    return true;
+}
+
+bool problem_centre_field(struct problem *problem, struct array u, struct error *error) {
+    struct solution solution;
+    if (!problem_solution(problem, u, &solution, error))
+        return false;
+    if (solution.shift == 0 && !solution.part_means)
+        return true;
+    run_centre_field(problem->backend, layout_box(&problem->fv.layout),
+                     &(struct centre_field_args){whole_field(problem, &solution)});
     halo_fill(problem->partition, u);
     return true;
 }

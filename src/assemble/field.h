@@ -11,6 +11,10 @@
 bool problem_load_field(struct problem *problem, struct array u, const struct field *field,
                         const struct row_source *rows, struct error *error);
 
+/* Gives each singular part of u a mean of zero. A first guess's level there is no part of the
+ * answer, and its rounding could hide all of that. */
+bool problem_centre_field(struct problem *problem, struct array u, struct error *error);
+
 /* These two need a loaded source, read no halo, and are not collective. */
 
 /* Copies rows of this process, packed and exact in the working precision. */

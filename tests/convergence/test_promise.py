@@ -212,6 +212,25 @@ def test_a_flat_answer_is_right_to_rounding(backend, method, keywords, value):
 
 
 @pytest.mark.parametrize("method", ["multigrid", "jacobi"])
+@pytest.mark.parametrize("middle", [1, 2, 0], ids=["uniform", "layered", "parted"])
+@pytest.mark.parametrize(
+    ("precision", "size", "tolerance"), [("float64", 1e-12, 1e-6), ("float32", 1, 1e-3)]
+)
+def test_the_level_of_a_singular_guess_hides_nothing(
+    backend, method, middle, precision, size, tolerance
+):
+    k = np.ones((5, 32))
+    k[2] = middle
+    mode = size * np.cos(np.pi * (np.arange(32) + 0.5) / 32)
+    source = k * mode * (64 * np.sin(np.pi / 64)) ** 2
+    material = Material(k, {"all": {"flux": 0}}, (1 / 32, 1 / 5), source)
+    settings = {"method": method, "precision": precision, "tolerance": tolerance}
+    u, report = poisson.solve(**material.keywords(), **settings, initial=300, backend=backend)
+    assert report.status == "converged"
+    assert np.nanmax(abs(u - mode)) <= 10 * tolerance * 2 * size
+
+
+@pytest.mark.parametrize("method", ["multigrid", "jacobi"])
 def test_flows_that_cancel_are_zero_to_rounding(backend, method):
     sides = {"y_min": "sin(2 * pi * x)", "y_max": 0, "all": {"type": "periodic"}}
     _, report = poisson.solve(size=(20, 17), boundary=sides, method=method, backend=backend)
