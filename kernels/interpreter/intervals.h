@@ -14,12 +14,20 @@
 
 #include "interpreter/values.h"
 
+enum { CAUSE_BITS = 16, SEVERAL_CAUSES = -1 };
+
 struct enclosure {
     double low, high; /* Of the values other than NaN; reversed if there are none. */
     uint8_t varies;   /* The variables that it may depend on within the box. */
     uint8_t jumps;    /* Those along which it may jump. If there are none, it surely does not. */
     bool undefined;   /* It may be NaN. */
+    uint16_t causes;  /* A bit for each instruction that makes those jumps. Some share one. */
+    int16_t cause;    /* The only such instruction, from 1; or 0, or SEVERAL_CAUSES. */
 };
+
+POISSON_INLINE int16_t joint_cause(int a, int b) {
+    return (int16_t)(!a || a == b ? b : !b ? a : (int)SEVERAL_CAUSES);
+}
 
 POISSON_INLINE bool precedes(double a, double b) {
     return a < b || (a == b && copysign(1.0, a) < copysign(1.0, b));
@@ -58,14 +66,14 @@ POISSON_INLINE struct enclosure with_value(struct enclosure e, double value) {
 }
 
 POISSON_INLINE struct enclosure enclosure_of(double value) {
-    const struct enclosure none = {HUGE_VAL, -HUGE_VAL, 0, 0, false};
+    const struct enclosure none = {HUGE_VAL, -HUGE_VAL, 0, 0, false, 0, 0};
     return with_value(none, value);
 }
 
 /* No value yet, of something that depends on a and b. */
 POISSON_INLINE struct enclosure depending_on(struct enclosure a, struct enclosure b) {
     const struct enclosure e = {HUGE_VAL, -HUGE_VAL, (uint8_t)(a.varies | b.varies),
-                                (uint8_t)(a.jumps | b.jumps), a.undefined || b.undefined};
+                                (uint8_t)(a.jumps | b.jumps), a.undefined || b.undefined, (uint16_t)(a.causes | b.causes), joint_cause(a.cause, b.cause)};
     return e;
 }
 
@@ -73,8 +81,11 @@ POISSON_INLINE struct enclosure depending_on(struct enclosure a, struct enclosur
 POISSON_INLINE struct enclosure settled(struct enclosure e) {
     if (is_void(e) || is_single(e))
         e.varies = 0;
-    if (is_void(e) || (!e.undefined && e.low == e.high))
+    if (is_void(e) || (!e.undefined && e.low == e.high)) {
         e.jumps = 0;
+        e.causes = 0;
+        e.cause = 0;
+    }
     return e;
 }
 
@@ -378,6 +389,11 @@ POISSON_INLINE struct enclosure enclose_opcode(enum opcode opcode, struct enclos
     return e;
 }
 
+POISSON_INLINE bool passes_row(struct enclosure a, struct table_rows rows) {
+    const int next = a.low < rows.arguments[0] ? 0 : table_row_below(rows, a.low) + 1;
+    return next < rows.count && rows.arguments[next] <= a.high;
+}
+
 /* Over the closed box from `low` to `high` in (x, y, z, t), on the host or in the body of an
  * operation. A variable whose ends are equal is in neither of the result's sets. */
 OUT_OF_LINE struct enclosure program_enclosure(const struct formula_program *program,
@@ -385,11 +401,11 @@ OUT_OF_LINE struct enclosure program_enclosure(const struct formula_program *pro
                                                const double high[FORMULA_VARIABLES]) {
     struct enclosure registers[FORMULA_REGISTERS];
     for (int i = 0; i < FORMULA_VARIABLES; i++) {
-        const struct enclosure variable = {low[i], high[i], (uint8_t)(1 << i), 0, false};
+        const struct enclosure variable = {low[i], high[i], (uint8_t)(1 << i), 0, false, 0, 0};
         registers[i] = settled(variable);
     }
     registers[FORMULA_ACCUMULATOR] = enclosure_of(NAN);
-    for (int i = 0; i < program->length; i++) {
+    for (int i = 0, makers = 0; i < program->length; i++) {
         const struct instruction instruction = program->code[i];
         struct enclosure in[3];
         UNROLLED_FULLY
@@ -399,8 +415,17 @@ OUT_OF_LINE struct enclosure program_enclosure(const struct formula_program *pro
                         ? registers[operand]
                         : enclosure_of(program->constants[operand - FORMULA_REGISTERS]);
         }
-        registers[instruction.to] = settled(
-            enclose_opcode((enum opcode)instruction.opcode, in[0], in[1], in[2], program->tables));
+        const enum opcode opcode = (enum opcode)instruction.opcode;
+        struct enclosure e = enclose_opcode(opcode, in[0], in[1], in[2], program->tables);
+        const bool by_rows = opcode == OP_LINEAR_TABLE && program->rows_jump;
+        if (by_rows && passes_row(in[0], table_rows_at(program->tables, in[1].low, in[2].low)))
+            e.jumps |= e.varies & FORMULA_T;
+        if (by_rows || makes_jumps(opcode)) {
+            e.causes |= (uint16_t)(e.jumps ? 1 << makers % CAUSE_BITS : 0);
+            e.cause = joint_cause(e.cause, !e.jumps ? 0 : i < INT16_MAX ? i + 1 : (int)SEVERAL_CAUSES);
+            makers++;
+        }
+        registers[instruction.to] = settled(e);
     }
     return registers[FORMULA_ACCUMULATOR];
 }

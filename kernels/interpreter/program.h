@@ -44,6 +44,12 @@ POISSON_INLINE int operand_count(enum opcode opcode) {
     return opcode < OP_ADD ? 1 : opcode < OP_CHOOSE ? 2 : 3;
 }
 
+/* Whether it can jump where its operands do not. */
+POISSON_INLINE bool makes_jumps(enum opcode opcode) {
+    return (opcode >= OP_SIGN && opcode <= OP_TRUNC) || opcode == OP_LESS || opcode == OP_AT_MOST ||
+           opcode == OP_MOD || opcode == OP_ATAN2 || opcode == OP_STEP_TABLE;
+}
+
 /* An operand is a register, or FORMULA_REGISTERS plus the index of a constant. Those that the
  * opcode does not take repeat the first. */
 struct instruction {
@@ -59,6 +65,7 @@ struct formula_program {
     int length, lifted, constant_count;
     int first_temporary, registers; /* It uses no register from the latter on. */
     uint32_t by_row;                /* The set of variables and terms that do not depend on x. */
+    bool rows_jump; /* On intervals, a linear table counts as jumping in t at its rows. */
 };
 
 #endif

@@ -93,6 +93,12 @@ OUT_OF_LINE double opcode_value(enum opcode opcode, double a, double b, double c
     return NAN;
 }
 
+POISSON_INLINE double operand_value(const struct formula_program *program, int operand,
+                                    const double *registers, int stride) {
+    return operand < FORMULA_REGISTERS ? registers[operand * stride]
+                                       : program->constants[operand - FORMULA_REGISTERS];
+}
+
 /* Runs the first `length` instructions on registers that lie `stride` apart. */
 POISSON_INLINE void program_run(const struct formula_program *program, int length,
                                 double *registers, int stride) {
@@ -100,11 +106,8 @@ POISSON_INLINE void program_run(const struct formula_program *program, int lengt
         const struct instruction instruction = program->code[i];
         double in[3];
         UNROLLED_FULLY
-        for (int k = 0; k < 3; k++) {
-            const int operand = instruction.operands[k];
-            in[k] = operand < FORMULA_REGISTERS ? registers[operand * stride]
-                                                : program->constants[operand - FORMULA_REGISTERS];
-        }
+        for (int k = 0; k < 3; k++)
+            in[k] = operand_value(program, instruction.operands[k], registers, stride);
         registers[instruction.to * stride] =
             opcode_value((enum opcode)instruction.opcode, in[0], in[1], in[2], program->tables);
     }

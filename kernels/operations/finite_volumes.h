@@ -32,6 +32,9 @@ struct finite_volumes {
     struct axis_metrics axis[3];
     struct wall wall[6];
     struct view conductivity, reaction, capacity;
+    /* The conductivity of the link below each point, as far as it lies in the box and outside
+     * regions. NaN where the two points' own will do; NULL if they do everywhere. */
+    double *link[3];
     const uint16_t *region;      /* From 1 in regions, VOID_LABEL in voids, else 0; or NULL. */
     const double *region_number; /* Each region's value; NaN if it is in `region_values`. */
     struct view region_values;
@@ -124,9 +127,17 @@ POISSON_INLINE double in_series(double a, double b) {
     return a * (b / (a + b));
 }
 
-/* The weight of a full face, from a point to the end of its own cell. */
-POISSON_INLINE double fv_half_cell(const struct finite_volumes *fv, int axis, struct point p) {
-    return metrics_conductance(&fv->axis[axis], 2 * sample_at(&fv->conductivity, p));
+/* The conductivity of a point's link toward a side, or NaN. */
+POISSON_INLINE double fv_link(const struct finite_volumes *fv, int side, struct point p) {
+    const double *links = fv->link[side / 2];
+    return links ? links[fv_offset(fv, side % 2 ? point_toward(p, side) : p)] : NAN;
+}
+
+/* The weight of a full face, from an outermost cell's centre to its wall. */
+POISSON_INLINE double fv_half_cell(const struct finite_volumes *fv, int side, struct point p) {
+    const double link = fv_link(fv, side, p);
+    return metrics_conductance(&fv->axis[side / 2],
+                               2 * (isnan(link) ? sample_at(&fv->conductivity, p) : link));
 }
 
 /* The weight of a full face between an outermost point and its wall's value or ambient. */
@@ -137,8 +148,8 @@ POISSON_INLINE double fv_wall_weight(const struct finite_volumes *fv, int side, 
     const double film = metrics_per_volume(&fv->axis[side / 2], sample_at(&wall->transfer, p));
     if (!fv->cell_centred)
         return film;
-    const double half_cell = fv_half_cell(fv, side / 2, p);
-    return wall->kind == WALL_ROBIN ? in_series(half_cell, film) : half_cell;
+    const double half_cell = fv_half_cell(fv, side, p);
+    return wall->kind == WALL_ROBIN && half_cell > 0 ? in_series(half_cell, film) : half_cell;
 }
 
 /* The weight of the face of a point that looks toward a side. */
@@ -154,13 +165,16 @@ POISSON_INLINE double fv_face(const struct finite_volumes *fv, int side, struct 
     const bool high_fixed = fv_region(fv, high) != 0;
     if ((low_fixed && high_fixed) || fv_is_void(fv, low) || fv_is_void(fv, high))
         return 0.0;
+    /* On a cell grid a region's value holds on the face, half as far away. */
+    const double nearness = fv->cell_centred && (low_fixed || high_fixed) ? 2 : 1;
+    const double link = fv_link(fv, side, p);
+    if (!isnan(link))
+        return area * metrics_conductance(&fv->axis[axis], nearness * link);
     const double k_low = sample_at(&fv->conductivity, low);
     const double k_high = sample_at(&fv->conductivity, high);
     if (!low_fixed && !high_fixed)
         return area * metrics_conductance(&fv->axis[axis], 2 * in_series(k_low, k_high));
-    /* On a cell grid a region's value holds on the face, half as far away. */
-    return area * metrics_conductance(&fv->axis[axis],
-                                      (fv->cell_centred ? 2 : 1) * (low_fixed ? k_high : k_low));
+    return area * metrics_conductance(&fv->axis[axis], nearness * (low_fixed ? k_high : k_low));
 }
 
 /* What a Neumann wall lets into one of its points. */

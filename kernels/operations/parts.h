@@ -26,12 +26,22 @@ POISSON_INLINE bool node_is_free(const struct forest *forest, int64_t node) {
     return !forest->matrix.region[node - 1];
 }
 
-/* Bit `axis` is set if the slab has a free point just below this one along that axis. */
+/* Whether the face below a node conducts. A thin void can close it between two free points. */
+POISSON_INLINE bool face_is_open(const struct forest *forest, int64_t node, int axis) {
+    return array_get(forest->matrix.face[axis], node - 1) > 0;
+}
+
+POISSON_INLINE bool joins_below(const struct forest *forest, int64_t node, int axis) {
+    return node_is_free(forest, node - forest->matrix.layout.stride[axis]) &&
+           face_is_open(forest, node, axis);
+}
+
+/* Bit `axis` is set if this point is joined to a free one of the slab, just below on that axis. */
 POISSON_INLINE unsigned free_below(const struct forest *forest, int x, int y, int z) {
-    const int64_t *stride = forest->matrix.layout.stride, node = forest_node(forest, x, y, z);
-    return (x > 0 && node_is_free(forest, node - 1) ? 1U : 0U) |
-           (y > 0 && node_is_free(forest, node - stride[1]) ? 2U : 0U) |
-           (z > 0 && node_is_free(forest, node - stride[2]) ? 4U : 0U);
+    const int64_t node = forest_node(forest, x, y, z);
+    return (x > 0 && joins_below(forest, node, 0) ? 1U : 0U) |
+           (y > 0 && joins_below(forest, node, 1) ? 2U : 0U) |
+           (z > 0 && joins_below(forest, node, 2) ? 4U : 0U);
 }
 
 /* ---- Gives each free point its least free neighbour for a parent, which needs no atomics. ---- */
@@ -80,7 +90,8 @@ POISSON_INLINE bool face_is_implied(const struct forest *forest, uint32_t node, 
                                     int axis) {
     const int64_t *stride = forest->matrix.layout.stride;
     for (int later = axis + 1; later < 3; later++)
-        if ((below >> later & 1) && node_is_free(forest, node - stride[axis] - stride[later]))
+        if ((below >> later & 1) && joins_below(forest, node - stride[axis], later) &&
+ face_is_open(forest, node - stride[later], axis))
             return true;
     return below >> axis == 1;
 }
@@ -96,7 +107,7 @@ POISSON_INLINE void unite_neighbours_point(const struct unite_neighbours_args *a
     for (int axis = 0; axis < 3; axis++) {
         const bool wraps = a->wraps[axis] && (axis == 0 ? x : axis == 1 ? y : z) == 0;
         const int64_t other = node + (wraps ? layout->size[axis] - 1 : -1) * layout->stride[axis];
-        if (wraps ? node_is_free(forest, other)
+        if (wraps ? node_is_free(forest, other) && face_is_open(forest, node, axis)
                   : (below >> axis & 1) && !face_is_implied(forest, node, below, axis))
             unite(forest->parent, node, (uint32_t)other);
     }

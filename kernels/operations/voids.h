@@ -5,6 +5,39 @@
 #include "operation.h"
 #include "operations/finite_volumes.h"
 
+struct survey_links_args {
+    struct finite_volumes fv;
+    struct view numbering;
+};
+
+/* The number of the first point with a negative link, and the least link, are negated. */
+enum { LINK_FIRST_BAD, LINK_LEAST, LINK_GREATEST, LINK_TERMS };
+
+/* A point is void only if nothing conducts to it, so one that has 0 takes its best link's value. */
+POISSON_INLINE void survey_links_point(const struct survey_links_args *a, int x, int y, int z,
+                                       double *terms) {
+    const struct finite_volumes *fv = &a->fv;
+    const struct point p = point_at(x, y, z);
+    if (fv_region(fv, p))
+        return;
+    double best = 0;
+    for (int side = 0; side < 2 * fv->layout.dimensions; side++) {
+        const bool at_wall = fv_on_wall(fv, side, p);
+        const double link = at_wall && !fv->cell_centred ? NAN : fv_link(fv, side, p);
+        if (isnan(link))
+            continue;
+        if (link < 0)
+            terms[LINK_FIRST_BAD] = -(double)view_offset(&a->numbering, x, y, z);
+        terms[LINK_LEAST] = fmax(terms[LINK_LEAST], -link);
+        terms[LINK_GREATEST] = fmax(terms[LINK_GREATEST], link);
+        best = at_wall ? best : fmax(best, link);
+    }
+    if (best > 0 && sample_at(&fv->conductivity, p) == 0)
+        view_set(&fv->conductivity, x, y, z, best);
+}
+
+MAX_OVER_POINTS(survey_links, LINK_TERMS)
+
 struct mark_voids_args {
     poisson_layout layout;
     struct view conductivity;

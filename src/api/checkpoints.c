@@ -20,6 +20,7 @@ void checkpoints_forget_file(struct checkpoints *checkpoints) {
     checkpoints->resumed = NULL;
     checkpoints->method = NULL;
     checkpoints->uncut_pictures = false;
+    checkpoints->point_samples = false;
 }
 
 void checkpoints_release(struct checkpoints *checkpoints) {
@@ -92,6 +93,7 @@ bool checkpoints_choose_file(struct checkpoints *checkpoints, const char *path,
         checkpoints->resumed = copy;
         checkpoints->method = study_identified_method(reader->identity);
         checkpoints->uncut_pictures = !identity_cuts_pictures(reader->identity);
+        checkpoints->point_samples = !identity_averages(reader->identity);
     } else {
         free(copy);
     }

@@ -26,6 +26,7 @@ static void make_model(struct model *model, const struct settings *settings) {
         model->mesh.upper[axis] = settings->grid.box[axis][1];
     }
     model_place_unknowns(model);
+    model_set_sampling(model, settings->grid.sampling);
 }
 
 static bool speaks_of_sweeps(const struct settings *settings) {

@@ -42,6 +42,7 @@ bool problem_plan(struct problem *problem, const struct model *model,
                                            .normalised = !variable && !model->transient},
                                 .partition = partition,
                                 .threads = threads,
+.averaged = model->conductivity.averaged,
                                 .region_count = model->region_count};
     if (!field_varies(&model->conductivity) && model->conductivity.number == 0)
         return voids_refuse_all(model, error);
@@ -65,7 +66,8 @@ static int sampled_arrays(const struct model *model) {
         region_sources |=
             field_uses_time(&model->regions[region].value) && field_varies(&model->source);
     }
-    return field_varies(&model->conductivity) + field_varies(&model->reaction) +
+    const int links = field_averaged_axes(&model->conductivity) ? model->mesh.dimensions : 0;
+    return links + field_varies(&model->conductivity) + field_varies(&model->reaction) +
            (model->transient && field_varies(&model->capacity)) + region_values + region_sources;
 }
 

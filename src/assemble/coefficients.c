@@ -1,6 +1,7 @@
 #include "assemble/coefficients.h"
 
 #include "assemble/field_check.h"
+#include "assemble/links.h"
 #include "assemble/parts.h"
 #include "assemble/voids.h"
 #include "assemble/walls.h"
@@ -42,6 +43,7 @@ static bool load_all(struct problem *problem, struct coefficient_ranges *ranges,
     *ranges = (struct coefficient_ranges){.capacity = {1, 1}, .transfer = no_extremes};
     if (!load(problem, &model->conductivity, VALUE_NOT_NEGATIVE, &problem->conductivity,
               &problem->fv.conductivity, &ranges->conductivity, error) ||
+        !links_average(problem, &ranges->conductivity, error) ||
         !voids_mark(problem, &ranges->conductivity, error) ||
         !load(problem, &model->reaction, VALUE_NOT_NEGATIVE, &problem->reaction,
               &problem->fv.reaction, &ranges->reaction, error))
@@ -238,5 +240,6 @@ bool coefficients_build(struct problem *problem, struct error *error) {
         lower_mass(problem);
     problem->points.isolated = problem->system.singular ? problem->points.active : 0;
     const bool all_anchored = problem->model->transient || ranges.reaction.least > 0;
-    return !problem->points.voids || all_anchored || parts_find(problem, error);
+    const bool may_be_parted = problem->points.voids || problem->has_closed_links;
+    return !may_be_parted || all_anchored || parts_find(problem, error);
 }

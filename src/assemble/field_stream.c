@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "assemble/cuts.h"
 #include "assemble/shapes.h"
 
 /* A field that is open for reading. One of `view`, `rows` and `formula` has its values. */
@@ -50,7 +51,7 @@ bool sampling_is_uniform(const struct problem *problem, const struct sampling *s
     double at[FORMULA_VARIABLES] = {0, 0, 0, sampling->time};
     for (int axis = 0; axis < 3; axis++)
         at[axis] = sampling_coordinate(problem, sampling->side, axis, 0);
-    *value = formula_value(field->formula, at);
+    *value = cuts_mean_in_time(problem, sampling, formula_value(field->formula, at));
     return true;
 }
 
@@ -119,7 +120,7 @@ static bool open_values(struct open_field *opened, struct error *error) {
         opened->view = view_constant(value);
         opened->in_place = true;
     } else if (field->kind == FIELD_FORMULA) {
-        opened->axes = formula_axes(sampling);
+        opened->axes = sampling->weight ? FORMULA_SPACE : formula_axes(sampling);
         return sampling_formula_args(opened->problem, sampling, &opened->formula, error);
     } else if (field->kind == FIELD_FILE) {
         return open_file(opened, error);
@@ -146,6 +147,19 @@ static bool read_rows(const struct open_field *opened, poisson_box box, struct e
     return true;
 }
 
+/* Where the formula jumps, replaces its samples by means. The conductivity's go to its links. */
+static bool average(const struct open_field *opened, poisson_box box, const struct view *samples,
+                    struct error *error) {
+    const struct problem *problem = opened->problem;
+    struct sampling chunk = *opened->sampling;
+    if (!sampling_averaged_axes(&chunk) || chunk.field == &problem->model->conductivity)
+        return true;
+    chunk.box = box;
+    int64_t count;
+    return cuts_find(problem, &chunk, &count, error) &&
+           cuts_average(problem, &chunk, count, samples, error);
+}
+
 /* Leaves the values of a box packed in `staged`. */
 static bool stage(const struct open_field *opened, poisson_box box, struct error *error) {
     const struct problem *problem = opened->problem;
@@ -153,7 +167,7 @@ static bool stage(const struct open_field *opened, poisson_box box, struct error
         struct sample_formula_args args = opened->formula;
         args.to = view_packed(problem->staged, box);
         run_sample_formula(problem->backend, box, &args);
-        return true;
+        return average(opened, box, &args.to, error);
     }
     if (opened->rows.read) {
         if (!read_rows(opened, box, error))

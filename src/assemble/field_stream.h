@@ -3,33 +3,8 @@
 #ifndef ASSEMBLE_FIELD_STREAM_H
 #define ASSEMBLE_FIELD_STREAM_H
 
-#include "assemble/problem.h"
+#include "assemble/sampling.h"
 #include "interpreter/sample.h"
-#include "io/rows.h"
-
-struct sampling {
-    const struct field *field;
-    poisson_box box;
-    int side; /* A side's data are sampled on that side. */
-    double time;
-    const struct row_source *rows; /* If it is there, it takes the place of the field's values. */
-};
-
-/* The times at which a step starts and ends. */
-struct span {
-    double start, end;
-};
-
-/* Has a sampling give the data that an explicit step takes: those of its start. */
-static inline void sampling_set_step(struct sampling *sampling, struct span step) {
-    sampling->time = step.start;
-}
-
-/* All of this process's points. */
-static inline struct sampling sampling_of(const struct problem *problem, const struct field *field,
-                                          double time) {
-    return (struct sampling){field, problem->mine, NO_SIDE, time, NULL};
-}
 
 /* Whether the field is the same at all points, as a formula in t alone is. */
 bool sampling_is_uniform(const struct problem *problem, const struct sampling *sampling,

@@ -8,6 +8,7 @@
 #include "operations/sampling.h"
 
 #define CUT_PICTURES "regions.pictures = cut at half\n"
+#define AVERAGES "grid.sampling = average\n"
 
 struct identity_writer {
     const struct problem *problem;
@@ -140,7 +141,13 @@ bool problem_identify(const struct problem *problem, FILE *text, struct error *e
         ok = write_region(writer, region);
     if (regions_have_picture(problem->model) && !problem->uncut_pictures)
         fputs(CUT_PICTURES, text);
+    if (model_averaged_axes(problem->model))
+        fputs(AVERAGES, text);
     return ok;
+}
+
+bool identity_averages(const char *identity) {
+    return strstr(identity, "\n" AVERAGES) != NULL;
 }
 
 bool identity_cuts_pictures(const char *identity) {

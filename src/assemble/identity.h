@@ -13,5 +13,7 @@ bool problem_identify(const struct problem *problem, FILE *text, struct error *e
 
 /* Whether the problem with such an identity has pictures as `where` that are cut at half. */
 bool identity_cuts_pictures(const char *identity);
+/* Whether it says that formulas which jump were averaged. Release 1.0 took them at the points. */
+bool identity_averages(const char *identity);
 
 #endif

@@ -1,11 +1,13 @@
 library_sources += src/assemble/assemble.c
 library_sources += src/assemble/boxes.c
 library_sources += src/assemble/coefficients.c
+library_sources += src/assemble/cuts.c
 library_sources += src/assemble/diagnostics.c
 library_sources += src/assemble/field.c
 library_sources += src/assemble/field_check.c
 library_sources += src/assemble/field_stream.c
 library_sources += src/assemble/identity.c
+library_sources += src/assemble/links.c
 library_sources += src/assemble/mean.c
 library_sources += src/assemble/moving_source.c
 library_sources += src/assemble/net_source.c

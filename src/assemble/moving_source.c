@@ -20,7 +20,8 @@ static bool add_patch(struct moving_source *source, poisson_box box) {
 
 bool moving_source_plan(struct moving_source *source, const struct problem *problem) {
     source->patches = (struct box_list){0};
-    if (!field_uses_time(&problem->model->source) || problem->factored.active)
+    const struct field *field = &problem->model->source;
+    if (!field_uses_time(field) || problem->factored.active || field_averaged_axes(field))
         return false;
     for (int side = 0; side < SIDE_COUNT; side++)
         if (!add_patch(source, problem->walls[side].rim.box))
@@ -40,6 +41,7 @@ bool moving_source_enqueue(const struct moving_source *source, struct problem *p
     sampling_set_step(&sampling, step);
     struct lower_formula_args args = {.patches = source->patches};
     struct error ignored; /* The refresh meets it again. */
+    problem->step = step;
     if (!problem_refresh_fixed_data(problem, step.start, &ignored) ||
         !problem_step_lowering(problem, step, &args.lowering) ||
         !sampling_formula_args(problem, &sampling, &args.formula, &ignored))

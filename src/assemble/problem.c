@@ -112,9 +112,10 @@ static bool load_positions(const struct problem *problem, int axis, struct error
 bool problem_open(struct problem *problem, struct error *error) {
     struct backend *backend = problem->backend;
     problem->programs = program_store_create(backend, error);
+    problem->cuts = allocate(1, sizeof *problem->cuts, error);
     problem->regions = allocate((size_t)problem->region_count, sizeof *problem->regions, error);
     problem->pool = backend_allocate(backend, deal(problem), error);
-    if (!problem->programs || !problem->regions || !problem->pool)
+    if (!problem->programs || !problem->cuts || !problem->regions || !problem->pool)
         return false;
     deal(problem);
     for (int axis = 0; axis < 3; axis++)
@@ -168,7 +169,7 @@ void problem_close(struct problem *problem) {
     struct array *arrays[] = {
         &spatial->shift,    &spatial->face[0],       &spatial->face[1],
         &spatial->face[2],  &problem->conductivity,  &problem->reaction,
-        &problem->capacity, &problem->region_values, &problem->factored.profile};
+        &problem->capacity, &problem->region_values, &problem->factored.profile, &problem->links[0], &problem->links[1], &problem->links[2]};
     for (size_t i = 0; i < sizeof arrays / sizeof arrays[0]; i++)
         array_release(arrays[i], backend, &problem->fv.layout);
     for (int region = 0; problem->regions && region < problem->region_count; region++)
@@ -178,6 +179,11 @@ void problem_close(struct problem *problem) {
     release(backend, problem->pool);
     if (problem->staging)
         backend->type->release_pinned(backend, problem->staging);
+    if (problem->cuts) {
+        release(backend, problem->cuts->flags.memory);
+        release(backend, problem->cuts->points.memory);
+    }
+    free(problem->cuts);
     free(problem->regions);
     program_store_destroy(problem->programs);
     formula_parts_free(&problem->factored.parts);

@@ -15,6 +15,22 @@
 
 enum { NO_SIDE = -1 };
 
+/* The times at which a step starts and ends. */
+struct span {
+    double start, end;
+};
+
+/* Memory of the back end that only grows. */
+struct scratch {
+    void *memory;
+    size_t bytes;
+};
+
+/* For the points whose volumes a formula's jumps cut. */
+struct cut_list {
+    struct scratch flags, points;
+};
+
 /* The raw source over a box, kept so that b can be written there again. Of a factored source, it is
  * the fixed field. */
 struct kept_source {
@@ -85,6 +101,9 @@ struct problem {
     struct mesh mesh;
     double mass_rate; /* The system's shift holds the capacity times this: 1 / (theta dt), or 0. */
 
+    /* Until the next load, refreshed data that jump within this step take their mean over it. */
+    struct span step;
+
     struct system system;
     struct matrix spatial; /* The system's matrix without the capacity, in the same units. */
     double scale;          /* The factor that A and b share. It stays when the mass rate changes. */
@@ -107,19 +126,22 @@ struct problem {
     int zero_at[3];   /* The point, numbered as in files, that has index 0. */
     poisson_box mine; /* This process's points. */
     struct program_store *programs;
+    struct cut_list *cuts;
 
     struct finite_volumes fv;
     struct wall_data walls[SIDE_COUNT];
     struct region_data *regions;
     int region_count;
     bool uncut_pictures; /* The model's, when the regions were marked. */
+    bool averaged; /* Whether the model's conductivity was, in the plan. */
+    bool has_closed_links; /* A conductivity of 0 lies between some points. */
 
     /* In the back end's memory. */
     double *pool; /* Holds the next four, and the walls' data and rims. */
     double *results, *region_numbers;
     double *positions[3]; /* The coordinates of this process's points, along each axis. */
     double *staged;       /* A chunk of a field. On the CPU it is `staging` itself. */
-    struct array conductivity, reaction, capacity, region_values;
+    struct array conductivity, reaction, capacity, region_values, links[3];
     uint16_t *labels;
     struct parts parts;
 

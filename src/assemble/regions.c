@@ -129,7 +129,7 @@ bool regions_load(struct problem *problem, double time, bool all, struct extreme
         if (!all && !field_uses_time(field))
             continue;
         const poisson_box reach = problem->regions[index].reach.box;
-        struct field_check check = {.sampling = {field, reach, NO_SIDE, time, NULL},
+        struct field_check check = {.sampling = {field, reach, NO_SIDE, .time = time},
                                     .rule = VALUE_STORABLE,
                                     .region = index + 1,
                                     .kept = reach};

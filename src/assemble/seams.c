@@ -14,6 +14,7 @@ struct seam_work {
     size_t length;    /* Of a slice, from its first point to its last. */
     uint32_t *parts;  /* Below the seam, above it, and in the slab's last slice. */
     uint16_t *labels; /* Below the seam, and above it. */
+    struct array faces; /* Across it. */
     uint64_t *pairs;  /* Of names: this rank's at first, and then all. */
     int pair_count;
     uint64_t *names; /* Those in the pairs, rising from 0. */
@@ -35,9 +36,13 @@ static bool fetch_slices(const struct problem *problem, struct seam_work *work,
     work->parts = allocate(3 * length, sizeof *work->parts, error);
     work->labels = allocate(2 * length, sizeof *work->labels, error);
     work->pairs = allocate(2 * length, sizeof *work->pairs, error);
-    if (!work->parts || !work->labels || !work->pairs)
+    const struct array faces = problem->spatial.face[axis];
+    const size_t face_bytes = length * precision_bytes(faces.precision);
+    work->faces = (struct array){allocate(face_bytes, 1, error), faces.precision};
+    if (!work->parts || !work->labels || !work->faces.origin || !work->pairs)
         return false;
     struct backend *backend = problem->backend;
+    backend->type->copy(backend, work->faces.origin, faces.origin, face_bytes);
     for (size_t i = 0; i < 2; i++) {
         backend->type->copy(backend, work->parts + (i + 1) * length,
                             problem->parts.of + (i ? last : 0), length * sizeof *work->parts);
@@ -61,7 +66,7 @@ static void list_pairs(const struct partition *partition, struct seam_work *work
     for (size_t i = 0; below != COMM_NOBODY && i < length; i++) {
         const uint64_t pair[2] = {name_of(below, work->parts[i]),
                                   name_of(partition->comm->rank, work->parts[length + i])};
-        if (work->labels[i] || work->labels[length + i] || pair[0] == pair[1] ||
+        if (work->labels[i] || work->labels[length + i] || array_get(work->faces, (int64_t)i) == 0 || pair[0] == pair[1] ||
             memcmp(pair, latest, sizeof pair) == 0)
             continue;
         memcpy(latest, pair, sizeof pair);
@@ -177,6 +182,7 @@ bool seams_join(struct problem *problem, int64_t *isolated_parts, struct error *
     }
     free(work.parts);
     free(work.labels);
+    free(work.faces.origin);
     free(work.pairs);
     free(work.names);
     free(work.parent);

@@ -105,6 +105,7 @@ bool problem_load_source(struct problem *problem, struct array b, double time,
                          struct error *error) {
     struct extremes values;
     problem->factored.active = false;
+    problem->step = (struct span){time, time};
     if (!load_fixed_data(problem, time, true, &values, error))
         return false;
     extremes_share(problem, &values);
@@ -123,10 +124,10 @@ static void refresh(const struct problem *problem, struct array b, const struct 
 }
 
 /* A factored source's function of t in a step. False if the product might not be finite. */
-static bool amplitude_in(const struct problem *problem, struct span step, double *amplitude) {
+static bool amplitude_in(const struct problem *problem, double time, struct span step, double *amplitude) {
     const struct factored_source *factored = &problem->factored;
-    struct sampling sampling = sampling_of(problem, &factored->amplitude, 0);
-    sampling_set_step(&sampling, step);
+    struct sampling sampling = sampling_of(problem, &factored->amplitude, time);
+    sampling.step = step;
     sampling_is_uniform(problem, &sampling, amplitude);
     return isfinite(2 * *amplitude * factored->gross) &&
            isfinite(rounded_to(problem->system.precision, 2 * *amplitude * factored->unit));
@@ -145,7 +146,7 @@ static bool lower_in_time(struct problem *problem, struct array b, double time,
                           struct error *error) {
     struct factored_source *factored = &problem->factored;
     if (!factored->active ||
-        !amplitude_in(problem, (struct span){time, time}, &factored->loaded_amplitude))
+        !amplitude_in(problem, time, problem->step, &factored->loaded_amplitude))
         return lower_everywhere(problem, b, time, error);
     run_refresh_source(
         problem->backend, layout_box(&problem->fv.layout),
@@ -271,7 +272,7 @@ bool problem_step_lowering(const struct problem *problem, struct span step,
     *args = lowering(problem, b);
     if (!problem->factored.active)
         return true;
-    if (!amplitude_in(problem, step, &amplitude))
+    if (!amplitude_in(problem, step.start, step, &amplitude))
         return false;
     *args = factored_lowering(problem, b, amplitude);
     return true;

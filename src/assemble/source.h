@@ -11,7 +11,8 @@
 bool problem_load_source(struct problem *problem, struct array b, double time, struct error *error);
 
 /* Brings a loaded b to another time, touching only the points whose data depend on it. Afterwards
- * `source_inside` may differ. Fields and diagnostics show the fixed values of the latest time. */
+ * `source_inside` may differ. Fields and diagnostics show the fixed values of the latest time.
+ * Set the problem's `step` first. */
 bool problem_refresh_source(struct problem *problem, struct array b, double time,
                             struct error *error);
 

@@ -37,23 +37,6 @@ static bool is_uniform(const struct problem *problem, struct field_check check) 
     return sampling_is_uniform(problem, &check.sampling, &value);
 }
 
-bool source_table_plan(struct source_table *table, const struct problem *problem) {
-    const struct model *model = problem->model;
-    table->patches = (struct box_list){0};
-    if (field_uses_time(&model->source) && !problem->factored.active)
-        return false;
-    for (int side = 0; side < 2 * problem->mesh.dimensions; side++)
-        if (!add_patch(table, problem, side_data(&model->sides[side]), &problem->walls[side].rim))
-            return false;
-    for (int region = 0; region < problem->region_count; region++) {
-        const struct field *value = &model->regions[region].value;
-        if ((field_uses_time(value) && !is_uniform(problem, region_check(problem, region))) ||
-            !add_patch(table, problem, value, &problem->regions[region].reach))
-            return false;
-    }
-    return true;
-}
-
 static bool wall_moves(const struct problem *problem, int side) {
     return problem->fv.wall[side].kind != WALL_NONE &&
            field_uses_time(side_data(&problem->model->sides[side]));
@@ -64,6 +47,29 @@ static int64_t wall_samples(const struct problem *problem, int side) {
     const bool sampled =
         wall_moves(problem, side) && !is_uniform(problem, walls_check(problem, side));
     return sampled ? box_points(problem->walls[side].box) : 0;
+}
+
+/* The table takes a side's samples at its points. */
+static bool wall_needs_means(const struct problem *problem, int side) {
+    const struct sampling sampling = walls_check(problem, side).sampling;
+    return wall_samples(problem, side) && (field_averaged_axes(sampling.field) || sampling.weight);
+}
+
+bool source_table_plan(struct source_table *table, const struct problem *problem) {
+    const struct model *model = problem->model;
+    table->patches = (struct box_list){0};
+    if (field_uses_time(&model->source) && !problem->factored.active)
+        return false;
+    for (int side = 0; side < 2 * problem->mesh.dimensions; side++)
+        if (wall_needs_means(problem, side) || !add_patch(table, problem, side_data(&model->sides[side]), &problem->walls[side].rim))
+            return false;
+    for (int region = 0; region < problem->region_count; region++) {
+        const struct field *value = &model->regions[region].value;
+        if ((field_uses_time(value) && !is_uniform(problem, region_check(problem, region))) ||
+            !add_patch(table, problem, value, &problem->regions[region].reach))
+            return false;
+    }
+    return true;
 }
 
 /* The bytes of a row that the host writes: its lowering, and the regions' values. */

@@ -69,8 +69,14 @@ bool walls_prepare(struct problem *problem, struct extremes *transfers, struct e
 
 struct field_check walls_check(const struct problem *problem, int side) {
     const bool is_flux = problem->fv.wall[side].kind == WALL_NEUMANN;
-    return wall_check(problem, side, side_data(&problem->model->sides[side]),
+    const struct side *given = &problem->model->sides[side];
+    struct field_check check = wall_check(problem, side, side_data(given),
                       is_flux ? VALUE_FINITE : VALUE_STORABLE, problem->walls[side].data);
+    /* What flows is the transfer times the ambient, so that product must keep its mean. */
+    const unsigned jumps = field_averaged_axes(&given->transfer) | field_averaged_axes(&given->ambient);
+    if (given->transfer.kind == FIELD_FORMULA && (jumps & FORMULA_SPACE))
+        check.sampling.weight = &given->transfer;
+    return check;
 }
 
 bool walls_load(struct problem *problem, double time, bool all, struct extremes *values,
@@ -83,6 +89,7 @@ bool walls_load(struct problem *problem, double time, bool all, struct extremes 
         const bool is_flux = wall->kind == WALL_NEUMANN;
         struct field_check check = walls_check(problem, side);
         check.sampling.time = time;
+        check.sampling.step = problem->step;
         if (!load(problem, &check, &wall->data, is_flux ? NULL : values, error))
             return false;
     }

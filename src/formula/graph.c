@@ -44,12 +44,6 @@ int graph_variable(struct graph *graph, unsigned variable) {
     return find_or_add(graph, &(struct graph_node){NODE_VARIABLE, .uses = variable});
 }
 
-/* As intervals.h has it. */
-static bool makes_jumps(enum opcode opcode) {
-    return (opcode >= OP_SIGN && opcode <= OP_TRUNC) || opcode == OP_LESS || opcode == OP_AT_MOST ||
-           opcode == OP_MOD || opcode == OP_ATAN2 || opcode == OP_STEP_TABLE;
-}
-
 int graph_operation(struct graph *graph, enum opcode opcode, int a, int b, int c) {
     if (opcode == OP_CHOOSE && (graph->nodes[a].kind == NODE_NUMBER || b == c))
         return node_is(graph, a, 0) ? c : b;

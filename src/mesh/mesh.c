@@ -6,7 +6,7 @@ static bool has_nodes_on_sides(const struct mesh *mesh, int axis) {
     return axis < mesh->dimensions && !mesh->cell_centred && !mesh->periodic[axis];
 }
 
-static int cells_along(const struct mesh *mesh, int axis) {
+int mesh_cells_along(const struct mesh *mesh, int axis) {
     return mesh->points[axis] - has_nodes_on_sides(mesh, axis);
 }
 
@@ -14,7 +14,7 @@ static int cells_along(const struct mesh *mesh, int axis) {
 double mesh_position(const struct mesh *mesh, int axis, int point) {
     if (axis >= mesh->dimensions)
         return 0;
-    const double whole = cells_along(mesh, axis);
+    const double whole = mesh_cells_along(mesh, axis);
     const double along = point + (mesh->cell_centred ? 0.5 : 0);
     if (along == 0 || along == whole)
         return along == 0 ? mesh->lower[axis] : mesh->upper[axis];
@@ -28,7 +28,7 @@ int mesh_point_below(const struct mesh *mesh, int axis, double coordinate) {
 double mesh_cell_width(const struct mesh *mesh, int axis) {
     if (axis >= mesh->dimensions)
         return 1;
-    return (mesh->upper[axis] - mesh->lower[axis]) / cells_along(mesh, axis);
+    return (mesh->upper[axis] - mesh->lower[axis]) / mesh_cells_along(mesh, axis);
 }
 
 double mesh_cell_volume(const struct mesh *mesh) {
@@ -36,7 +36,7 @@ double mesh_cell_volume(const struct mesh *mesh) {
 }
 
 double mesh_cells(const struct mesh *mesh) {
-    return (double)cells_along(mesh, 0) * cells_along(mesh, 1) * cells_along(mesh, 2);
+    return (double)mesh_cells_along(mesh, 0) * mesh_cells_along(mesh, 1) * mesh_cells_along(mesh, 2);
 }
 
 struct axis_metrics mesh_metrics(const struct mesh *mesh, int axis, int zero_at) {

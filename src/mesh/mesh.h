@@ -22,6 +22,7 @@ double mesh_position(const struct mesh *mesh, int axis, int point);
 /* The last point at or below a coordinate, to rounding; -1 in the first half cell. */
 int mesh_point_below(const struct mesh *mesh, int axis, double coordinate);
 
+int mesh_cells_along(const struct mesh *mesh, int axis);
 /* The width of a full cell, in which the widths of all points are counted. */
 double mesh_cell_width(const struct mesh *mesh, int axis);
 /* The volume of a full cell, which is its area in 2D; and the box's volume in full cells. */

@@ -14,6 +14,24 @@ void model_place_unknowns(struct model *model) {
     }
 }
 
+void model_set_sampling(struct model *model, enum sampling_rule rule) {
+    const bool averaged = rule == SAMPLING_AVERAGE;
+    model->source.averaged = model->conductivity.averaged = model->reaction.averaged = averaged;
+    model->capacity.averaged = model->initial.averaged = averaged;
+    for (struct side *side = model->sides; side < model->sides + SIDE_COUNT; side++)
+        side->flux.averaged = side->transfer.averaged = side->ambient.averaged = averaged;
+}
+
+unsigned model_averaged_axes(const struct model *model) {
+    unsigned axes = field_averaged_axes(&model->source) | field_averaged_axes(&model->conductivity) |
+                    field_averaged_axes(&model->reaction) | field_averaged_axes(&model->initial) |
+                    (model->transient ? field_averaged_axes(&model->capacity) : 0);
+    for (int side = 0; side < 2 * model->mesh.dimensions; side++)
+        axes |= field_averaged_axes(side_data(&model->sides[side])) |
+                field_averaged_axes(&model->sides[side].transfer);
+    return axes;
+}
+
 const struct field *side_data(const struct side *side) {
     return side->type == SIDE_NEUMANN ? &side->flux
            : side->type == SIDE_ROBIN ? &side->ambient

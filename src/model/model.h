@@ -29,6 +29,7 @@ struct field {
     double range[2];     /* What a picture's black and white stand for. */
     poisson_array array; /* As given, unchecked. Its values are never read here. */
     bool has_voids;      /* The array is an earlier answer, with NaN in its voids. */
+    bool averaged; /* Where its formula jumps, means take the place of samples. */
     uint64_t revision;   /* Differs after each assignment; 0 for a default. */
     struct origin origin;
 };
@@ -62,6 +63,7 @@ struct probe {
     struct origin origin;
 };
 
+enum sampling_rule { SAMPLING_AVERAGE, SAMPLING_POINT };
 enum centering { CENTERING_NODE, CENTERING_CELL };
 
 struct model {
@@ -80,6 +82,11 @@ struct model {
 /* Completes a mesh that has its points and its box, from the model's sides. */
 void model_place_unknowns(struct model *model);
 
+/* Marks the fields that take means: all but `exact`, fixed values and the shapes of regions. */
+void model_set_sampling(struct model *model, enum sampling_rule rule);
+/* The variables along which some field may need means, as FORMULA_X and so on. */
+unsigned model_averaged_axes(const struct model *model);
+
 /* The value, the flux or the ambient. */
 const struct field *side_data(const struct side *side);
 
@@ -88,6 +95,13 @@ bool model_depends_on_time(const struct model *model);
 
 static inline bool field_varies(const struct field *field) {
     return field->kind != FIELD_NUMBER;
+}
+
+/* The variables along which it may need means. */
+static inline unsigned field_averaged_axes(const struct field *field) {
+    if (!field->averaged || field->kind != FIELD_FORMULA)
+        return 0;
+    return formula_jumps(field->formula) | (formula_tabled(field->formula) & FORMULA_T);
 }
 
 static inline bool field_uses_time(const struct field *field) {

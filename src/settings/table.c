@@ -90,6 +90,9 @@ static const struct setting grid_members[] = {
     {"centering", TYPE_WORD, IN_SETTINGS(grid.centering, KEY_GRID_CENTERING), CHANGED_OPERATOR,
      "node", "Where the values lie. Piecewise data, such as materials, belong on cells.",
      WORDS("node", "cell")},
+    {"sampling", TYPE_WORD, IN_SETTINGS(grid.sampling, KEY_GRID_SAMPLING), CHANGED_OPERATOR,
+     "average", "Whether a formula that jumps is averaged there, or taken at the points.",
+     WORDS("average", "point")},
     {0}};
 
 static const struct setting equation_members[] = {

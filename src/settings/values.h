@@ -24,6 +24,7 @@ enum key {
     KEY_GRID_Y,
     KEY_GRID_Z,
     KEY_GRID_CENTERING,
+    KEY_GRID_SAMPLING,
     KEY_EQUATION,
     KEY_EQUATION_REMOVE_MEAN,
     KEY_BOUNDARY,
@@ -104,6 +105,7 @@ struct settings {
         int size[3];      /* At least 3 nodes or 1 cell; size[2] is 1 in 2D. */
         double box[3][2]; /* Lower and upper end of each axis. */
         enum centering centering;
+        enum sampling_rule sampling;
     } grid;
     struct {
         struct field source, conductivity, reaction, capacity, initial;

@@ -10,6 +10,7 @@
 #include "study/moving.h"
 
 #include "mesh/band.h"
+#include "study/stepping.h"
 
 enum {
     SCRATCH_START = 256, /* In bytes, behind the flag. */
@@ -147,7 +148,7 @@ bool moving_advance(struct moving *moving, struct study *study, int64_t count,
         if (steps < asked)
             moving->way = MOVING_NOT;
     }
-    return problem_refresh_source(study->problem, *study->source, study_time(study), error);
+    return stepping_load_start(study, error);
 }
 
 void moving_close(struct moving *moving, struct backend *backend) {

@@ -25,13 +25,23 @@ void stepping_aim(struct study *study, int64_t count) {
     study->intact = false;
 }
 
+static bool load(struct study *study, double time, int64_t step, struct error *error) {
+    study->problem->step = (struct span){schedule_time(&study->schedule, step),
+                                         schedule_time(&study->schedule, step + 1)};
+    return problem_refresh_source(study->problem, *study->source, time, error);
+}
+
+bool stepping_load_start(struct study *study, struct error *error) {
+    return load(study, study_time(study), study->run.iterations, error);
+}
+
 bool stepping_load_end(struct study *study, int64_t steps, struct error *error) {
     const double start = schedule_time(&study->schedule, steps);
     const double end = schedule_time(&study->schedule, steps + 1);
-    if (problem_refresh_source(study->problem, *study->source, end, error))
+    if (load(study, end, study->type->theta > 0 ? steps : steps + 1, error))
         return true;
     struct error later;
-    study->intact = problem_refresh_source(study->problem, *study->source, start, &later);
+    study->intact = load(study, start, steps, &later);
     return false;
 }
 

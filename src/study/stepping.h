@@ -9,8 +9,12 @@ bool stepping_begin(struct study *study, const struct position *position, struct
 /* An `aim`. */
 void stepping_aim(struct study *study, int64_t count);
 
+/* Brings the source to the present time, with the means of the step that follows. */
+bool stepping_load_start(struct study *study, struct error *error);
+
 /* Brings the source to the end of the step that follows so many. If the data are refused at that
- * time, it goes back to the step's start. */
+ * time, it goes back to the step's start. Means are those of the step that will use the source:
+ * this one, or in an explicit scheme the next. */
 bool stepping_load_end(struct study *study, int64_t steps, struct error *error);
 
 /* Reports progress between steps, and returns whether any rank wants to stop. */

@@ -24,6 +24,7 @@ static void defaults_are_the_documented_ones(void **state) {
     (void)state;
     static const char *const cases[][2] = {{"grid.x", "[0, 1]"},
                                            {"grid.centering", "node"},
+{"grid.sampling", "average"},
                                            {"equation.source", "0"},
                                            {"equation.conductivity", "1"},
                                            {"equation.exact", ""},
@@ -110,7 +111,7 @@ static void a_failed_setter_changes_nothing(void **state) {
         {"solver.tolerence", "1",
          "--set: solver.tolerence: unknown key; did you mean `solver.tolerance`?"},
         {"strategy", "tiled", "`kernel.strategy`"},
-        {"grid.nx", "5", "the keys here are size, x, y, z, centering"},
+        {"grid.nx", "5", "the keys here are size, x, y, z, centering, sampling"},
         {"grid.solver", "5", "`solver` belongs outside"},
         {"grid.size[0]", "5", "set `grid.size` as a whole"},
         {"", "5", "unknown key"},

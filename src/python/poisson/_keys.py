@@ -13,7 +13,7 @@ from ._arrays import is_array
 from ._library import InputError
 
 _GROUPS = {
-    "grid": "size x y z centering",
+    "grid": "size x y z centering sampling",
     "equation": "source conductivity reaction capacity initial exact remove_mean",
     "solver": "method precision norm tolerance max_iterations weight",
     "kernel": "strategy backend block depth device threads",

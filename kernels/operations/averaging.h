@@ -1,0 +1,208 @@
+/* Lists the points whose volumes a formula's jumps cut, and takes means there: over the volumes, or
+ * over the links between points. The cost thus follows the surface. */
+#ifndef KERNELS_OPERATIONS_AVERAGING_H
+#define KERNELS_OPERATIONS_AVERAGING_H
+
+#include "atomics.h"
+#include "operation.h"
+#include "operations/finite_volumes.h"
+#include "quadrature/mean.h"
+
+enum { PIECES_IN_A_CELL = 256 };
+
+/* Point i of a level lies `first + i` cells from the lower end. An axis without cells is a place.
+ */
+struct cell_axis {
+    double lower, upper, cells, first;
+    bool periodic;
+};
+
+struct averaged_formula {
+    struct formula_program program, weight; /* The weight's code may be NULL. */
+    struct cell_axis axis[3];
+    double time, start, end; /* The last two are those of the step, or both the time. */
+};
+
+POISSON_INLINE double cell_coordinate(const struct cell_axis *axis, double along) {
+    if (along == 0 || along == axis->cells)
+        return along == 0 ? axis->lower : axis->upper;
+    return (axis->lower * (axis->cells - along) + axis->upper * along) / axis->cells;
+}
+
+/* In cells from the lower end. A point beyond a periodic end is the one that it stands for. */
+POISSON_INLINE double cells_to(const struct cell_axis *axis, int index) {
+    const double along = axis->cells > 0 ? axis->first + index : 0;
+    return axis->periodic ? along - axis->cells * floor(along / axis->cells) : along;
+}
+
+/* The ends move in by more than rounding, so that a jump on a face cuts neither cell. */
+POISSON_INLINE void span_cells(struct integrand *f, int axis, const struct cell_axis *along,
+                               double from, double to) {
+    if (!along->periodic) {
+        from = fmax(from, 0.0);
+        to = fmin(to, along->cells);
+    }
+    const double low = cell_coordinate(along, from), high = cell_coordinate(along, to);
+    const double rounding = 4 * DBL_EPSILON * fmax(fabs(along->lower), fabs(along->upper));
+    f->box.low[axis] = low + fmin(rounding, (high - low) / 4);
+    f->box.high[axis] = high - fmin(rounding, (high - low) / 4);
+}
+
+/* Over the volumes of the points from `first` to `last`, of which `point` takes the first's place.
+ * A node on a side keeps that side, where its sample lies. */
+POISSON_INLINE struct integrand integrand_over(const struct averaged_formula *formula,
+                                               struct point first, struct point last,
+                                               double point[FORMULA_VARIABLES]) {
+    struct integrand f;
+    f.program = &formula->program;
+    f.weight = formula->weight.code ? &formula->weight : NULL;
+    f.weight_alone = f.negative = false;
+    f.series = NO_AXIS;
+    f.most_pieces = PIECES_IN_A_CELL;
+    f.enclosures = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const struct cell_axis *along = &formula->axis[axis];
+        const double from = cells_to(along, first.at[axis]), to = cells_to(along, last.at[axis]);
+        span_cells(&f, axis, along, from - 0.5, to + 0.5);
+        point[axis] = cell_coordinate(along, from);
+        f.box.low[axis] = fmin(f.box.low[axis], point[axis]);
+        f.box.high[axis] = fmax(f.box.high[axis], cell_coordinate(along, to));
+        f.seam[axis] = along->lower;
+        f.period[axis] = along->periodic ? along->upper - along->lower : 0;
+    }
+    point[TIME_AXIS] = formula->time;
+    f.box.low[TIME_AXIS] = formula->start;
+    f.box.high[TIME_AXIS] = formula->end;
+    return f;
+}
+
+OUT_OF_LINE bool may_be_cut(const struct averaged_formula *formula, struct point first,
+                            struct point last) {
+    double point[FORMULA_VARIABLES];
+    struct integrand f = integrand_over(formula, first, last, point);
+    const struct range4 all = all_shares();
+    return axes_to_average(&f, integrand_enclosure(&f, &all)) != 0;
+}
+
+/* ---- Flags the blocks that may be cut, in a run over the blocks; and then lists the cut points of
+ * those, in any order, in a run over the points. ---- */
+
+struct find_cuts_args {
+    struct averaged_formula formula;
+    poisson_box box;
+    int shift[3], blocks[3]; /* A block has 2^shift points along an axis. */
+    bool over_blocks;
+    uint8_t *flags;
+    uint64_t *count, capacity; /* The count goes on beyond the capacity. */
+    struct point *cuts;
+};
+
+POISSON_INLINE uint8_t *block_flag(const struct find_cuts_args *a, int x, int y, int z) {
+    return a->flags + ((int64_t)z * a->blocks[1] + y) * a->blocks[0] + x;
+}
+
+POISSON_INLINE bool block_may_be_cut(const struct find_cuts_args *a, struct point block) {
+    struct point first, last;
+    for (int axis = 0; axis < 3; axis++) {
+        const struct cell_axis *along = &a->formula.axis[axis];
+        first.at[axis] = a->box.lo[axis] + (block.at[axis] << a->shift[axis]);
+        const int end = first.at[axis] + (1 << a->shift[axis]);
+        last.at[axis] = (end < a->box.hi[axis] ? end : a->box.hi[axis]) - 1;
+        if (along->periodic &&
+            (along->first + first.at[axis] <= 0 || along->first + last.at[axis] >= along->cells))
+            return true;
+    }
+    return may_be_cut(&a->formula, first, last);
+}
+
+POISSON_INLINE void find_cuts_point(const struct find_cuts_args *a, int x, int y, int z) {
+    const struct point p = point_at(x, y, z);
+    if (a->over_blocks) {
+        *block_flag(a, x, y, z) = block_may_be_cut(a, p);
+    } else if (*block_flag(a, (x - a->box.lo[0]) >> a->shift[0], (y - a->box.lo[1]) >> a->shift[1],
+                           (z - a->box.lo[2]) >> a->shift[2]) &&
+               may_be_cut(&a->formula, p, p)) {
+        const uint64_t place = shared_add(a->count, 1);
+        if (place < a->capacity)
+            a->cuts[place] = p;
+    }
+}
+
+FOR_EACH_POINT(find_cuts)
+
+/* ---- Takes the means. The box has `spacing` places along x for each cut point, of which the first
+ * does the work, and for links the sides along y. ---- */
+
+struct average_cuts_args {
+    struct averaged_formula formula;
+    const struct point *cuts;
+    int spacing;
+    struct view to; /* For the means over volumes. If it is absent, those over links go to `fv`. */
+    struct finite_volumes fv;
+    poisson_box mine;
+};
+
+/* NaN or infinite if the formula is so in some part of the volume. */
+OUT_OF_LINE double mean_over_volume(const struct averaged_formula *formula, struct point p,
+                                    int most_pieces) {
+    double point[FORMULA_VARIABLES];
+    struct integrand f = integrand_over(formula, p, p, point);
+    f.most_pieces = most_pieces;
+    struct integrand weight = f;
+    weight.weight_alone = true;
+    const double mean = integrand_mean(&f, point);
+    return f.weight ? mean / integrand_mean(&weight, point) : mean;
+}
+
+/* The link below `high` has a half in each of two volumes. A side or a region takes one away. Gives
+ * -1 if the formula is negative somewhere. */
+POISSON_INLINE double mean_over_link(const struct averaged_formula *formula, struct point high,
+                                     int axis, bool low_half, bool high_half) {
+    double point[FORMULA_VARIABLES];
+    struct integrand f = integrand_over(formula, high, high, point);
+    const struct cell_axis *along = &formula->axis[axis];
+    double face = cells_to(along, high.at[axis]) - 0.5;
+    face += face < 0 || (face == 0 && !high_half) ? along->cells : 0;
+    const double from = face - (low_half ? 0.5 : 0), to = face + (high_half ? 0.5 : 0);
+    span_cells(&f, axis, along, from, to);
+    point[axis] = cell_coordinate(along, from / 2 + to / 2);
+    f.series = axis;
+    const double mean = integrand_mean(&f, point);
+    return f.negative || mean < 0 ? -1 : isfinite(mean) ? mean : NAN;
+}
+
+POISSON_INLINE void average_link(const struct average_cuts_args *a, int side, struct point p) {
+    const struct finite_volumes *fv = &a->fv;
+    const int axis = side / 2;
+    const struct point other = point_toward(p, side);
+    const bool at_wall = fv_on_wall(fv, side, p);
+    const bool wanted = box_contains(&a->mine, p.at[0], p.at[1], p.at[2]) ||
+                        box_contains(&a->mine, other.at[0], other.at[1], other.at[2]);
+    /* Of two cut points, the upper one takes the link. */
+    if (!wanted || (at_wall ? !fv->cell_centred : side % 2 && may_be_cut(&a->formula, other, other)))
+        return;
+    const bool own_half = !fv_region(fv, p), other_half = !at_wall && !fv_region(fv, other);
+    if (!own_half && !other_half)
+        return;
+    const struct point high = side % 2 ? other : p;
+    fv->link[axis][fv_offset(fv, high)] = mean_over_link(
+        &a->formula, high, axis, side % 2 ? own_half : other_half, side % 2 ? other_half : own_half);
+}
+
+POISSON_INLINE void average_cuts_point(const struct average_cuts_args *a, int x, int side, int z) {
+    (void)z;
+    if (x % a->spacing)
+        return;
+    const struct point p = a->cuts[x / a->spacing];
+    if (!a->to.values.origin) {
+        average_link(a, side, p);
+        return;
+    }
+    const double mean = mean_over_volume(&a->formula, p, PIECES_IN_A_CELL);
+    if (isfinite(mean))
+        view_set(&a->to, p.at[0], p.at[1], p.at[2], mean);
+}
+
+FOR_EACH_POINT(average_cuts)
+
+#endif

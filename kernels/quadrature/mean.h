@@ -1,0 +1,79 @@
+/* The mean of a formula over a box in which it jumps. A nearly flat surface is cut as a plane, one
+ * that is gently curved as planes in parts of the box, and all else is integrated along lines. */
+#ifndef KERNELS_QUADRATURE_MEAN_H
+#define KERNELS_QUADRATURE_MEAN_H
+
+#include "quadrature/lines.h"
+#include "quadrature/planes.h"
+
+/* Limits on a plane's `bend`. A conductance gains nothing from the accuracy that totals need. */
+#define FLAT_BEND 0.0625
+#define FLAT_BEND_IN_SERIES 0.3
+#define GENTLE_BEND 0.6
+
+/* The axes along which a box with this enclosure needs a mean. */
+POISSON_INLINE unsigned axes_to_average(const struct integrand *f, struct enclosure e) {
+    return e.jumps | (f->program->rows_jump ? e.varies & FORMULA_T : 0);
+}
+
+/* Its bend is infinite unless the jumps are one comparison's. A jump along a single axis is left to
+ * the lines, which place it exactly. */
+POISSON_INLINE struct plane plane_in(const struct integrand *f, struct enclosure e,
+                                     const struct range4 *part) {
+    const struct plane none = {0, {0, 0, 0, 0}, HUGE_VAL};
+    const int opcode = e.cause > 0 ? f->program->code[e.cause - 1].opcode : (int)OP_COPY;
+    const bool fits = (opcode == OP_LESS || opcode == OP_AT_MOST) && (e.jumps & (e.jumps - 1));
+    return fits ? fit_plane(f, e.cause - 1, e.jumps, part) : none;
+}
+
+OUT_OF_LINE double mean_of_part(struct integrand *f, struct enclosure e, const struct range4 *part,
+                                const struct plane *plane, double flat) {
+    const double mean = plane->bend <= flat ? mean_by_plane(f, e.cause - 1, part, plane) : NAN;
+    return isfinite(mean) ? mean : mean_by_lines(f, part);
+}
+
+/* Cuts each of these axes into so many parts. */
+POISSON_INLINE double mean_of_parts(struct integrand *f, unsigned axes, int cuts) {
+    int parts = 1;
+    for (int axis = 0; axis < FORMULA_VARIABLES; axis++)
+        parts *= axes >> axis & 1 ? cuts : 1;
+    double sum = 0;
+    for (int number = 0; number < parts; number++) {
+        struct range4 part;
+        double centre[FORMULA_VARIABLES];
+        for (int axis = 0, rest = number; axis < FORMULA_VARIABLES; axis++) {
+            const int along = axes >> axis & 1 ? cuts : 1;
+            part.low[axis] = (double)(rest % along) / along;
+            part.high[axis] = (double)(rest % along + 1) / along;
+            centre[axis] = part.low[axis] / 2 + part.high[axis] / 2;
+            rest /= along;
+        }
+        const struct enclosure e = integrand_enclosure(f, &part);
+        const struct plane plane = plane_in(f, e, &part);
+        sum += e.jumps ? mean_of_part(f, e, &part, &plane, 2 * FLAT_BEND)
+                       : integrand_value(f, centre);
+    }
+    return sum / parts;
+}
+
+/* Along the axes that need no mean, the box shrinks to `point`. */
+OUT_OF_LINE double integrand_mean(struct integrand *f, const double point[FORMULA_VARIABLES]) {
+    const struct range4 all = all_shares();
+    const struct enclosure e = integrand_enclosure(f, &all);
+    const unsigned axes = axes_to_average(f, e);
+    for (int axis = 0; axis < FORMULA_VARIABLES; axis++)
+        if (!(axes >> axis & 1))
+            f->box.low[axis] = f->box.high[axis] = point[axis];
+    if (!axes)
+        return integrand_value(f, all.low);
+    if (f->series != NO_AXIS && !(axes >> f->series & 1))
+        f->series = NO_AXIS;
+    const struct plane plane = plane_in(f, e, &all);
+    if (f->series != NO_AXIS)
+        return mean_of_part(f, e, &all, &plane, FLAT_BEND_IN_SERIES);
+    if (plane.bend > FLAT_BEND && plane.bend <= GENTLE_BEND)
+        return mean_of_parts(f, e.jumps, (int)ceil(plane.bend / FLAT_BEND));
+    return mean_of_part(f, e, &all, &plane, FLAT_BEND);
+}
+
+#endif

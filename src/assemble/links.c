@@ -1,0 +1,66 @@
+#include "assemble/links.h"
+
+#include "assemble/cuts.h"
+#include "assemble/field_check.h"
+#include "operations/sampling.h"
+#include "operations/voids.h"
+
+/* This process's points, and those of other ranks or periods that they have links to. */
+static poisson_box with_neighbours(const struct problem *problem) {
+    poisson_box box = problem->mine;
+    for (int axis = 0; axis < problem->mesh.dimensions; axis++) {
+        const bool periodic = problem->mesh.periodic[axis];
+        const int zero_at = problem->zero_at[axis];
+        box.lo[axis] -= periodic || box.lo[axis] + zero_at > 0;
+        box.hi[axis] += periodic || box.hi[axis] + zero_at < problem->mesh.points[axis];
+    }
+    return box;
+}
+
+static bool allocate_links(struct problem *problem, struct error *error) {
+    const poisson_layout *layout = &problem->fv.layout;
+    for (int axis = 0; axis < problem->mesh.dimensions; axis++) {
+        struct array *links = &problem->links[axis];
+        if (!array_allocate(links, problem->backend, layout, POISSON_FLOAT64, error))
+            return false;
+        problem->fv.link[axis] = links->origin;
+        poisson_box box = problem->mine;
+        box.hi[axis] = layout->size[axis] + 1;
+        run_copy_view(problem->backend, box,
+                      &(struct copy_view_args){view_constant(NAN), view_of_level(*links, layout)});
+    }
+    return true;
+}
+
+bool links_average(struct problem *problem, struct extremes *range, struct error *error) {
+    struct sampling sampling = sampling_of(problem, &problem->model->conductivity, 0);
+    if (!sampling_averaged_axes(&sampling))
+        return true;
+    sampling.box = with_neighbours(problem);
+    int64_t count = 0;
+    if (!agree(problem, cuts_find(problem, &sampling, &count, error), error))
+        return false;
+    double most = (double)count;
+    comm_max(problem->partition->comm, &most, 1);
+    if (most == 0)
+        return true;
+    if (!agree(problem,
+               allocate_links(problem, error) &&
+                   cuts_average(problem, &sampling, count, NULL, error),
+               error))
+        return false;
+    run_survey_links(problem->backend, problem->mine,
+                     &(struct survey_links_args){problem->fv, point_numbering(problem)},
+                     problem->results);
+    if (!problem_max(problem, LINK_TERMS, error))
+        return false;
+    const double *found = problem->fetched;
+    if (isfinite(found[LINK_FIRST_BAD]))
+        return FAIL_SETTING(
+            error, &sampling.field->origin,
+            "the value is negative beside %s; it must not be negative between the points either",
+            field_spell_place(problem, &sampling, (int64_t)-found[LINK_FIRST_BAD]).text);
+    problem->has_closed_links = found[LINK_LEAST] == 0;
+    extremes_join(range, (struct extremes){-found[LINK_LEAST], found[LINK_GREATEST]});
+    return true;
+}
