@@ -1,7 +1,7 @@
 /* The mean of any formula over a box, as one integral inside another.
  *
  * Each axis is cut into pieces wherever a jump enters or leaves: the cross-section of the axes
- * further in, or one of that section's corners. Bisection on intervals finds those places to
+ * further in, or one of its faces, edges or corners. Bisection on intervals finds those places to
  * rounding, so that nothing is too thin to be seen. Within a piece the inner integral is mostly
  * smooth, and the Gauss-Kronrod pair of 3 and 7 points halves its panels where it is not.
  */
@@ -16,7 +16,7 @@ enum {
     DEEPEST_PANEL = 14,
     ENCLOSURES_WHILE_HALVING = 1 << 18, /* After so many, panels are taken as they are. */
     ENCLOSURES_FOR_A_BOX = 1 << 20,     /* With more than one axis; then it is only sampled. */
-    MOST_SECTIONS = 9                   /* The corners of three axes, and the whole. */
+    MOST_SECTIONS = 3 * 3 * 3
 };
 
 /* The state of the integral along one axis. */
@@ -39,16 +39,22 @@ struct nested_lines {
     bool gave_up;
 };
 
-/* Section 0 is the whole of the inner axes, and the others are its corners. */
+POISSON_INLINE int section_count(const struct nested_lines *n, int level) {
+    int count = 1;
+    for (int inner = level + 1; inner < n->count; inner++)
+        count *= 3;
+    return count;
+}
+
+/* A section has a ternary digit for each inner axis: all of it, its lower end, or its upper end. */
 OUT_OF_LINE struct enclosure enclose_slab(struct nested_lines *n, int level, int section,
                                           double from, double to) {
     struct range4 slab = n->at;
     slab.low[n->line[level].axis] = from;
     slab.high[n->line[level].axis] = fmin(to, 1.0);
-    for (int inner = level + 1; inner < n->count; inner++) {
-        const int upper = section ? (section - 1) >> (inner - level - 1) & 1 : 0;
-        slab.low[n->line[inner].axis] = upper;
-        slab.high[n->line[inner].axis] = section ? upper : 1;
+    for (int inner = level + 1; inner < n->count; inner++, section /= 3) {
+        slab.low[n->line[inner].axis] = section % 3 == 2;
+        slab.high[n->line[inner].axis] = section % 3 != 1;
     }
     n->gave_up |= n->count > 1 && n->f->enclosures > ENCLOSURES_FOR_A_BOX;
     return integrand_enclosure(n->f, &slab);
@@ -58,15 +64,16 @@ OUT_OF_LINE struct enclosure enclose_slab(struct nested_lines *n, int level, int
 POISSON_INLINE double first_arrival(struct nested_lines *n, int level, int section, double from,
                                     unsigned known) {
     double width = 1 - from;
-    bool passed = false;
+    int passes = 0; /* In a row. */
     /* Loose bounds can allow only small steps. Stopping early just makes one more piece. */
     for (int tries = 0; from < 1 && tries < 256; tries++) {
         const bool arrives = enclose_slab(n, level, section, from, from + width).causes & ~known;
         if (arrives && width <= n->line[level].grain)
             return fmin(from + width, 1.0);
         from += arrives ? 0 : width;
-        width *= arrives ? 0.5 : passed ? 2 : 1;
-        passed = !arrives;
+        passes = arrives ? 0 : passes + 1;
+        /* What was not in one half is in the other, unless the bounds were loose. */
+        width *= passes > 4 ? 4 : width > n->line[level].grain ? 0.5 : 1;
     }
     return fmin(from, 1.0);
 }
@@ -115,14 +122,13 @@ POISSON_INLINE void start_panel(struct line *line) {
 /* False at the line's end. Pieces as thin as rounding are passed over. */
 OUT_OF_LINE bool start_piece(struct nested_lines *n, int level) {
     struct line *line = &n->line[level];
-    const int inner = n->count - 1 - level, sections = inner ? 1 + (1 << inner) : 1;
     do {
         n->gave_up |= line->end < 1 && ++line->pieces > n->f->most_pieces;
         if (line->end >= 1 || n->gave_up)
             return false;
         line->start = line->end;
         line->end = 1;
-        for (int section = 0; section < sections; section++) {
+        for (int section = 0; section < section_count(n, level); section++) {
             if (line->change[section] <= line->start)
                 line->change[section] = next_change(n, level, section, line->start);
             line->end = fmin(line->end, line->change[section]);
@@ -138,7 +144,7 @@ OUT_OF_LINE bool start_piece(struct nested_lines *n, int level) {
 
 POISSON_INLINE bool start_line(struct nested_lines *n, int level) {
     struct line *line = &n->line[level];
-    for (int section = 0; section < MOST_SECTIONS; section++)
+    for (int section = 0; section < section_count(n, level); section++)
         line->change[section] = 0;
     line->end = line->sum = line->length = 0;
     line->pieces = 0;

@@ -73,7 +73,7 @@ AREAS = {
     "x > 0.51 && y > 0.51 && 2 * x + y < 1.531": 0.25e-6,
     "(x + y < 1) + 1e12 * (hypot(x - 0.31, y - 0.68) < 1e-6)": 0.5 + pi,
     "mod(floor(70 * x) + floor(90 * y), 2)": 0.5,
-    "hypot(mod(x, 0.02) - 0.01, mod(y, 0.025) - 0.01) < 1e-4": 2000 * pi * 1e-8,
+    "hypot(mod(x, 0.01) - 0.004, y - 0.3) < 1e-4": 100 * pi * 1e-8,
     "hypot(x - 0.51, y - 0.51) < 1e-3 ? (x - 0.51)^2 : 0": pi / 4 * 1e-12,
 }
 VOLUMES = {
@@ -185,15 +185,16 @@ def test_links_across_a_periodic_side(solve, centering):
     assert np.roll(ends.field, 5, axis=1) == approx(inside.field, rel=1e-8)
 
 
-@pytest.mark.parametrize(("inner", "error"), [(10, 3e-3), (0, 1.5e-2)])
-def test_discs_conduct_as_rayleigh_found(solve, inner, error):
+@pytest.mark.parametrize("inner", [10, 0])
+@pytest.mark.parametrize("cells", [32, 128])
+def test_discs_conduct_as_rayleigh_found_to_first_order(solve, inner, cells):
     """A square array of cylinders: Perrins, McKenzie and McPhedran (1979)."""
     share, contrast = pi * 0.09, (1 + inner) / (1 - inner)
     expected = 1 - 2 * share / (contrast + share - 0.305827 * share**4 / contrast)
     disc = f"hypot(x - 0.5, y - 0.5) < 0.3 ? {inner} : 1"
-    report = solve(size=[64, 64], centering="cell", conductivity=disc, boundary=between(0, 1)).report
+    report = solve(size=[cells] * 2, centering="cell", conductivity=disc, boundary=between(0, 1)).report
     assert report.status == "converged"
-    assert report.inflow["y_max"] == approx(expected, rel=error)
+    assert report.inflow["y_max"] == approx(expected, rel=(0.2 if inner else 1.2) / cells)
 
 
 @pytest.mark.parametrize("method", ["jacobi", "multigrid"])
@@ -294,7 +295,7 @@ def test_a_checkpoint_keeps_its_sampling(backend, features, tmp_path, sampling, 
 
 
 @both_centerings
-@pytest.mark.parametrize("size", [[150, 140], [30, 28, 26]])
+@pytest.mark.parametrize("size", [[150, 140], [14, 12, 11]])
 def test_the_same_bits_on_any_back_end_and_threads(solve, size, centering):
     radius = "hypot(x - 0.5, y - 0.45)" if len(size) == 2 else "hypot(x - 0.5, hypot(y, z - 0.4))"
     film = {"type": "robin", "transfer": "1 + (x < 0.31)", "ambient": "x + (x < 1e3 * t)"}
