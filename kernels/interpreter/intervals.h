@@ -72,8 +72,13 @@ POISSON_INLINE struct enclosure enclosure_of(double value) {
 
 /* No value yet, of something that depends on a and b. */
 POISSON_INLINE struct enclosure depending_on(struct enclosure a, struct enclosure b) {
-    const struct enclosure e = {HUGE_VAL, -HUGE_VAL, (uint8_t)(a.varies | b.varies),
-                                (uint8_t)(a.jumps | b.jumps), a.undefined || b.undefined, (uint16_t)(a.causes | b.causes), joint_cause(a.cause, b.cause)};
+    const struct enclosure e = {HUGE_VAL,
+                                -HUGE_VAL,
+                                (uint8_t)(a.varies | b.varies),
+                                (uint8_t)(a.jumps | b.jumps),
+                                a.undefined || b.undefined,
+                                (uint16_t)(a.causes | b.causes),
+                                joint_cause(a.cause, b.cause)};
     return e;
 }
 
@@ -422,7 +427,9 @@ OUT_OF_LINE struct enclosure program_enclosure(const struct formula_program *pro
             e.jumps |= e.varies & FORMULA_T;
         if (by_rows || makes_jumps(opcode)) {
             e.causes |= (uint16_t)(e.jumps ? 1 << makers % CAUSE_BITS : 0);
-            e.cause = joint_cause(e.cause, !e.jumps ? 0 : i < INT16_MAX ? i + 1 : (int)SEVERAL_CAUSES);
+            e.cause = joint_cause(e.cause, !e.jumps        ? 0
+                                           : i < INT16_MAX ? i + 1
+                                                           : (int)SEVERAL_CAUSES);
             makers++;
         }
         registers[instruction.to] = settled(e);

@@ -56,7 +56,8 @@ POISSON_INLINE struct integrand integrand_over(const struct averaged_formula *fo
     struct integrand f;
     f.program = &formula->program;
     f.weight = formula->weight.code ? &formula->weight : NULL;
-    f.weight_alone = f.negative = false;
+    f.weight_alone = false;
+    f.least = HUGE_VAL;
     f.series = NO_AXIS;
     f.most_pieces = PIECES_IN_A_CELL;
     f.enclosures = 0;
@@ -154,6 +155,32 @@ OUT_OF_LINE double mean_over_volume(const struct averaged_formula *formula, stru
     return f.weight ? mean / integrand_mean(&weight, point) : mean;
 }
 
+/* Whether all is void one cell to either side of an end of a link, across some axis. What conducts
+ * there is then a sheet or a wire, and not the edge of a body. */
+POISSON_INLINE bool is_thin_conductor(const struct averaged_formula *formula, struct integrand link,
+                                      const double point[FORMULA_VARIABLES]) {
+    for (int axis = 0; axis < 3; axis++) {
+        const struct cell_axis *along = &formula->axis[axis];
+        const double width = along->cells > 0 ? (along->upper - along->lower) / along->cells : 0;
+        if (axis != link.series) {
+            link.box.low[axis] = point[axis] - width;
+            link.box.high[axis] = point[axis] + width;
+        }
+    }
+    for (int across = 0; across < 3; across++)
+        for (int end = 0; end < 2 && across != link.series && formula->axis[across].cells > 0;
+             end++) {
+            struct range4 edge = all_shares();
+            edge.low[link.series] = edge.high[link.series] = end;
+            edge.high[across] = 0;
+            const bool void_below = integrand_enclosure(&link, &edge).high == 0;
+            edge.low[across] = edge.high[across] = 1;
+            if (void_below && integrand_enclosure(&link, &edge).high == 0)
+                return true;
+        }
+    return false;
+}
+
 /* The link below `high` has a half in each of two volumes. A side or a region takes one away. Gives
  * -1 if the formula is negative somewhere. */
 POISSON_INLINE double mean_over_link(const struct averaged_formula *formula, struct point high,
@@ -167,8 +194,17 @@ POISSON_INLINE double mean_over_link(const struct averaged_formula *formula, str
     span_cells(&f, axis, along, from, to);
     point[axis] = cell_coordinate(along, from / 2 + to / 2);
     f.series = axis;
-    const double mean = integrand_mean(&f, point);
-    return f.negative || mean < 0 ? -1 : isfinite(mean) ? mean : NAN;
+    struct integrand face_wide = f;
+    double mean = integrand_mean(&face_wide, point);
+    /* Beside a void the line between the points decides alone. A mean over the face would leak
+     * through slanted cracks, and would make slivers at a body's edge into parts of their own. */
+    if (face_wide.least == 0 && mean > 0 && !is_thin_conductor(formula, f, point)) {
+        for (int across = 0; across < 3; across++)
+            if (across != axis)
+                f.box.low[across] = f.box.high[across] = point[across];
+        mean = integrand_mean(&f, point);
+    }
+    return face_wide.least < 0 ? -1 : isfinite(mean) ? mean : NAN;
 }
 
 POISSON_INLINE void average_link(const struct average_cuts_args *a, int side, struct point p) {
@@ -179,14 +215,16 @@ POISSON_INLINE void average_link(const struct average_cuts_args *a, int side, st
     const bool wanted = box_contains(&a->mine, p.at[0], p.at[1], p.at[2]) ||
                         box_contains(&a->mine, other.at[0], other.at[1], other.at[2]);
     /* Of two cut points, the upper one takes the link. */
-    if (!wanted || (at_wall ? !fv->cell_centred : side % 2 && may_be_cut(&a->formula, other, other)))
+    if (!wanted ||
+        (at_wall ? !fv->cell_centred : side % 2 && may_be_cut(&a->formula, other, other)))
         return;
     const bool own_half = !fv_region(fv, p), other_half = !at_wall && !fv_region(fv, other);
     if (!own_half && !other_half)
         return;
     const struct point high = side % 2 ? other : p;
-    fv->link[axis][fv_offset(fv, high)] = mean_over_link(
-        &a->formula, high, axis, side % 2 ? own_half : other_half, side % 2 ? other_half : own_half);
+    fv->link[axis][fv_offset(fv, high)] =
+        mean_over_link(&a->formula, high, axis, side % 2 ? own_half : other_half,
+                       side % 2 ? other_half : own_half);
 }
 
 POISSON_INLINE void average_cuts_point(const struct average_cuts_args *a, int x, int side, int z) {

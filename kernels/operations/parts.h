@@ -91,7 +91,7 @@ POISSON_INLINE bool face_is_implied(const struct forest *forest, uint32_t node, 
     const int64_t *stride = forest->matrix.layout.stride;
     for (int later = axis + 1; later < 3; later++)
         if ((below >> later & 1) && joins_below(forest, node - stride[axis], later) &&
- face_is_open(forest, node - stride[later], axis))
+            face_is_open(forest, node - stride[later], axis))
             return true;
     return below >> axis == 1;
 }

@@ -86,7 +86,7 @@ POISSON_INLINE void inflow_faces_point(const struct inflow_faces_args *a, int x,
 
 SUM_OVER_POINTS(inflow_faces, FACES_TERMS)
 
-/* The greatest difference across a face between two unknowns. The halos must be filled. */
+/* The greatest difference across an open face between two unknowns. The halos must be filled. */
 struct steepest_face_args {
     struct whole_field field;
 };
@@ -97,7 +97,7 @@ POISSON_INLINE void steepest_face_point(const struct steepest_face_args *a, int 
     const struct point p = point_at(x, y, z);
     for (int side = 0; side < 2 * fv->layout.dimensions && fv_is_free(fv, p); side += 2) {
         const struct point other = point_toward(p, side);
-        if (fv_is_free(fv, other))
+        if (fv_is_free(fv, other) && fv_link(fv, side, p) != 0)
             terms[0] =
                 fmax(terms[0], fabs(field_value(&a->field, p) - field_value(&a->field, other)));
     }

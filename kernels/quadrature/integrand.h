@@ -20,7 +20,7 @@ struct integrand {
     double seam[3], period[3]; /* Below its seam, a periodic axis goes on a period higher. */
     int most_pieces;           /* On one line. */
     int64_t enclosures;        /* Computed so far. */
-    bool negative;             /* A value was below 0. */
+    double least;              /* Of the values met so far. */
 };
 
 POISSON_INLINE double coordinate_at(const struct integrand *f, int axis, double share) {
@@ -39,7 +39,7 @@ POISSON_INLINE double integrand_value(struct integrand *f, const double shares[F
     double value = f->weight_alone ? 1.0 : program_value(f->program, at);
     if (f->weight)
         value *= program_value(f->weight, at);
-    f->negative |= value < 0;
+    f->least = fmin(f->least, value);
     return value;
 }
 
@@ -85,8 +85,9 @@ OUT_OF_LINE struct enclosure integrand_enclosure(struct integrand *f, const stru
                 part.low[axis] = f->seam[axis];
         const struct enclosure e = enclose_factors(f, &part);
         apart |= below && lie_apart(all, e);
-        all = below ? with_bounds(depending_on(all, e), fmin(all.low, e.low), fmax(all.high, e.high))
-                    : e;
+        all = below
+                  ? with_bounds(depending_on(all, e), fmin(all.low, e.low), fmax(all.high, e.high))
+                  : e;
     }
     if (crossed && (apart || all.jumps)) {
         all.jumps |= (uint8_t)crossed;

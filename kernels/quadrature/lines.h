@@ -274,7 +274,7 @@ OUT_OF_LINE double mean_by_lines(struct integrand *whole, const struct range4 *s
     if (n.gave_up)
         mean = sampled_mean(&f);
     whole->enclosures = f.enclosures;
-    whole->negative = f.negative;
+    whole->least = f.least;
     return mean;
 }
 

@@ -8,7 +8,7 @@
 
 /* Limits on a plane's `bend`. A conductance gains nothing from the accuracy that totals need. */
 #define FLAT_BEND 0.0625
-#define FLAT_BEND_IN_SERIES 0.3
+#define FLAT_BEND_IN_SERIES 0.5
 #define GENTLE_BEND 0.6
 
 /* The axes along which a box with this enclosure needs a mean. */
@@ -50,8 +50,8 @@ POISSON_INLINE double mean_of_parts(struct integrand *f, unsigned axes, int cuts
         }
         const struct enclosure e = integrand_enclosure(f, &part);
         const struct plane plane = plane_in(f, e, &part);
-        sum += e.jumps ? mean_of_part(f, e, &part, &plane, 2 * FLAT_BEND)
-                       : integrand_value(f, centre);
+        sum +=
+            e.jumps ? mean_of_part(f, e, &part, &plane, 2 * FLAT_BEND) : integrand_value(f, centre);
     }
     return sum / parts;
 }

@@ -14,7 +14,8 @@
 struct plane {
     double level;                    /* At the centre. */
     double slope[FORMULA_VARIABLES]; /* The rise across the box. */
-    double bend; /* The misfit over the slope: about the box's width over the radius of curvature. */
+    double
+        bend; /* The misfit over the slope: about the box's width over the radius of curvature. */
 };
 
 /* `offsets` count from the centre of `part`, in its widths. */
@@ -73,13 +74,15 @@ OUT_OF_LINE struct plane fit_plane(const struct integrand *f, int comparison, un
             continue;
         double fitted = centre;
         for (int axis = 0; axis < FORMULA_VARIABLES; axis++) {
-            offsets[axis] = !(axes >> axis & 1) ? 0 : corner >> axis & 1 ? corner_reach : -corner_reach;
+            offsets[axis] = !(axes >> axis & 1)  ? 0
+                            : corner >> axis & 1 ? corner_reach
+                                                 : -corner_reach;
             fitted += offsets[axis] * plane.slope[axis];
         }
         const double off = fabs(value_about(f, comparison, LEVEL_ITSELF, part, offsets) - fitted);
         misfit = isnan(off) ? HUGE_VAL : fmax(misfit, off / (corner_reach * corner_reach));
     }
-    plane.bend = isnormal(steepness) ? misfit / sqrt(steepness) : HUGE_VAL;
+    plane.bend = steepness > 0 && isfinite(steepness) ? misfit / sqrt(steepness) : HUGE_VAL;
     return plane;
 }
 
@@ -151,13 +154,14 @@ POISSON_INLINE double mean_in_series(struct plane plane, int axis, double below,
 }
 
 /* NaN if a side has no value that will do. */
-OUT_OF_LINE double mean_by_plane(const struct integrand *f, int comparison,
-                                 const struct range4 *part, const struct plane *plane) {
+OUT_OF_LINE double mean_by_plane(struct integrand *f, int comparison, const struct range4 *part,
+                                 const struct plane *plane) {
     const double share = share_below(plane, 0);
     const double below = share > 0 ? value_on_side(f, comparison, 1, part, plane, share) : 0;
     const double above = share < 1 ? value_on_side(f, comparison, 0, part, plane, 1 - share) : 0;
     if (f->series != NO_AXIS && !(below >= 0 && above >= 0))
         return NAN;
+    f->least = fmin(f->least, fmin(share > 0 ? below : above, share < 1 ? above : below));
     if (f->series == NO_AXIS || share == 0 || share == 1)
         return share * below + (1 - share) * above;
     return mean_in_series(*plane, f->series, fabs(below), fabs(above));

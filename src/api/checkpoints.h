@@ -13,7 +13,7 @@ struct checkpoints {
     char *resumed;               /* The file that the run came from; or NULL. */
     const struct method *method; /* That file's; or NULL. */
     bool uncut_pictures;         /* That file's identity does not say that they are cut. */
-    bool point_samples; /* Nor that formulas are averaged. */
+    bool point_samples;          /* Nor that formulas are averaged. */
 };
 
 /* To be called when the problem may have changed; and when a new run starts from no file. */

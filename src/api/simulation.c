@@ -186,7 +186,8 @@ bool simulation_resolve(poisson_simulation *simulation, const struct notes *note
     job_make(&simulation->job, simulation->settings, simulation->outputs.checkpoints.method);
     simulation->job.model.uncut_pictures = simulation->outputs.checkpoints.uncut_pictures &&
                                            regions_have_picture(&simulation->job.model);
-    if (simulation->outputs.checkpoints.point_samples && model_averaged_axes(&simulation->job.model))
+    if (simulation->outputs.checkpoints.point_samples &&
+        model_averaged_axes(&simulation->job.model))
         model_set_sampling(&simulation->job.model, SAMPLING_POINT);
     return true;
 }

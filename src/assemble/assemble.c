@@ -42,7 +42,7 @@ bool problem_plan(struct problem *problem, const struct model *model,
                                            .normalised = !variable && !model->transient},
                                 .partition = partition,
                                 .threads = threads,
-.averaged = model->conductivity.averaged,
+                                .averaged = model->conductivity.averaged,
                                 .region_count = model->region_count};
     if (!field_varies(&model->conductivity) && model->conductivity.number == 0)
         return voids_refuse_all(model, error);

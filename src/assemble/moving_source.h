@@ -9,7 +9,8 @@ struct moving_source {
     struct box_list patches; /* Elsewhere b is the scaled source, or no step reads it. */
 };
 
-/* False if the loaded source is fixed or factored, or needs means, or if a refresh would be as quick. */
+/* False if the loaded source is fixed or factored, or needs means, or if a refresh would be as
+ * quick. */
 bool moving_source_plan(struct moving_source *source, const struct problem *problem);
 
 /* Enqueues the b of a step, with the bits that problem_refresh_source() gives. Where that might

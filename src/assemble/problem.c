@@ -169,7 +169,8 @@ void problem_close(struct problem *problem) {
     struct array *arrays[] = {
         &spatial->shift,    &spatial->face[0],       &spatial->face[1],
         &spatial->face[2],  &problem->conductivity,  &problem->reaction,
-        &problem->capacity, &problem->region_values, &problem->factored.profile, &problem->links[0], &problem->links[1], &problem->links[2]};
+        &problem->capacity, &problem->region_values, &problem->factored.profile,
+        &problem->links[0], &problem->links[1],      &problem->links[2]};
     for (size_t i = 0; i < sizeof arrays / sizeof arrays[0]; i++)
         array_release(arrays[i], backend, &problem->fv.layout);
     for (int region = 0; problem->regions && region < problem->region_count; region++)

@@ -132,8 +132,8 @@ struct problem {
     struct wall_data walls[SIDE_COUNT];
     struct region_data *regions;
     int region_count;
-    bool uncut_pictures; /* The model's, when the regions were marked. */
-    bool averaged; /* Whether the model's conductivity was, in the plan. */
+    bool uncut_pictures;   /* The model's, when the regions were marked. */
+    bool averaged;         /* Whether the model's conductivity was, in the plan. */
     bool has_closed_links; /* A conductivity of 0 lies between some points. */
 
     /* In the back end's memory. */

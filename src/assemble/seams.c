@@ -11,11 +11,11 @@
 
 /* The two slices at the slab's lower seam, and what is made of them. */
 struct seam_work {
-    size_t length;    /* Of a slice, from its first point to its last. */
-    uint32_t *parts;  /* Below the seam, above it, and in the slab's last slice. */
-    uint16_t *labels; /* Below the seam, and above it. */
+    size_t length;      /* Of a slice, from its first point to its last. */
+    uint32_t *parts;    /* Below the seam, above it, and in the slab's last slice. */
+    uint16_t *labels;   /* Below the seam, and above it. */
     struct array faces; /* Across it. */
-    uint64_t *pairs;  /* Of names: this rank's at first, and then all. */
+    uint64_t *pairs;    /* Of names: this rank's at first, and then all. */
     int pair_count;
     uint64_t *names; /* Those in the pairs, rising from 0. */
     uint32_t *parent;
@@ -66,7 +66,8 @@ static void list_pairs(const struct partition *partition, struct seam_work *work
     for (size_t i = 0; below != COMM_NOBODY && i < length; i++) {
         const uint64_t pair[2] = {name_of(below, work->parts[i]),
                                   name_of(partition->comm->rank, work->parts[length + i])};
-        if (work->labels[i] || work->labels[length + i] || array_get(work->faces, (int64_t)i) == 0 || pair[0] == pair[1] ||
+        if (work->labels[i] || work->labels[length + i] ||
+            array_get(work->faces, (int64_t)i) == 0 || pair[0] == pair[1] ||
             memcmp(pair, latest, sizeof pair) == 0)
             continue;
         memcpy(latest, pair, sizeof pair);

@@ -124,7 +124,8 @@ static void refresh(const struct problem *problem, struct array b, const struct 
 }
 
 /* A factored source's function of t in a step. False if the product might not be finite. */
-static bool amplitude_in(const struct problem *problem, double time, struct span step, double *amplitude) {
+static bool amplitude_in(const struct problem *problem, double time, struct span step,
+                         double *amplitude) {
     const struct factored_source *factored = &problem->factored;
     struct sampling sampling = sampling_of(problem, &factored->amplitude, time);
     sampling.step = step;

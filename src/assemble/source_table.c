@@ -61,7 +61,8 @@ bool source_table_plan(struct source_table *table, const struct problem *problem
     if (field_uses_time(&model->source) && !problem->factored.active)
         return false;
     for (int side = 0; side < 2 * problem->mesh.dimensions; side++)
-        if (wall_needs_means(problem, side) || !add_patch(table, problem, side_data(&model->sides[side]), &problem->walls[side].rim))
+        if (wall_needs_means(problem, side) ||
+            !add_patch(table, problem, side_data(&model->sides[side]), &problem->walls[side].rim))
             return false;
     for (int region = 0; region < problem->region_count; region++) {
         const struct field *value = &model->regions[region].value;

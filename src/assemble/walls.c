@@ -70,10 +70,12 @@ bool walls_prepare(struct problem *problem, struct extremes *transfers, struct e
 struct field_check walls_check(const struct problem *problem, int side) {
     const bool is_flux = problem->fv.wall[side].kind == WALL_NEUMANN;
     const struct side *given = &problem->model->sides[side];
-    struct field_check check = wall_check(problem, side, side_data(given),
-                      is_flux ? VALUE_FINITE : VALUE_STORABLE, problem->walls[side].data);
+    struct field_check check =
+        wall_check(problem, side, side_data(given), is_flux ? VALUE_FINITE : VALUE_STORABLE,
+                   problem->walls[side].data);
     /* What flows is the transfer times the ambient, so that product must keep its mean. */
-    const unsigned jumps = field_averaged_axes(&given->transfer) | field_averaged_axes(&given->ambient);
+    const unsigned jumps =
+        field_averaged_axes(&given->transfer) | field_averaged_axes(&given->ambient);
     if (given->transfer.kind == FIELD_FORMULA && (jumps & FORMULA_SPACE))
         check.sampling.weight = &given->transfer;
     return check;

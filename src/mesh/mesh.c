@@ -36,7 +36,8 @@ double mesh_cell_volume(const struct mesh *mesh) {
 }
 
 double mesh_cells(const struct mesh *mesh) {
-    return (double)mesh_cells_along(mesh, 0) * mesh_cells_along(mesh, 1) * mesh_cells_along(mesh, 2);
+    return (double)mesh_cells_along(mesh, 0) * mesh_cells_along(mesh, 1) *
+           mesh_cells_along(mesh, 2);
 }
 
 struct axis_metrics mesh_metrics(const struct mesh *mesh, int axis, int zero_at) {

@@ -23,7 +23,8 @@ void model_set_sampling(struct model *model, enum sampling_rule rule) {
 }
 
 unsigned model_averaged_axes(const struct model *model) {
-    unsigned axes = field_averaged_axes(&model->source) | field_averaged_axes(&model->conductivity) |
+    unsigned axes = field_averaged_axes(&model->source) |
+                    field_averaged_axes(&model->conductivity) |
                     field_averaged_axes(&model->reaction) | field_averaged_axes(&model->initial) |
                     (model->transient ? field_averaged_axes(&model->capacity) : 0);
     for (int side = 0; side < 2 * model->mesh.dimensions; side++)

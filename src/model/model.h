@@ -29,7 +29,7 @@ struct field {
     double range[2];     /* What a picture's black and white stand for. */
     poisson_array array; /* As given, unchecked. Its values are never read here. */
     bool has_voids;      /* The array is an earlier answer, with NaN in its voids. */
-    bool averaged; /* Where its formula jumps, means take the place of samples. */
+    bool averaged;       /* Where its formula jumps, means take the place of samples. */
     uint64_t revision;   /* Differs after each assignment; 0 for a default. */
     struct origin origin;
 };

@@ -106,7 +106,8 @@ static bool begin(struct study *study, const struct position *position, struct e
     if (!stepping_begin(study, position, error) ||
         !problem_factor_source(study->problem, level->source, study_time(study), error))
         return false;
-    if ((model_averaged_axes(study->problem->model) & FORMULA_T) && !stepping_load_start(study, error))
+    if ((model_averaged_axes(study->problem->model) & FORMULA_T) &&
+        !stepping_load_start(study, error))
         return false;
     moving_plan(&own->moving, study);
     fit(study, schedule_next_step(&study->schedule, run->iterations));

@@ -76,7 +76,8 @@ static bool form_right_side(struct study *study, struct error *error) {
     const double whole = 1 / study->type->theta;
     const bool two_times = whole > 1 && model_depends_on_time(problem->model);
     /* The source holds the means of the step before. */
-    if (two_times && (model_averaged_axes(problem->model) & FORMULA_T) && !stepping_load_start(study, error))
+    if (two_times && (model_averaged_axes(problem->model) & FORMULA_T) &&
+        !stepping_load_start(study, error))
         return false;
     if (two_times)
         problem_step_residual(problem, right_side, 0, *study->source, whole - 1, u, whole - 1);

@@ -155,7 +155,7 @@ def test_patches_on_a_side(solve, centering):
         ("y < 0.01 ? 0.01 : y > 0.98 ? 0.1 : 1", 1 / (1 + 0.2 + 0.97)),
         ("abs(x - 0.333) < 1e-6 ? 1e6 : 1", 3 - 2e-6),
         ("abs(x - 0.333) < 1e-3 ? 500 : 0", 1),
-        ("x < 0.333 ? 0 : 1", 0.667),
+        ("abs(x - 0.5) < 1e-3 ? 500 : 0", 1),
     ],
 )
 def test_layers_in_series_and_side_by_side(solve, conductivity, flow, centering):
@@ -192,7 +192,9 @@ def test_discs_conduct_as_rayleigh_found_to_first_order(solve, inner, cells):
     share, contrast = pi * 0.09, (1 + inner) / (1 - inner)
     expected = 1 - 2 * share / (contrast + share - 0.305827 * share**4 / contrast)
     disc = f"hypot(x - 0.5, y - 0.5) < 0.3 ? {inner} : 1"
-    report = solve(size=[cells] * 2, centering="cell", conductivity=disc, boundary=between(0, 1)).report
+    report = solve(
+        size=[cells] * 2, centering="cell", conductivity=disc, boundary=between(0, 1)
+    ).report
     assert report.status == "converged"
     assert report.inflow["y_max"] == approx(expected, rel=(0.2 if inner else 1.2) / cells)
 
@@ -206,6 +208,31 @@ def test_a_crack_parts_the_grid(solve, method):
     assert u == approx(np.repeat([3, 0], [6 * 12, 4 * 12]).reshape(10, 12), abs=1e-8)
     with pytest.raises(poisson.Error, match="cuts off"):
         cracked(boundary=between(3, flux(1)))
+
+
+@both_centerings
+def test_a_slanted_crack_lets_nothing_through(solve, centering):
+    crack = "abs(y - 0.3 - 0.37 * x) > 1e-6"
+    u = solve(size=[15, 14], centering=centering, conductivity=crack, boundary=between(0, 1)).field
+    assert np.minimum(abs(u), abs(u - 1)) == approx(0, abs=1e-8)
+
+
+def test_a_wire_joins_two_bodies(solve):
+    wire = "abs(y - 0.5) > 0.2 ? 1e8 : hypot(x - 0.43, z - 0.52) < 1e-3 ? 1e6 : 0"
+    report = solve(
+        size=[6, 10, 5], centering="cell", conductivity=wire, boundary=between(0, 1)
+    ).report
+    assert report.inflow["y_max"] == approx(pi / 0.4, rel=3e-3)
+
+
+@both_centerings
+@pytest.mark.parametrize(
+    "body", ["x < 0.61", ball(0.43, (0.5, 0.2, 0.49)), "x + 0.3 * y - z < 0.1"]
+)
+def test_the_edge_of_a_body_leaves_no_slivers(solve, body, centering):
+    heated = partial(solve, size=[12, 13, 14], centering=centering, conductivity=body, source=1)
+    heated = partial(heated, boundary=between(0, INSULATED))
+    np.testing.assert_allclose(heated().field, heated(sampling="point").field, atol=1e-9)
 
 
 def test_cut_cells_leave_explicit_steps_long(solve):
@@ -284,7 +311,11 @@ def test_fused_steps_have_the_bits_of_single_ones(backend, data):
 def test_a_checkpoint_keeps_its_sampling(backend, features, tmp_path, sampling, scheme):
     if "hdf5" not in features:
         pytest.skip("no HDF5")
-    settings = {"size": [6, 6], "source": "x < 0.33 && t < 0.0035", "conductivity": "1 + (y < 0.45)"}
+    settings = {
+        "size": [6, 6],
+        "source": "x < 0.33 && t < 0.0035",
+        "conductivity": "1 + (y < 0.45)",
+    }
     settings |= {"backend": backend, "scheme": scheme, "step": 0.001}
     unbroken = poisson.solve(**settings, sampling=sampling, steps=6).field
     poisson.solve(**settings, sampling=sampling, steps=3, checkpoint=tmp_path / "run.h5")

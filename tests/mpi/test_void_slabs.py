@@ -16,12 +16,16 @@ POROUS = """
 """
 CELLS, PERIODIC = "grid.centering=cell", 'boundary.all={ type = "periodic"; }'
 PIN = 'regions=({ name = "pin"; where = "abs(y - 0.5) < 0.03 && x < 0.5"; value = 2; })'
+CRACKS = 'equation.conductivity="mod(y, 0.24) > 1e-3 && hypot(x - 0.5, y - 0.5) > 0.2"'
+SPOT = 'equation.source="hypot(x - 0.2, y - 0.5) < 0.1"'
 
 # The ranks, the shape, the share of points that conduct, and other settings.
 CASES = {
     "held at the top": (3, (31, 40), 0.6, CELLS, "boundary.y_max=1"),
     "nodes": (2, (30, 41), 0.6, "boundary.y_min=x", "boundary.x_max=y", PIN),
     "periodic": (2, (24, 30), 0.55, PERIODIC),
+    "cracks": (3, (12, 14), 1, CELLS, CRACKS, SPOT, "boundary.y_max=1"),
+    "periodic cracks": (2, (14, 9), 1, PERIODIC, CRACKS, SPOT),
     "one part": (3, (12, 9), 0.97, CELLS),
     "nothing isolated": (3, (12, 9), 0.97, CELLS, "boundary.y_max=1"),
     "a slice each": (3, (3, 14, 15), 0.3, PERIODIC, "solver.precision=float32"),

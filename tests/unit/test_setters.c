@@ -24,7 +24,7 @@ static void defaults_are_the_documented_ones(void **state) {
     (void)state;
     static const char *const cases[][2] = {{"grid.x", "[0, 1]"},
                                            {"grid.centering", "node"},
-{"grid.sampling", "average"},
+                                           {"grid.sampling", "average"},
                                            {"equation.source", "0"},
                                            {"equation.conductivity", "1"},
                                            {"equation.exact", ""},
