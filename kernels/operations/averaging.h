@@ -155,8 +155,8 @@ OUT_OF_LINE double mean_over_volume(const struct averaged_formula *formula, stru
     return f.weight ? mean / integrand_mean(&weight, point) : mean;
 }
 
-/* Whether all is void one cell to either side of an end of a link, across some axis. What conducts
- * there is then a sheet or a wire, and not the edge of a body. */
+/* Whether all is void one cell to either side of an end of a link, across some axis, while what
+ * conducts goes on beyond that end. It is then a sheet or a wire, and not the edge of a body. */
 POISSON_INLINE bool is_thin_conductor(const struct averaged_formula *formula, struct integrand link,
                                       const double point[FORMULA_VARIABLES]) {
     for (int axis = 0; axis < 3; axis++) {
@@ -171,6 +171,9 @@ POISSON_INLINE bool is_thin_conductor(const struct averaged_formula *formula, st
         for (int end = 0; end < 2 && across != link.series && formula->axis[across].cells > 0;
              end++) {
             struct range4 edge = all_shares();
+            edge.low[link.series] = edge.high[link.series] = end ? 2 : -1;
+            if (integrand_enclosure(&link, &edge).high == 0)
+                continue;
             edge.low[link.series] = edge.high[link.series] = end;
             edge.high[across] = 0;
             const bool void_below = integrand_enclosure(&link, &edge).high == 0;

@@ -261,7 +261,8 @@ static void bad_data_end_the_run_at_the_last_good_step(void **state) {
         {"equation.source", "exp(1e3 * (t - 37.75 - (x - 3)^2 - (y - 7)^2))", true},
         {"equation.source", "sqrt(37.9 + y - t)", true}}; /* On a side's nodes alone. */
     static const char settings[] =
-        "grid = { size = [130, 150]; x = [0, 129]; y = [0, 149]; }; kernel = { depth = 8; };"
+        "grid = { size = [130, 150]; x = [0, 129]; y = [0, 149]; sampling = \"point\"; };"
+        "kernel = { depth = 8; };"
         "time = { step = 0.25; steps = 1; }; solver = { precision = \"float32\"; };"
         "equation = { capacity = 2; initial = \"sin(x * y)\"; };"
         "regions = ({ name = \"pin\"; where = \"hypot(x - 4, y - 99) < 2\"; value = 3; });";

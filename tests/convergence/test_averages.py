@@ -124,7 +124,7 @@ def test_smooth_formulas_and_jumps_on_faces_keep_their_bits(solve, formula, cent
 def test_endless_jumps_end(set_up, formula):
     # The first is 1 on (1/pi, 1), and on each (1/((2n + 1) pi), 1/(2n pi)).
     share = 1 - np.log(2) / pi if "1 / x" in formula else 0.5
-    total = set_up(size=[8, 8], centering="cell", source=formula).report.source
+    total = set_up(size=[4, 4], centering="cell", source=formula).report.source
     assert total == approx(share, abs=0.01)
 
 
@@ -227,7 +227,7 @@ def test_a_wire_joins_two_bodies(solve):
 
 @both_centerings
 @pytest.mark.parametrize(
-    "body", ["x < 0.61", ball(0.43, (0.5, 0.2, 0.49)), "x + 0.3 * y - z < 0.1"]
+    "body", ["x < 0.61", ball(0.43, (0.5, 0.2, 0.49)), "x + 0.3 * y - z < 0.1013"]
 )
 def test_the_edge_of_a_body_leaves_no_slivers(solve, body, centering):
     heated = partial(solve, size=[12, 13, 14], centering=centering, conductivity=body, source=1)

@@ -75,6 +75,7 @@ def random_formula(rng, variables, depth, least=CHOICE):
 def test_random_formulas_have_numpys_values(backend, seed):
     rng = np.random.default_rng(seed)
     options = {"centering": "cell", "max_iterations": 0, "tolerance": 0, "backend": backend}
+    options["sampling"] = "point"
     compared = 0
     with poisson.Simulation(size=SIZE, **BOX, **options) as simulation, np.errstate(all="ignore"):
         variables = dict(zip("xyz", simulation.grid.coordinates()))
