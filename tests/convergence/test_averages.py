@@ -227,7 +227,7 @@ def test_a_wire_joins_two_bodies(solve):
 
 @both_centerings
 @pytest.mark.parametrize(
-    "body", ["x < 0.61", ball(0.43, (0.5, 0.2, 0.49)), "x + 0.3 * y - z < 0.1013"]
+    "body", ["x < 0.61", ball(0.43, (0.5, 0, 0.49)), "x + 0.3 * y - z < 0.1013"]
 )
 def test_the_edge_of_a_body_leaves_no_slivers(solve, body, centering):
     heated = partial(solve, size=[12, 13, 14], centering=centering, conductivity=body, source=1)

@@ -112,6 +112,7 @@ def test_flow_past_a_conductor(solve):
     _, report = solve(
         size=(64, 64),
         centering="cell",
+        sampling="point",
         conductivity=f"{DISC} ? 1000 : 1",
         boundary={"x_min": 0, "x_max": 1, "all": INSULATED},
         tolerance=1e-10,
