@@ -23,6 +23,7 @@ def sampled(backend):
 
     def sample(formula, **settings):
         options = {"max_iterations": 0, "tolerance": 0, "backend": backend, "boundary": formula}
+        options["sampling"] = "point"
         with poisson.Simulation(size=SIZE, initial=formula, **options, **settings) as simulation:
             simulation.solve()
             return simulation.field()[1]
