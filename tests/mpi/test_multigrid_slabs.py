@@ -29,7 +29,11 @@ CASES = {
     "halved along x alone": (3, "grid = { size = [9001, 9]; };", JUMP),
     "out of slices": (5, "grid = { size = [20000, 9]; x = [0, 4000]; };" + PERIODIC),
     "constant solid": (5, "grid = { size = [57, 54, 55]; };", SOLID_SOURCE),
-    "solid plates": (3, "grid = { size = [54, 53, 55]; };" + PERIODIC + plates("z"), SOLID_JUMP),
+    "solid plates": (
+        3,
+        'grid = { size = [54, 53, 55]; sampling = "point"; };' + PERIODIC + plates("z"),
+        SOLID_JUMP,
+    ),
 }
 
 
