@@ -17,7 +17,8 @@ enum {
     FIELD_GREATEST,
     Z_LEAST,
     Z_GREATEST,
-    INCREMENT_SIZE,
+    INCREMENT_LEAST,
+    INCREMENT_GREATEST,
     ISOLATED_SIZE, /* Of u in the parts that voids cut off, before their means are taken off. */
     EXTREME_TERMS
 };
@@ -36,11 +37,30 @@ POISSON_INLINE void field_extremes_point(const struct field_extremes_args *a, in
     terms[FIELD_LEAST] = -terms[FIELD_GREATEST];
     terms[Z_GREATEST] = a->z.origin ? array_get(a->z, at) : 0.0;
     terms[Z_LEAST] = -terms[Z_GREATEST];
-    terms[INCREMENT_SIZE] = fabs(increment);
+    terms[INCREMENT_GREATEST] = increment;
+    terms[INCREMENT_LEAST] = -increment;
     terms[ISOLATED_SIZE] = part ? fabs(u) : 0.0;
 }
 
 MAX_OVER_POINTS(field_extremes, EXTREME_TERMS)
+
+/* The negated least and the greatest of one array, or of the sum of two of one precision. Where no
+ * point is fixed, this gives the terms above in loops that vectorise. */
+struct plain_extremes_args {
+    poisson_layout layout;
+    struct array values;
+    void *added; /* May be NULL. */
+};
+
+POISSON_INLINE void plain_extremes_point(const struct plain_extremes_args *a, int x, int y, int z,
+                                         double *terms) {
+    const int64_t at = poisson_offset(&a->layout, x, y, z);
+    const struct array added = {a->added, a->values.precision};
+    terms[1] = array_get(a->values, at) + (a->added ? array_get(added, at) : 0.0);
+    terms[0] = -terms[1];
+}
+
+MAX_OVER_POINTS(plain_extremes, 2)
 
 /* The faces that lead from the unknowns to one side, or else to one region. */
 struct inflow_faces_args {

@@ -43,10 +43,28 @@ static bool may_be_nothing(double size, double error, double noise) {
     return size <= 8 * error + 2 * noise;
 }
 
+static void enqueue_plain_extremes(const struct problem *problem, struct array values, void *added,
+                                   int first_term) {
+    const struct plain_extremes_args args = {problem->fv.layout, values, added};
+    if (values.origin)
+        run_plain_extremes(problem->backend, layout_box(&args.layout), &args,
+                           problem->results + first_term);
+}
+
 static bool find_extremes(const struct error_scales *scales, struct error *error) {
     const struct problem *problem = scales->context->problem;
-    const struct field_extremes_args args = {scales->field, scales->estimate->z};
-    run_field_extremes(problem->backend, layout_box(&problem->fv.layout), &args, problem->results);
+    const struct whole_field *field = &scales->field;
+    struct backend *backend = problem->backend;
+    if (field->fv.region) {
+        run_field_extremes(backend, layout_box(&field->fv.layout),
+                           &(struct field_extremes_args){*field, scales->estimate->z},
+                           problem->results);
+    } else {
+        backend->type->zero(backend, problem->results, EXTREME_TERMS * sizeof(double));
+        enqueue_plain_extremes(problem, field->u, field->increment.origin, FIELD_LEAST);
+        enqueue_plain_extremes(problem, scales->estimate->z, NULL, Z_LEAST);
+        enqueue_plain_extremes(problem, field->increment, NULL, INCREMENT_LEAST);
+    }
     return problem_max(problem, EXTREME_TERMS, error);
 }
 
@@ -71,7 +89,7 @@ static bool judge_field(struct error_scales *scales, double tolerance, double *r
     if (!find_shown_extremes(scales, error))
         return false;
     const double *found = problem->fetched;
-    if (found[INCREMENT_SIZE] < 0) { /* Regions cover the grid. */
+    if (found[ISOLATED_SIZE] < 0) { /* Regions cover the grid. */
         *relative = 0;
         return true;
     }
@@ -88,7 +106,8 @@ static bool judge_field(struct error_scales *scales, double tolerance, double *r
 
     /* The errors of many steps add up, so each is held to its own increment too. */
     const double range = found[FIELD_GREATEST] + found[FIELD_LEAST];
-    const double scale = scales->context->before ? fmin(range, found[INCREMENT_SIZE]) : range;
+    const double increment = fmax(found[INCREMENT_LEAST], found[INCREMENT_GREATEST]);
+    const double scale = scales->context->before ? fmin(range, increment) : range;
     *relative = ratio(beyond_rounding(scales, scales->largest, 2 * rounding), scale);
     if (may_be_nothing(scale, scales->largest, scales->noise))
         *relative =

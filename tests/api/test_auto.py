@@ -44,10 +44,9 @@ def test_other_words_do_not(solve, setting):
 @pytest.mark.parametrize(
     ("settings", "method"),
     [
-        (["equation.reaction=1e7"], "jacobi"),
-        (["time={scheme=backward_euler; step=1e-7; steps=3}"], "jacobi"),
+        (["grid.size=[4, 4]"], "jacobi"),
         (["time={scheme=backward_euler; step=0.1; steps=3}"], "multigrid"),
-        (["grid.size=[9, 9]", "equation.conductivity=x < 0.5 ? 1e6 : 1"], "multigrid"),
+        (["grid.size=[4, 4]", "equation.conductivity=x < 0.5 ? 1e6 : 1"], "multigrid"),
     ],
 )
 def test_sweeps_are_taken_where_a_few_are_sure_to_do(solve, settings, method):

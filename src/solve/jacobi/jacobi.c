@@ -37,7 +37,9 @@ static struct effort effort(const struct solver *solver, const poisson_device *d
     const double sweep = on_gpu ? 3e-7 + points / 3e11 : 5e-7 + points / (1e9 * device->processors);
     /* The search for the last sweep takes about ten exact norms. */
     const double norms = 10 * ((on_gpu ? 2e-5 : 0) + 3 * sweep);
-    return (struct effort){sweeps, on_gpu ? 3e-3 : 0, sweeps * sweep + norms, system->variable};
+    const double estimate = solver->options.estimates ? (on_gpu ? 1e-4 : 0) + 50 * sweep : 0;
+    return (struct effort){sweeps, on_gpu ? 3e-3 : 0, sweeps * sweep + norms + estimate,
+                           system->variable};
 }
 
 static void request(const struct solver *solver, poisson_request *request) {

@@ -30,9 +30,12 @@ static struct effort effort(const struct solver *solver, const poisson_device *d
                             double tolerance) {
     const bool on_gpu = device->backend == POISSON_CUDA;
     const double points = partition_points_per_rank(solver->system->partition);
-    const double cycles = fmax(1, -log10(tolerance));
+    /* A shift lets the sweeps of a cycle reduce even the smoothest error. */
+    const double digits = 1.5 - 8 * log10(1 - fmin(solver->system->least_eigenvalue, 0.99));
+    const double cycles = fmax(1, ceil(-log10(tolerance) / digits));
     const double cycle = on_gpu ? 1e-4 + points / 2e10 : 1e-5 + points / (1e8 * device->processors);
-    return (struct effort){cycles, (on_gpu ? 1e-2 : 3e-4) + 2 * cycle, cycles * cycle, false};
+    return (struct effort){cycles, (on_gpu ? 1e-2 : 1e-4) + 2 * cycle,
+                           (cycles + solver->options.estimates) * cycle, false};
 }
 
 static void request(const struct solver *solver, poisson_request *request) {
