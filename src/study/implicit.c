@@ -16,6 +16,9 @@
 #include "operations/vectors.h"
 #include "study/stepping.h"
 
+/* The share of a step that rounding may cost, whatever the tolerance. */
+static const double most_rounding = 1e-3;
+
 /* The solver holds the increment and its right-hand side. */
 struct implicit_steps {
     struct array field, source;
@@ -113,10 +116,12 @@ static bool solve_increment(struct study *study, struct error *error) {
     return true;
 }
 
-/* A solve that stagnates has reached rounding, and no step could be better. */
-static bool is_done(poisson_status status) {
-    return status == POISSON_CONVERGED || status == POISSON_COMPLETED ||
-           status == POISSON_STAGNATED;
+/* A solve that stagnates has reached rounding, and no step could be better; but it may be useless.
+ */
+static bool is_done(const struct run *solve) {
+    if (solve->status == POISSON_STAGNATED)
+        return !(solve->estimated_error > fmax(10 * solve->stopping.tolerance, most_rounding));
+    return solve->status == POISSON_CONVERGED || solve->status == POISSON_COMPLETED;
 }
 
 static bool take_step(struct study *study, struct error *error) {
@@ -127,7 +132,7 @@ static bool take_step(struct study *study, struct error *error) {
     run->norm = study->inner.norm;
     run->residual = study->inner.residual;
     run->estimated_error = study->inner.estimated_error;
-    if (!is_done(study->inner.status)) {
+    if (!is_done(&study->inner)) {
         run_stop(run, study->inner.status);
         return problem_refresh_source(study->problem, *study->source, study_time(study), error);
     }

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 SOURCE = Path(__file__).resolve().parents[2]
-GROUP = r" {4}(grid|equation|boundary|regions|solver|kernel|time|output) = [{(]"
+GROUP = r" {4}(parameters|tables|grid|equation|boundary|regions|solver|kernel|time|output) = [{(]"
 SNIPPETS = {
     f"{page.name}-{number}": textwrap.dedent(block[0])
     for page in [SOURCE / "README.md", *sorted((SOURCE / "doc").glob("*.md"))]
@@ -43,8 +43,11 @@ def test_a_snippet_solves(solve, features, tmp_path, name):
     text = SNIPPETS[name]
     if re.search(r'\.(h5|png)"', text) and not {"hdf5", "png", "cairo"} <= features:
         pytest.skip("this build lacks a file format")
+    for file in re.findall(r'name = "\w+"; file = "(.*?)"', text):
+        np.savetxt(tmp_path / file, [[0, 1], [1, 2]], delimiter=",")
     for file, dataset in re.findall(r'\bfile = "(.*?)";(?: dataset = "(.*?)")?', text):
-        write_input(tmp_path / file, dataset)
+        if not (tmp_path / file).exists():
+            write_input(tmp_path / file, dataset)
     rest = [] if "size = " in text else ["grid.size=[17,17]"]
     if re.search(r'"[^"\n]*\bt\b[^"\n]*"', text) and "time = " not in text:
         rest.append("time.steps=3")

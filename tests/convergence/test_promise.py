@@ -195,6 +195,14 @@ def test_an_implicit_step_keeps_the_promise(backend, method):
         assert np.nanmax(abs(u - exact)) <= 1e-5 * (np.nanmax(exact) - np.nanmin(exact)), seed
 
 
+def test_a_step_that_rounding_spoils_ends_the_run(solve):
+    """Sweeps in float32 cannot move a conductor behind a poor one."""
+    step = "time={scheme=backward_euler; step=1e15; steps=1}", "equation.initial=0"
+    sweeps = "solver={method=jacobi; precision=float32}", "grid.sampling=point"
+    report = solve(RING, *step, *sweeps, status=3)
+    assert (report["status"], report["iterations"]) == ("stagnated", 0)
+
+
 @pytest.mark.parametrize("method", ["multigrid", "jacobi"])
 @pytest.mark.parametrize(
     ("keywords", "value"),
