@@ -4,7 +4,8 @@
 
 #include "api/client.h"
 
-#define MODE "equation = { source = \"sin(pi*x) * sin(pi*y)\"; };"
+#define MODE                                                                                       \
+    "equation = { source = \"sin(pi*x) * sin(pi*y)\"; }; solver = { method = \"jacobi\"; };"
 
 /* What a sweep multiplies the lowest mode's residual by. */
 static double decay(void) {
@@ -45,7 +46,8 @@ static void a_solve_stops_at_the_first_sweep_that_meets_the_tolerance(void **sta
 
 static void advancing_takes_exactly_that_many_sweeps(void **state) {
     (void)state;
-    poisson_simulation *plate = open_plate(MODE "solver = { tolerance = 0.9; };");
+    poisson_simulation *plate = open_plate(MODE);
+    assert_ok(plate, poisson_set_number(plate, "solver.tolerance", 0.9));
     assert_ok(plate, poisson_initialise(plate));
     assert_stopped(plate, POISSON_COMPLETED, 0);
     for (int64_t count = 0, total = 0; count < 12; total += ++count) {
@@ -182,8 +184,8 @@ static void a_cancelled_run_can_be_finished(void **state) {
 
 static void multigrid_is_advised_only_where_jacobi_takes_long(void **state) {
     (void)state;
-    poisson_simulation *plate =
-        open_plate(MODE "solver = { method = \"jacobi\"; max_iterations = 1; };");
+    poisson_simulation *plate = open_plate(MODE);
+    assert_ok(plate, poisson_set_number(plate, "solver.max_iterations", 1));
     struct listener listener = {0};
     const poisson_plan *plan = NULL;
     assert_ok(plate, poisson_on_note(plate, listen_to_note, &listener));

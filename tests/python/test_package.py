@@ -288,7 +288,7 @@ def test_a_path_is_never_read_as_a_list(solve, tmp_path, monkeypatch):
 @pytest.mark.parametrize("key", ["source", "boundary"])
 def test_data_that_turn_bad_leave_the_last_good_step(simulation, features, tmp_path, scheme, key):
     good, bad = "1 + x * t", "t < 0.0055 ? 1 + x * t : 1 / 0"
-    problem = partial(simulation, size=(9, 9), scheme=scheme, step=1e-3, steps=8)
+    problem = partial(simulation, size=(9, 9), method="jacobi", scheme=scheme, step=1e-3, steps=8)
     unbroken, broken = problem(**{key: good}), problem(**{key: bad})
     checkpoint = tmp_path / "run.h5" if "hdf5" in features else None
     with pytest.raises(poisson.InputError, match=r"infinite .* at t = 0\.006"):
