@@ -68,6 +68,7 @@ operations += kernels/operations/source_table.h
 operations += kernels/operations/spectrum.h
 operations += kernels/operations/transfer.h
 operations += kernels/operations/uniform_norms.h
+operations += kernels/operations/time_steps.h
 operations += kernels/operations/vectors.h
 operations += kernels/operations/voids.h
 

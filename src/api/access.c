@@ -78,7 +78,7 @@ bool simulation_borrow(struct borrowed_run *run, poisson_backend backend,
     const struct settings before = *settings;
     const struct notes notes = simulation->notes;
     struct job job;
-    job_make(&job, settings, NULL);
+    job_make(&job, settings, (struct study_choices){0});
     /* A kernel's name turns `auto` to sweeps, so those are what is timed. */
     const bool sweeps = !job.options.method || job.options.method->sweeps ||
                         (job.model.transient && job.type->theta == 0);

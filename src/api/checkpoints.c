@@ -18,7 +18,7 @@ void checkpoints_forget_identity(struct checkpoints *checkpoints) {
 void checkpoints_forget_file(struct checkpoints *checkpoints) {
     free(checkpoints->resumed);
     checkpoints->resumed = NULL;
-    checkpoints->method = NULL;
+    checkpoints->choices = (struct study_choices){0};
     checkpoints->uncut_pictures = false;
     checkpoints->point_samples = false;
 }
@@ -74,7 +74,12 @@ bool checkpoints_save(struct checkpoints *checkpoints, const char *path, const s
                                         {"seconds", seconds},
                                         {"inner_iterations", (double)study->inner_iterations},
                                         {"schedule_first", (double)study->schedule.first},
-                                        {"schedule_start", study->schedule.start}};
+                                        {"schedule_start", study->schedule.start},
+                                        {"next_step", study->course.next_step},
+                                        {"covered_least", study->course.covered.least},
+                                        {"covered_greatest", study->course.covered.greatest},
+                                        {"drift", study->course.drift},
+                                        {"swallowed", study->course.swallowed}};
     struct checkpoint_file file = {path,
                                    {checkpoints->identity, state, sizeof state / sizeof *state,
                                     history, &checkpoints->own, checkpoints->notes}};
@@ -91,7 +96,7 @@ bool checkpoints_choose_file(struct checkpoints *checkpoints, const char *path,
     if (ok) {
         free(checkpoints->resumed);
         checkpoints->resumed = copy;
-        checkpoints->method = study_identified_method(reader->identity);
+        checkpoints->choices = study_identified(reader->identity);
         checkpoints->uncut_pictures = !identity_cuts_pictures(reader->identity);
         checkpoints->point_samples = !identity_averages(reader->identity);
     } else {
@@ -135,6 +140,7 @@ static int64_t saved_count(const struct checkpoint_reader *reader, const char *n
 static struct position saved_position(const struct study *study,
                                       const struct checkpoint_reader *reader) {
     const double tightening = state_or(reader, "tightening", 1);
+    const double next_step = state_or(reader, "next_step", 0);
     const bool same_norm = state_or(reader, "norm_kind", NAN) == study_norm(study);
     return (struct position){
         .run = {.iterations = reader->iteration,
@@ -148,7 +154,12 @@ static struct position saved_position(const struct study *study,
         .schedule = {.step = study->step,
                      .first = saved_count(reader, "schedule_first"),
                      .start = state_or(reader, "schedule_start", 0)},
-        .inner_iterations = saved_count(reader, "inner_iterations")};
+        .inner_iterations = saved_count(reader, "inner_iterations"),
+        .course = {.next_step = isnormal(next_step) ? next_step : 0,
+                   .covered = {state_or(reader, "covered_least", HUGE_VAL),
+                               state_or(reader, "covered_greatest", -HUGE_VAL)},
+                   .drift = state_or(reader, "drift", 0),
+                   .swallowed = state_or(reader, "swallowed", 0)}};
 }
 
 bool checkpoints_load(struct checkpoints *checkpoints, const struct study *study,

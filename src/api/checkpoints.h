@@ -4,16 +4,16 @@
 #define API_CHECKPOINTS_H
 
 #include "io/hdf5/checkpoint_file.h"
-#include "study/study.h"
+#include "study/studies.h"
 
 struct checkpoints {
     const struct notes *notes;
-    struct own_files own;        /* Written or resumed from, in any run so far. */
-    char *identity;              /* Of the present problem; NULL until one is needed. */
-    char *resumed;               /* The file that the run came from; or NULL. */
-    const struct method *method; /* That file's; or NULL. */
-    bool uncut_pictures;         /* That file's identity does not say that they are cut. */
-    bool point_samples;          /* Nor that formulas are averaged. */
+    struct own_files own;         /* Written or resumed from, in any run so far. */
+    char *identity;               /* Of the present problem; NULL until one is needed. */
+    char *resumed;                /* The file that the run came from; or NULL. */
+    struct study_choices choices; /* That file's; or zeros. */
+    bool uncut_pictures;          /* That file's identity does not say that they are cut. */
+    bool point_samples;           /* Nor that formulas are averaged. */
 };
 
 /* To be called when the problem may have changed; and when a new run starts from no file. */
@@ -26,7 +26,7 @@ bool checkpoints_save(struct checkpoints *checkpoints, const char *path, const s
                       struct snapshot snapshot, const struct history *history, double seconds,
                       struct error *error);
 
-/* The first step of resuming, before set-up: sets `resumed` and `method`. */
+/* The first step of resuming, before set-up: sets `resumed` and `choices`. */
 bool checkpoints_choose_file(struct checkpoints *checkpoints, const char *path,
                              const struct comm *comm, struct error *error);
 

@@ -21,6 +21,8 @@ static poisson_progress describe(const struct watch *watch, int64_t iterations, 
     const double allowed = (double)(study->limit - iterations);
     if (study->step > 0 || study->run.stopping.tolerance == 0 || left > allowed)
         left = allowed;
+    if (study->type->steps_left)
+        left = fmin(left, study->type->steps_left(study));
     return (poisson_progress){.iterations = iterations,
                               .limit = study->limit,
                               .norm = norm,

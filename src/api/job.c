@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "study/studies.h"
+/* Solves within steps need not be far better than the steps. */
+static const double share_of_time_tolerance = 0.01;
 
 static void make_model(struct model *model, const struct settings *settings) {
     *model = (struct model){.mesh = {.dimensions = settings->grid.dimensions,
@@ -45,13 +46,31 @@ static const struct method *wanted_method(const struct settings *settings,
     return method_find(name, strlen(name));
 }
 
-void job_make(struct job *job, const struct settings *settings, const struct method *resumed) {
+static const struct study_type *wanted_study(const struct settings *settings,
+                                             const struct study_type *resumed) {
+    const bool end_alone = settings->time.step == 0 && settings->time.steps == 0;
+    if (!settings->time.transient)
+        return study_find("steady", false);
+    if (settings->time.scheme != SCHEME_AUTO)
+        return study_find(settings_word(settings, KEY_TIME_SCHEME), !end_alone);
+    /* In release 1.0, `end` alone meant explicit steps. */
+    const bool is_explicit = !end_alone || (resumed && resumed->theta == 0);
+    return study_find(is_explicit ? "explicit" : "tr_bdf2", !end_alone);
+}
+
+static double solver_tolerance(const struct settings *settings, const struct study_type *type) {
+    return type->chooses_steps && !settings_given(settings, KEY_SOLVER_TOLERANCE)
+               ? share_of_time_tolerance * settings->time.tolerance
+               : settings->solver.tolerance;
+}
+
+void job_make(struct job *job, const struct settings *settings, struct study_choices resumed) {
     const bool transient = settings->time.transient;
     const int *block = settings->kernel.block;
     make_model(&job->model, settings);
-    job->type = study_find(transient ? settings_word(settings, KEY_TIME_SCHEME) : "steady");
+    job->type = wanted_study(settings, resumed.type);
     job->options = (struct study_options){
-        .method = wanted_method(settings, resumed),
+        .method = wanted_method(settings, resumed.method),
         .solver = {.estimates =
                        settings->solver.norm == NORM_ERROR && settings->solver.tolerance > 0,
                    .block = {block[0], block[1], block[2]},
@@ -60,13 +79,17 @@ void job_make(struct job *job, const struct settings *settings, const struct met
                        settings_given(settings, KEY_SOLVER_WEIGHT) ? settings->solver.weight : 0},
         .precision = settings->solver.precision,
         .norm = settings->solver.norm,
-        .tolerance = settings->solver.tolerance,
+        .tolerance = solver_tolerance(settings, job->type),
         .max_iterations = settings_given(settings, KEY_SOLVER_MAX_ITERATIONS)
                               ? settings->solver.max_iterations
                               : -1,
         .step = transient ? settings->time.step : 0,
         .end = transient ? settings->time.end : 0,
         .steps = transient ? settings->time.steps : 0,
+        .time_tolerance = settings->time.tolerance,
+        .times = settings->output.times,
+        .time_count = settings->output.time_count,
+        .resumed_step = resumed.step,
         .method_origin = settings->origins[KEY_SOLVER_METHOD],
         .time_origin = settings->origins[KEY_TIME],
         .step_origin = settings->origins[KEY_TIME_STEP],

@@ -3,7 +3,7 @@
 #define API_JOB_H
 
 #include "settings/settings.h"
-#include "study/study.h"
+#include "study/studies.h"
 
 /* It borrows from the settings, so make it again after they change. */
 struct job {
@@ -12,7 +12,7 @@ struct job {
     struct study_options options; /* But for the strategy, which depends on the back end. */
 };
 
-/* Takes resolved settings. `resumed` is the method of the run's checkpoint, or NULL. */
-void job_make(struct job *job, const struct settings *settings, const struct method *resumed);
+/* Takes resolved settings. `resumed` are the choices of the run's checkpoint, or zeros. */
+void job_make(struct job *job, const struct settings *settings, struct study_choices resumed);
 
 #endif

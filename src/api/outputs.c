@@ -40,6 +40,8 @@ void outputs_begin(struct outputs *outputs) {
     outputs->history_lost = false;
     outputs->framed = outputs->study->run.iterations;
     outputs->continues = outputs->framed > 0;
+    if (!outputs->continues && study_is_output_time(outputs->study, 0))
+        outputs->framed = -1;
 }
 
 char *outputs_json(const struct outputs *outputs, struct error *error) {
@@ -91,8 +93,12 @@ static bool write_checkpoint(struct outputs *outputs) {
     return ok;
 }
 
-static bool has_frames(const struct settings *settings) {
-    return settings->output.every > 0 && settings->output.files.count > 0;
+/* A call that takes no step, as a check is, writes none. */
+static bool is_frame_due(const struct outputs *outputs) {
+    const struct study *study = outputs->study;
+    const int64_t every = outputs->settings->output.every, now = study->run.iterations;
+    return outputs->settings->output.files.count > 0 && now > outputs->framed && study->limit > 0 &&
+           ((every > 0 && now % every == 0) || study_is_output_time(study, study_time(study)));
 }
 
 static bool keeps_history(const struct outputs *outputs) {
@@ -109,7 +115,10 @@ static void keep_record(struct outputs *outputs) {
 int64_t outputs_next(const struct outputs *outputs) {
     const struct settings *settings = outputs->settings;
     const int64_t every = settings->output.every, now = outputs->study->run.iterations;
-    const int64_t frame = has_frames(settings) ? (now / every + 1) * every : INT64_MAX;
+    if (is_frame_due(outputs))
+        return now;
+    const int64_t frame =
+        every > 0 && settings->output.files.count > 0 ? (now / every + 1) * every : INT64_MAX;
     const int64_t record =
         keeps_history(outputs) ? next_record(&outputs->history, settings, now) : INT64_MAX;
     return frame < record ? frame : record;
@@ -163,10 +172,8 @@ static void close_frames(struct outputs *outputs) {
 }
 
 void outputs_write_due(struct outputs *outputs) {
-    const struct settings *settings = outputs->settings;
-    const int64_t now = outputs->study->run.iterations;
     keep_record(outputs);
-    if (has_frames(settings) && now > outputs->framed && now % settings->output.every == 0)
+    if (is_frame_due(outputs))
         write_frames(outputs);
 }
 

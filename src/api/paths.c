@@ -57,7 +57,7 @@ bool check_outputs(const struct settings *settings, const struct checkpoints *ch
                    const struct comm *comm, struct error *error) {
     const struct output_plan plan = {.files = (const char *const *)settings->output.files.items,
                                      .file_count = settings->output.files.count,
-                                     .frames = settings->output.every > 0,
+                                     .frames = settings_ask_for_frames(settings),
                                      .history = settings->output.history,
                                      .checkpoint = settings->output.checkpoint,
                                      .resumed = checkpoints->resumed,

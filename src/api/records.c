@@ -41,7 +41,8 @@ bool record_if_due(struct history *history, const struct settings *settings,
                    const struct study *study, double seconds, struct error *error) {
     const struct run *run = &study->run;
     if (is_recorded(history, settings, run->iterations) ||
-        (!run->stopped && first_due(settings, run->iterations) > run->iterations))
+        (!run->stopped && !study_is_output_time(study, study_time(study)) &&
+         first_due(settings, run->iterations) > run->iterations))
         return true;
     if (history->probes != settings->output.probe_count) {
         history_release(history);

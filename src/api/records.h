@@ -2,7 +2,7 @@
  *
  * A record needs a pause, so only the first thousand iterations all get one. After that the count
  * keeps three digits: every tenth iteration up to 10,000, every hundredth up to 100,000, and so on.
- * Multiples of `output.every` and the last iteration are recorded too.
+ * Multiples of `output.every`, output times and the last iteration are recorded too.
  */
 #ifndef API_RECORDS_H
 #define API_RECORDS_H

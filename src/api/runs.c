@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "api/start.h"
-#include "assemble/time_terms.h"
 
 static void give_advice(poisson_simulation *simulation) {
     char *advice = simulation->answers.advice;
@@ -77,7 +76,7 @@ poisson_code poisson_resume(poisson_simulation *simulation, const char *path) {
                                     run(simulation, START_CHECKPOINT, 0));
 }
 
-static bool describe_run(poisson_simulation *simulation, poisson_plan *plan) {
+static void describe_run(poisson_simulation *simulation, poisson_plan *plan) {
     const struct workspace *work = &simulation->work;
     const poisson_report *report = &simulation->report.figures;
     workspace_advise(work, simulation->answers.advice, sizeof simulation->answers.advice);
@@ -87,8 +86,8 @@ static bool describe_run(poisson_simulation *simulation, poisson_plan *plan) {
     plan->depth = report->depth;
     plan->time_step = report->time_step;
     plan->time_steps = study_step_count(&work->study);
-    return plan->time_step == 0 ||
-           problem_stable_step(&work->problem, &plan->stable_step, &simulation->error);
+    if (plan->time_step > 0)
+        plan->stable_step = work->study.stable_step;
 }
 
 static bool check(poisson_simulation *simulation, const poisson_plan **plan) {
@@ -111,8 +110,10 @@ static bool check(poisson_simulation *simulation, const poisson_plan **plan) {
                                    .strategy = "",
                                    .stable_step = NAN,
                                    .advice = ""};
-    if (!answers->listing || (ok && !describe_run(simulation, &answers->plan)))
+    if (!answers->listing)
         return false;
+    if (ok)
+        describe_run(simulation, &answers->plan);
     *plan = &answers->plan;
     return ok;
 }

@@ -183,7 +183,7 @@ bool simulation_resolve(poisson_simulation *simulation, const struct notes *note
                     error) ||
         !agree_on_settings(simulation->settings, &simulation->comm, error))
         return false;
-    job_make(&simulation->job, simulation->settings, simulation->outputs.checkpoints.method);
+    job_make(&simulation->job, simulation->settings, simulation->outputs.checkpoints.choices);
     simulation->job.model.uncut_pictures = simulation->outputs.checkpoints.uncut_pictures &&
                                            regions_have_picture(&simulation->job.model);
     if (simulation->outputs.checkpoints.point_samples &&

@@ -47,7 +47,7 @@ static void forget_run(poisson_simulation *simulation, enum start start) {
     simulation->outputs.history.records = 0;
     if (start != START_CHECKPOINT) {
         checkpoints_forget_file(&simulation->outputs.checkpoints);
-        job_make(&simulation->job, simulation->settings, NULL);
+        job_make(&simulation->job, simulation->settings, (struct study_choices){0});
     }
 }
 
@@ -151,7 +151,7 @@ static bool follow_changes(poisson_simulation *simulation, enum start start) {
     const bool keeps_field = start == START_LAST || start == START_CONTINUE;
     if ((is_outdated(simulation) || work->problem.uncut_pictures != model->uncut_pictures ||
          work->problem.averaged != model->conductivity.averaged ||
-         workspace_lacks_method(work, &simulation->job)) &&
+         workspace_lacks_choices(work, &simulation->job)) &&
         !set_up(simulation, keeps_field))
         return false;
 

@@ -67,13 +67,14 @@ static bool choose_kernel(struct study *study, const struct foundation *foundati
 /* All that is decided before anything is allocated. */
 static bool plan(struct workspace *work, const struct foundation *foundation, struct error *error) {
     const struct job *job = foundation->job;
+    const double longest_step = job->type->chooses_steps ? job->options.end : job->options.step;
     work->study =
         (struct study){.type = job->type,
                        .options = &job->options,
                        .problem = &work->problem,
                        .solver = {.system = &work->problem.system, .options = job->options.solver}};
     return problem_plan(&work->problem, &job->model, &work->partition, job->options.precision,
-                        study_mass_rate(job->type, job->options.step), foundation->backend->threads,
+                        study_mass_rate(job->type, longest_step), foundation->backend->threads,
                         error) &&
            split_grid(&work->partition, &job->model, foundation->comm, error) &&
            choose_kernel(&work->study, foundation, error);
@@ -96,7 +97,8 @@ bool workspace_build(struct workspace *work, const struct foundation *foundation
                      struct error *error) {
     const struct comm *comm = foundation->comm;
     struct study *study = &work->study;
-    *work = (struct workspace){.wanted = foundation->job->options.method};
+    *work = (struct workspace){.wanted = foundation->job->options.method,
+                               .resumed_step = foundation->job->options.resumed_step};
     work->ready = comm_agree(comm, plan(work, foundation, error), error) &&
                   partition_open(&work->partition, foundation->backend,
                                  study->solver.plan.offer.depth, error) &&
@@ -123,9 +125,13 @@ void workspace_release(struct workspace *work) {
 
 /* The fastest method stays when only the tolerance moves, so that a repeated solve sets nothing up.
  */
-bool workspace_lacks_method(const struct workspace *work, const struct job *job) {
+bool workspace_lacks_choices(const struct workspace *work, const struct job *job) {
     const struct method *present = work->study.solver.method, *wanted = job->options.method;
-    return present && wanted != present && wanted != work->wanted;
+    const bool chooses_step =
+        job->model.transient && job->type->theta == 0 && job->options.step == 0;
+    return (present && wanted != present && wanted != work->wanted) ||
+           job->type != work->study.type ||
+           (chooses_step && job->options.resumed_step != work->resumed_step);
 }
 
 void workspace_advise(const struct workspace *work, char *text, size_t size) {

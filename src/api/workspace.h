@@ -19,6 +19,7 @@ struct workspace {
     struct problem problem;
     struct study study;
     const struct method *wanted; /* By the job that it was built for. */
+    double resumed_step;         /* Likewise. */
     struct demand demand;        /* Known also after a build that failed for lack of memory. */
 
     uint64_t fingerprint; /* Of the caller's arrays that the operator was built from. */
@@ -46,8 +47,8 @@ bool workspace_build(struct workspace *work, const struct foundation *foundation
 /* Takes a workspace that is zeroed or built, and leaves it zeroed. */
 void workspace_release(struct workspace *work);
 
-/* Whether a job calls for another method than the workspace has. */
-bool workspace_lacks_method(const struct workspace *work, const struct job *job);
+/* Whether a job calls for another method, scheme or step than the workspace has. */
+bool workspace_lacks_choices(const struct workspace *work, const struct job *job);
 
 /* Whether any rank's arrays of coefficients have changed since the build. Collective. */
 bool workspace_arrays_differ(const struct workspace *work);

@@ -62,10 +62,10 @@ static bool load_all(struct problem *problem, struct coefficient_ranges *ranges,
  * holds it, it has half a wave along the longest axis. */
 static void describe_spectrum(struct problem *problem, const struct coefficient_ranges *ranges) {
     const struct mesh *mesh = &problem->mesh;
-    const double shift = ranges->reaction.least + problem->mass_rate * ranges->capacity.least;
-    double diagonal = shift, held = shift, unheld = HUGE_VAL;
-    bool anchored = problem->model->transient || problem->region_count ||
-                    ranges->reaction.greatest > 0 || ranges->transfer.greatest > 0;
+    const double mass = problem->mass_rate * ranges->capacity.least;
+    double diagonal = ranges->reaction.least, held = diagonal, unheld = HUGE_VAL;
+    bool anchored =
+        problem->region_count || ranges->reaction.greatest > 0 || ranges->transfer.greatest > 0;
     for (int axis = 0; axis < mesh->dimensions; axis++) {
         const double face = ranges->conductivity.greatest / pow(mesh_cell_width(mesh, axis), 2);
         const double half_wave = M_PI / (mesh->unknowns[axis] + 1.0);
@@ -79,9 +79,12 @@ static void describe_spectrum(struct problem *problem, const struct coefficient_
         held += 4 * face * pow(sin(held_sides * half_wave / 4), 2);
         unheld = fmin(unheld, 4 * face * pow(sin(half_wave / 2), 2));
     }
-    problem->system.singular = !anchored;
-    problem->system.isolated_parts = !anchored;
-    problem->system.least_eigenvalue = (held > 0 ? held : unheld) / diagonal;
+    problem->conserves = !anchored;
+    problem->slowest_mode = (held > 0 ? held : unheld) / diagonal;
+    problem->system.singular = !anchored && !problem->model->transient;
+    problem->system.isolated_parts = problem->system.singular;
+    problem->system.least_eigenvalue =
+        mass > 0 ? (held + mass) / (diagonal + mass) : problem->slowest_mode;
 }
 
 static struct extremes number_or(const struct field *field, double otherwise) {

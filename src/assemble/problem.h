@@ -107,6 +107,8 @@ struct problem {
     struct system system;
     struct matrix spatial; /* The system's matrix without the capacity, in the same units. */
     double scale;          /* The factor that A and b share. It stays when the mass rate changes. */
+    bool conserves;        /* The spatial matrix is singular: only the data add or take heat. */
+    double slowest_mode;   /* About its least eigenvalue above 0, over its diagonal. */
 
     struct point_counts points;
 

@@ -2,6 +2,8 @@
 
 #include "mesh/halo.h"
 #include "operations/lowering.h"
+#include "operations/relative_error.h"
+#include "operations/time_steps.h"
 
 /* With constant coefficients the first two and the last two unknowns of each axis stand for all. */
 static int telling_index(const poisson_layout *layout, int axis, int which) {
@@ -39,6 +41,19 @@ bool problem_stable_step(const struct problem *problem, double *limit, struct er
     return ok;
 }
 
+bool problem_reaction_rate(const struct problem *problem, double *rate, struct error *error) {
+    const struct finite_volumes *fv = &problem->fv;
+    if (!problem_steps_vary(problem)) {
+        *rate = fv->reaction.constant / fv->capacity.constant;
+        return true;
+    }
+    run_reaction_rate(problem->backend, layout_box(&fv->layout), &(struct reaction_rate_args){*fv},
+                      problem->results);
+    const bool ok = problem_max(problem, 1, error);
+    *rate = fmax(problem->fetched[0], 0);
+    return ok;
+}
+
 double problem_lower_step(const struct problem *problem, double time_step, struct array step) {
     const struct lower_step_args args = {problem->fv, step, time_step / problem->scale};
     if (!problem_steps_vary(problem))
@@ -54,4 +69,39 @@ void problem_step_residual(const struct problem *problem, struct array residual,
     const struct step_residual_args args = {problem->spatial, residual,   b, u, keep,
                                             source_share,     field_share};
     run_step_residual(problem->backend, layout_box(&problem->spatial.layout), &args);
+}
+
+void problem_add_multiple(const struct problem *problem, struct array sum, double keep,
+                          struct array term, double share, double mass_share) {
+    const struct add_multiple_args args = {
+        problem->fv, sum, term, keep, share, mass_share * problem->scale * problem->mass_rate};
+    run_add_multiple(problem->backend, layout_box(&problem->fv.layout), &args);
+}
+
+bool problem_step_extremes(const struct problem *problem, struct array u, struct array increment,
+                           struct array step_error, struct step_extremes *found,
+                           struct error *error) {
+    struct field_extremes_args args = {whole_field(problem, &(struct solution){.u = u}),
+                                       step_error};
+    args.field.increment = increment;
+    args.field.part = NULL;
+    run_field_extremes(problem->backend, layout_box(&problem->fv.layout), &args, problem->results);
+    const bool ok = problem_max(problem, EXTREME_TERMS, error);
+    const double *terms = problem->fetched;
+    *found = (struct step_extremes){{-terms[FIELD_LEAST], terms[FIELD_GREATEST]},
+                                    fmax(terms[Z_LEAST], terms[Z_GREATEST])};
+    return ok;
+}
+
+bool problem_rounding_loss(const struct problem *problem, struct array u, struct array b,
+                           struct array increment, double step, struct rounding_loss *loss,
+                           struct error *error) {
+    const struct rounding_loss_args args = {problem->fv, problem->spatial, u,
+                                            b,           increment,        step / problem->scale};
+    run_rounding_loss(problem->backend, layout_box(&problem->fv.layout), &args, problem->results);
+    const bool ok = problem_sum(problem, LOSS_TERMS, error);
+    const double *sums = problem->fetched, per_mass = sums[LOSS_MASS] > 0 ? 1 / sums[LOSS_MASS] : 0;
+    *loss = (struct rounding_loss){per_mass * sums[LOSS_INCREMENT], per_mass * sums[LOSS_NET],
+                                   per_mass * sums[LOSS_GROSS], per_mass * sums[LOSS_SWALLOWED]};
+    return ok;
 }

@@ -11,6 +11,9 @@
 /* The limit of explicit steps. It may be infinite. */
 bool problem_stable_step(const struct problem *problem, double *limit, struct error *error);
 
+/* The greatest reaction over capacity. */
+bool problem_reaction_rate(const struct problem *problem, double *rate, struct error *error);
+
 /* Whether dt M^-1 needs an array. */
 bool problem_steps_vary(const struct problem *problem);
 /* Writes it into `step`, halos filled, and returns 0; or, if it needs none, returns its value for a
@@ -22,5 +25,32 @@ double problem_lower_step(const struct problem *problem, double time_step, struc
  * `residual` are not. */
 void problem_step_residual(const struct problem *problem, struct array residual, double keep,
                            struct array b, double source_share, struct array u, double field_share);
+
+/* Enqueues `sum = keep * sum + (share + mass_share * W) term` likewise, where W is the part of the
+ * system's matrix that M gives. */
+void problem_add_multiple(const struct problem *problem, struct array sum, double keep,
+                          struct array term, double share, double mass_share);
+
+struct step_extremes {
+    struct extremes field; /* Of the unknowns, with the increment added. */
+    double error;          /* The greatest magnitude. */
+};
+
+/* `increment` and `step_error` may be absent. */
+bool problem_step_extremes(const struct problem *problem, struct array u, struct array increment,
+                           struct array step_error, struct step_extremes *found,
+                           struct error *error);
+
+/* Means, weighted by M, over the points. */
+struct rounding_loss {
+    double increment;  /* Its magnitude. */
+    double net, gross; /* What is lost of it, with and without sign. */
+    double swallowed;  /* The part of `gross` at points that do not move at all. */
+};
+
+/* What float32 loses when `increment` is added to u; or, if that is absent, in an explicit step. */
+bool problem_rounding_loss(const struct problem *problem, struct array u, struct array b,
+                           struct array increment, double step, struct rounding_loss *loss,
+                           struct error *error);
 
 #endif

@@ -18,6 +18,8 @@ static void print_plan(const poisson_plan *plan) {
     /* With fewer digits it could round up to a step that is refused. */
     if (isfinite(plan->stable_step))
         printf("# stable explicit step: up to %.14g\n", plan->stable_step);
+    if (plan->time_step > 0 && plan->time_steps == 0)
+        printf("# time steps: chosen by their error\n");
     if (plan->time_steps > 0)
         printf("# time steps: %" PRId64 " of %.6g\n", plan->time_steps, plan->time_step);
     if (*plan->advice)

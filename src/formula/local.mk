@@ -1,4 +1,5 @@
 library_sources += src/formula/emit.c
+library_sources += src/formula/events.c
 library_sources += src/formula/formula.c
 library_sources += src/formula/graph.c
 library_sources += src/formula/parse.c

@@ -197,7 +197,7 @@ typedef struct poisson_report {
     const char *method;       /**< "jacobi" or "multigrid". */
     const char *scheme;       /**< As in `time.scheme`; NULL for a steady problem. */
     double time;              /**< The time reached; 0 for a steady problem. */
-    double time_step;         /**< Given or chosen; 0 for a steady problem. */
+    double time_step;         /**< Given or chosen, or the mean if it varies; 0 if steady. */
     int64_t inner_iterations; /**< Implicit steps: the sweeps or cycles of all of them. */
     double removed_mean; /**< What a singular problem took off its source; of several, the most. */
     poisson_precision precision;
@@ -297,7 +297,7 @@ typedef struct poisson_plan {
     int depth;
     double stable_step; /**< The limit of explicit steps; NaN if steady, or too large. */
     double time_step;   /**< Given or chosen; 0 for a steady problem. */
-    int64_t time_steps; /**< Likewise. */
+    int64_t time_steps; /**< Likewise; 0 too if steps are chosen by their error. */
     const char *advice; /**< Names multigrid where Jacobi would take long; else empty. */
 } poisson_plan;
 

@@ -168,7 +168,9 @@ static bool check_time(const struct settings *settings, struct error *error) {
                             "nothing says when to stop; give `steps` or `end`");
     if (!settings_given(settings, KEY_TIME_STEP)) {
         const struct origin origin = missing_origin(settings, KEY_TIME_SCHEME, KEY_TIME_STEP);
-        return settings->time.scheme == SCHEME_EXPLICIT ||
+        const enum time_scheme scheme = settings->time.scheme;
+        return scheme == SCHEME_AUTO || scheme == SCHEME_EXPLICIT ||
+               (scheme == SCHEME_TR_BDF2 && settings_given(settings, KEY_TIME_END)) ||
                FAIL_SETTING(error, &origin, "it is missing, and \"%s\" cannot choose one; give it",
                             settings_word(settings, KEY_TIME_SCHEME));
     }
@@ -178,6 +180,20 @@ static bool check_time(const struct settings *settings, struct error *error) {
     return settings->time.end / settings->time.step <= LIMIT_COUNT ||
            FAIL_SETTING(error, &settings->origins[KEY_TIME_END],
                         "it takes more than the limit of 1e15 steps; give a longer step");
+}
+
+static bool check_output_times(const struct settings *settings, struct error *error) {
+    const struct origin *origin = &settings->origins[KEY_OUTPUT_TIMES];
+    const double *times = settings->output.times;
+    if (settings->output.time_count > 0 && !settings->time.transient)
+        return FAIL_SETTING(error, origin,
+                            "the problem is steady; remove the times, or add a `time` group");
+    for (int i = 1; i < settings->output.time_count; i++)
+        if (times[i] <= times[i - 1])
+            return FAIL_SETTING(error, origin,
+                                "%s follows %s; give each time once, in rising order",
+                                number_phrase(times[i]).text, number_phrase(times[i - 1]).text);
+    return true;
 }
 
 static bool check_block(const struct settings *settings, struct error *error) {
@@ -256,6 +272,11 @@ static void note_surprises(const struct settings *settings, const struct notes *
     if (settings->output.every > 0 && !settings->output.files.count && !settings->output.history)
         origin_note(notes, &settings->origins[KEY_OUTPUT_EVERY],
                     "it has no effect without `output.files` or `output.history`");
+    const int times = settings->output.time_count;
+    if (times > 0 && settings->time.end > 0 &&
+        settings->output.times[times - 1] > settings->time.end)
+        origin_note(notes, &settings->origins[KEY_OUTPUT_TIMES],
+                    "the times after `time.end` are not reached");
     for (int i = 0; i <= SIDE_COUNT; i++) {
         const struct side *side = &settings->named_sides[i];
         if (side->type == SIDE_ROBIN && !side->ambient.origin.given)
@@ -285,7 +306,8 @@ bool settings_resolve(struct settings *settings, const struct notes *notes, stru
     fill_sides(settings);
     drop_repeated(&settings->output.files);
     if (!check_periodic_pairs(settings, error) || !check_unnamed_sides(settings, error) ||
-        !check_time(settings, error) || !check_block(settings, error))
+        !check_time(settings, error) || !check_output_times(settings, error) ||
+        !check_block(settings, error))
         return false;
     for (int i = 0; i < settings->region_count; i++)
         if (!check_region(settings, i, error))

@@ -195,16 +195,19 @@ static const struct setting kernel_members[] = {
     {0}};
 
 static const struct setting time_members[] = {
-    {"scheme", TYPE_WORD, IN_SETTINGS(time.scheme, KEY_TIME_SCHEME), CHANGED_TIME, "explicit",
-     "The two implicit schemes solve for each step with `solver.method`.",
-     WORDS("explicit", "backward_euler", "crank_nicolson")},
+    {"scheme", TYPE_WORD, IN_SETTINGS(time.scheme, KEY_TIME_SCHEME), CHANGED_TIME, "auto",
+     "`auto` is `explicit` with `step` or `steps`, and chooses scheme and steps with `end` alone.",
+     WORDS("auto", "explicit", "backward_euler", "crank_nicolson", "tr_bdf2")},
     {"step", TYPE_NUMBER, IN_SETTINGS(time.step, KEY_TIME_STEP), CHANGED_TIME, NULL,
-     "The time step. Without it, the explicit scheme picks a stable one.", POSITIVE},
+     "The time step. Without it, `explicit` picks a stable one and `tr_bdf2` varies it.", POSITIVE},
     {"steps", TYPE_WHOLE, IN_SETTINGS(time.steps, KEY_TIME_STEPS), CHANGED_STOPPING, NULL,
      "How many steps to take. Give this or `end`.", .least = 1, .most = LIMIT_COUNT,
      .excludes = "end"},
     {"end", TYPE_NUMBER, IN_SETTINGS(time.end, KEY_TIME_END), CHANGED_TIME, NULL,
      "The time that the last step lands on.", POSITIVE, .excludes = "steps"},
+    {"tolerance", TYPE_NUMBER, IN_SETTINGS(time.tolerance, KEY_TIME_TOLERANCE), CHANGED_TIME, "1e-4",
+     "Chosen steps keep the error in time within 10 times this share of the field's range.",
+     .least = 1e-10, .most = 0.1},
     {0}};
 
 static const struct setting file_item = {
@@ -213,6 +216,10 @@ static const struct setting file_item = {
 static const struct setting probe_item = {
     "probe", TYPE_NUMBER, SLOT(struct probe, at), SLOT(struct probe, origin), CHANGED_OUTPUT,
     .form = "a point, as [0.5, 0.5]", ITEMS(2, 3), .count = SLOT(struct probe, dimensions)};
+
+/* Steps land on them, so a change plans the steps anew, as one of the data does. */
+static const struct setting time_item = {
+    "time", TYPE_NUMBER, {0, sizeof(double)}, .changes = CHANGED_OUTPUT | CHANGED_DATA, NOT_NEGATIVE};
 
 static const struct setting output_members[] = {
     {"files", TYPE_LIST, IN_SETTINGS(output.files.items, KEY_OUTPUT_FILES), CHANGED_OUTPUT, NULL,
@@ -223,6 +230,10 @@ static const struct setting output_members[] = {
     {"every", TYPE_WHOLE, IN_SETTINGS(output.every, KEY_OUTPUT_EVERY), CHANGED_OUTPUT, "0",
      "Also writes numbered files after each so many iterations or steps. 0 writes none.",
      .most = LIMIT_COUNT},
+    {"times", TYPE_LIST, IN_SETTINGS(output.times, KEY_OUTPUT_TIMES), CHANGED_OUTPUT | CHANGED_DATA,
+     NULL, "Steps land on these times, and numbered files are written there.",
+     "a list of rising times, as [1, 2, 5]",
+     LIST_OF(time_item, double, output.time_count, LIMIT_OUTPUT_TIMES)},
     {"history", TYPE_OUTPUT, IN_SETTINGS(output.history, KEY_OUTPUT_HISTORY), CHANGED_OUTPUT, NULL,
      "A .csv table of iteration, norm, seconds, time and probes, or a .png plot.",
      .flags = ALLOWS_EMPTY},

@@ -12,7 +12,13 @@
 
 enum solver_method { METHOD_AUTO }; /* The others follow in the order of FOR_EACH_METHOD. */
 enum backend_choice { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA };
-enum time_scheme { SCHEME_EXPLICIT, SCHEME_BACKWARD_EULER, SCHEME_CRANK_NICOLSON };
+enum time_scheme {
+    SCHEME_AUTO,
+    SCHEME_EXPLICIT,
+    SCHEME_BACKWARD_EULER,
+    SCHEME_CRANK_NICOLSON,
+    SCHEME_TR_BDF2
+};
 
 /* Indices of `origins`. Fields, sides, regions and probes carry their own origin. */
 enum key {
@@ -48,10 +54,12 @@ enum key {
     KEY_TIME_STEP,
     KEY_TIME_STEPS,
     KEY_TIME_END,
+    KEY_TIME_TOLERANCE,
     KEY_OUTPUT,
     KEY_OUTPUT_FILES,
     KEY_OUTPUT_GRADIENT,
     KEY_OUTPUT_EVERY,
+    KEY_OUTPUT_TIMES,
     KEY_OUTPUT_HISTORY,
     KEY_OUTPUT_PROBES,
     KEY_OUTPUT_CHECKPOINT,
@@ -68,7 +76,7 @@ enum {
     CHANGED_METHOD = 16,   /* solver.method, precision, norm and weight. */
     CHANGED_STOPPING = 32, /* solver.tolerance and max_iterations, time.steps. */
     CHANGED_KERNEL = 64,
-    CHANGED_TIME = 128, /* The group's presence, scheme, step and end. */
+    CHANGED_TIME = 128, /* The group's presence, scheme, step, end and tolerance. */
     CHANGED_OUTPUT = 256,
     /* Resolving turns these two into the changes of the keys whose formulas are affected. */
     CHANGED_NAMES = 1 << 16, /* A parameter, or a key whose formula has names. */
@@ -133,14 +141,16 @@ struct settings {
     struct {
         bool transient;
         enum time_scheme scheme;
-        double step;   /* 0 unless given, which only the explicit scheme allows. */
+        double step;   /* 0 unless given. */
         int64_t steps; /* Exactly one of `steps` and `end` is above 0. */
-        double end;
+        double end, tolerance;
     } time;
     struct {
         struct names files; /* Their extensions are not checked here. */
         bool gradient;
         int64_t every;
+        double *times; /* They rise. */
+        int time_count;
         char *history; /* Or NULL. */
         struct probe *probes;
         int probe_count;
@@ -162,6 +172,10 @@ struct settings {
     struct formula_scope *scope;
     struct names number_formulas; /* The texts that origins point to. */
 };
+
+static inline bool settings_ask_for_frames(const struct settings *settings) {
+    return settings->output.every > 0 || settings->output.time_count > 0;
+}
 
 static inline bool settings_given(const struct settings *settings, enum key key) {
     return settings->origins[key].given;

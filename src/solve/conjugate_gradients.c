@@ -84,6 +84,11 @@ bool cg_open(struct conjugate_gradients *cg, struct preconditioner *precondition
     return comm_agree(partition->comm, ok, error);
 }
 
+void cg_follow(struct conjugate_gradients *cg) {
+    tabulate(&cg->direction.matrix, cg->norms->matrix);
+    tabulate(&cg->step.matrix, cg->norms->matrix);
+}
+
 void cg_close(struct conjugate_gradients *cg) {
     pool_release(&cg->pool);
     if (cg->previous.origin)

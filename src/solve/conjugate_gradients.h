@@ -40,6 +40,8 @@ size_t cg_bytes(const poisson_layout *layout, poisson_precision iterates,
 /* Preconditioner and norms must outlive it. `precision` is that of the iterates. */
 bool cg_open(struct conjugate_gradients *cg, struct preconditioner *preconditioner,
              const struct norms *norms, poisson_precision precision, struct error *error);
+/* Follows a change of a matrix with constant coefficients. The preconditioner stays as it is. */
+void cg_follow(struct conjugate_gradients *cg);
 /* Takes one that is zeroed or half open. */
 void cg_close(struct conjugate_gradients *cg);
 

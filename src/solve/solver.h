@@ -61,6 +61,9 @@ struct method {
     void (*destroy)(void *state);
     /* Follows a change of the matrix's shift. */
     bool (*renew)(struct solver *solver, struct error *error);
+    /* The same at no cost, for constant coefficients and a shift of up to twice that of the last
+     * `renew`. May be NULL. */
+    void (*follow)(struct solver *solver);
     /* Has the back end load the kernels that runs with this norm use. May be NULL. */
     bool (*warm_up)(struct solver *solver, enum solver_norm norm, struct error *error);
 

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "solve/norms.h"
 #include "study/moving.h"
+#include "study/rounding.h"
 #include "study/stepping.h"
 
 enum {
@@ -21,6 +22,8 @@ static const double BATCH_SECONDS = 0.02;
 
 /* At the limit itself the checkerboard mode would never decay. */
 static const double share_of_limit = 0.9;
+/* Steps of dt miss exp(-c t) by up to c dt / 5.4. So c dt may be so many tolerances. */
+static const double reaction_tolerances = 20;
 /* A step that was worked out by hand may exceed ours by rounding. */
 static const double slack = 1 + 1e-12;
 
@@ -54,9 +57,11 @@ static double rounded_down(double limit) {
 
 static bool choose_step(struct study *study, struct error *error) {
     const struct study_options *options = study->options;
-    double limit;
-    if (!problem_stable_step(study->problem, &limit, error))
+    double reaction_rate;
+    if (!problem_stable_step(study->problem, &study->stable_step, error) ||
+        !problem_reaction_rate(study->problem, &reaction_rate, error))
         return false;
+    const double limit = study->stable_step;
     if (!(limit > 0))
         return FAIL_SETTING(error, &options->time_origin,
                             "the stability limit is too small for float64; use other units");
@@ -65,7 +70,13 @@ static bool choose_step(struct study *study, struct error *error) {
                             "an explicit step of %.10g is unstable: the stability limit is %g; use "
                             "at most %g, leave the step out, or use scheme = \"backward_euler\"",
                             options->step, limit, rounded_down(limit));
-    study->step = options->step > 0 ? options->step : isfinite(limit) ? share_of_limit * limit : 1;
+    const double stable = isfinite(limit) ? share_of_limit * limit : 1;
+    if (options->step > 0)
+        study->step = options->step;
+    else if (options->resumed_step == stable) /* Release 1.0 took no heed of the reaction. */
+        study->step = stable;
+    else
+        study->step = fmin(stable, reaction_tolerances * options->time_tolerance / reaction_rate);
     return true;
 }
 
@@ -193,20 +204,26 @@ static bool take_measured_steps(struct study *study, int64_t until, struct error
         run->norm = run->residual;
     if (!isfinite(residual))
         run_stop(run, POISSON_DIVERGED);
-    return true;
+    return rounding_watch(study, (struct array){0}, study->step, error);
 }
 
 /* Batches grow until waiting for them costs nothing, and stay short enough to be interrupted. */
-static int64_t next_batch(const struct comm *comm, int64_t batch, double seconds) {
-    comm_max(comm, &seconds, 1);
+static int64_t next_batch(const struct study *study, int64_t batch, double seconds) {
+    const struct problem *problem = study->problem;
+    /* Rounding is seen only in measured steps, and must not miss a change of the data. */
+    if (problem->system.precision == POISSON_FLOAT32 && model_depends_on_time(problem->model) &&
+        batch >= PASSES_PER_MEASURE * study->solver.level.depth)
+        return batch;
+    comm_max(problem->partition->comm, &seconds, 1);
     return seconds < BATCH_SECONDS ? batch * BATCH_GROWTH : batch;
 }
 
 static bool advance(struct study *study, int64_t until, struct error *error) {
     const struct partition *partition = study->problem->partition;
     struct run *run = &study->run;
+    if (!stepping_go_on(study, &until, error))
+        return false;
     int64_t measured = run->iterations, batch = first_batch(study);
-    until = smaller(until, study->limit);
     while (until - run->iterations > batch) {
         const double start = clock_seconds();
         const int64_t next = run->iterations + batch;
@@ -219,7 +236,7 @@ static bool advance(struct study *study, int64_t until, struct error *error) {
         }
         if (run->stopped)
             return true;
-        batch = next_batch(partition->comm, batch, clock_seconds() - start);
+        batch = next_batch(study, batch, clock_seconds() - start);
         if (stepping_is_interrupted(study)) {
             run_stop(run, POISSON_INTERRUPTED);
             until = run->iterations + 1; /* One more, to report that step's own norm. */
@@ -233,6 +250,11 @@ static bool advance(struct study *study, int64_t until, struct error *error) {
     return true;
 }
 
+static void explain(const struct study *study, char *text, size_t size) {
+    (study->run.status == POISSON_STAGNATED ? rounding_explain : study_explain_run)(study, text,
+                                                                                    size);
+}
+
 const struct study_type explicit_study = {.name = "explicit",
                                           .plan = plan,
                                           .bytes = bytes,
@@ -241,4 +263,4 @@ const struct study_type explicit_study = {.name = "explicit",
                                           .begin = begin,
                                           .aim = stepping_aim,
                                           .advance = advance,
-                                          .explain = study_explain_run};
+                                          .explain = explain};

@@ -1,8 +1,13 @@
+library_sources += src/study/adaptive.c
 library_sources += src/study/explicit.c
 library_sources += src/study/implicit.c
 library_sources += src/study/moving.c
+library_sources += src/study/rounding.c
 library_sources += src/study/schedule.c
+library_sources += src/study/stages.c
 library_sources += src/study/steady.c
 library_sources += src/study/stepping.c
 library_sources += src/study/studies.c
 library_sources += src/study/study.c
+library_sources += src/study/time_data.c
+library_sources += src/study/tr_bdf2.c

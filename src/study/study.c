@@ -1,10 +1,6 @@
 #include "study/study.h"
 
-#include <string.h>
-
 #include "base/number.h"
-
-static const char method_line[] = "\nsolver.method = ";
 
 bool study_choose_method(struct study *study, double solves, poisson_request *request,
                          struct error *error) {
@@ -50,11 +46,47 @@ void study_explain_run(const struct study *study, char *text, size_t size) {
 
 struct position study_position(const struct study *study) {
     return (struct position){study->run, study_time(study), study->schedule,
-                             study->inner_iterations};
+                             study->inner_iterations, study->course};
+}
+
+/* How many output times are at most `time`. */
+static int times_up_to(const struct study_options *options, double time) {
+    int low = 0;
+    for (int high = options->time_count; low < high;) {
+        const int middle = low + (high - low) / 2;
+        if (options->times[middle] <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+double study_next_stop(const struct study *study, double time) {
+    const struct study_options *options = study->options;
+    const int next = times_up_to(options, time);
+    return fmin(next < options->time_count ? options->times[next] : HUGE_VAL,
+                options->end > 0 ? options->end : HUGE_VAL);
+}
+
+bool study_is_output_time(const struct study *study, double time) {
+    const int count = times_up_to(study->options, time);
+    return count > 0 && study->options->times[count - 1] == time;
+}
+
+int64_t study_last_step(const struct study *study) {
+    struct schedule part = study->schedule;
+    if (study->options->end == 0)
+        return INT64_MAX;
+    while (part.end < study->options->end && part.last < INT64_MAX / 2)
+        part = schedule_make(part.step, part.last, part.end, study_next_stop(study, part.end));
+    return part.end < study->options->end ? INT64_MAX : part.last;
 }
 
 int64_t study_step_count(const struct study *study) {
-    return study->options->end > 0 ? study->schedule.last : study->options->steps;
+    if (study->type->chooses_steps)
+        return 0;
+    return study->options->end > 0 ? study_last_step(study) : study->options->steps;
 }
 
 void study_identify(const struct study *study, FILE *text) {
@@ -62,19 +94,13 @@ void study_identify(const struct study *study, FILE *text) {
     fprintf(text, "solver.precision = %s\n", precision_name(study->problem->system.precision));
     if (study->step > 0)
         fprintf(text, "time.scheme = %s\ntime.step = %s\n", study->type->name,
-                number_phrase(study->step).text);
+                study->type->chooses_steps ? "varies" : number_phrase(study->step).text);
     else
         fputs("time.scheme = none\n", text);
     if (method)
-        fprintf(text, "%s%s\n", method_line + 1, method->name);
+        fprintf(text, "solver.method = %s\n", method->name);
     if (method && method->identify)
         method->identify(&study->solver, text);
-}
-
-const struct method *study_identified_method(const char *identity) {
-    const char *line = strstr(identity, method_line);
-    const char *name = line ? line + strlen(method_line) : "";
-    return method_find(name, strcspn(name, "\n"));
 }
 
 void study_close(struct study *study) {

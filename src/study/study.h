@@ -22,7 +22,21 @@ struct study_options {
 
     double step, end; /* Each is 0 unless given. */
     int64_t steps;
+    double time_tolerance;
+    const double *times; /* That steps must land on. They rise. */
+    int time_count;
+    double resumed_step; /* Of the run's checkpoint; or 0. */
     struct origin method_origin, time_origin, step_origin, end_origin;
+};
+
+/* The error in time stays within so many times `time_tolerance` of the range covered. */
+enum { PROMISED_TOLERANCES = 10 };
+
+/* What steps in time remember of those before. */
+struct course {
+    double next_step;        /* If steps are chosen by their error; 0 before the first choice. */
+    struct extremes covered; /* By the field so far, if that is needed. */
+    double drift, swallowed; /* What float32 has lost; see rounding.c. */
 };
 
 /* How far a study has come: all that it needs, beside the field, to go on after a new set-up. */
@@ -31,6 +45,7 @@ struct position {
     double time;
     struct schedule schedule;
     int64_t inner_iterations;
+    struct course course;
 };
 
 struct study {
@@ -45,8 +60,11 @@ struct study {
     int64_t limit;  /* The count at which the present call ends at the latest. */
 
     /* Steps in time; else all zeros, which give a time of 0. */
-    double step; /* Given or chosen. Only a last step falls short of it. */
-    struct schedule schedule;
+    double step; /* Only a step that lands falls short of it. If steps vary, it is their mean. */
+    double stable_step;       /* The limit of explicit steps. */
+    struct schedule schedule; /* Up to the next stop. */
+    struct course course;
+    double watched;              /* The time up to which rounding has been booked. */
     struct run inner;            /* The solve within the latest step, finished or not. */
     int64_t inner_iterations;    /* Of the solves within all steps. */
     struct progress within_step; /* Asked during such a solve; an interruption drops the step. */
@@ -58,8 +76,10 @@ struct study {
 enum { TO_THE_END = -1 };
 
 struct study_type {
-    const char *name; /* "steady", or a word of `time.scheme`. */
-    double theta;     /* The share of a step's end in its equation; 0 if a step solves nothing. */
+    const char *name;   /* "steady", or a word of `time.scheme`. */
+    double theta;       /* The share of a step's end in its equation; 0 if a step solves nothing. */
+    bool has_stages;    /* A step is several solves. */
+    bool chooses_steps; /* It serves the scheme if no step is given. */
 
     /* Chooses the method, and completes the request for a strategy. It is not collective. */
     bool (*plan)(struct study *study, poisson_request *request, struct error *error);
@@ -75,8 +95,10 @@ struct study_type {
     bool (*start)(struct study *study, struct error *error);
     /* Sets `limit` for `count` more iterations, or for TO_THE_END. */
     void (*aim)(struct study *study, int64_t count);
-    /* Goes on until the run stops or has `until` iterations. */
+    /* Goes on until the run stops, has `until` iterations, or reaches an output time. */
     bool (*advance)(struct study *study, int64_t until, struct error *error);
+    /* A guess at the steps to the end, if `limit` does not tell. May be NULL. */
+    double (*steps_left)(const struct study *study);
     /* Finds what a report needs of a run that ends at a pause. May be NULL. */
     bool (*settle)(struct study *study, struct error *error);
     /* Says why the run fell short. */
@@ -110,14 +132,19 @@ static inline double study_time(const struct study *study) {
     return schedule_time(&study->schedule, study->run.iterations);
 }
 
-/* The steps of the whole run; 0 if it has none. */
+/* The first output time after `time`, or the end if that is sooner. HUGE_VAL if there is neither.
+ */
+double study_next_stop(const struct study *study, double time);
+bool study_is_output_time(const struct study *study, double time);
+
+/* The number of the step that lands on the end; INT64_MAX if there is none, or it is not known. */
+int64_t study_last_step(const struct study *study);
+/* The steps of the whole run; 0 if it has none, or they are not known. */
 int64_t study_step_count(const struct study *study);
 
 /* Lines of "name = value" for what decides the iterates, beyond the problem. When to stop does
  * not, so that may change. Released checkpoints hold this text. */
 void study_identify(const struct study *study, FILE *text);
-/* The method that such a text names, or NULL. */
-const struct method *study_identified_method(const char *identity);
 
 /* Takes a study in any state, and leaves it zeroed. */
 void study_close(struct study *study);

@@ -79,6 +79,11 @@ static bool renew(struct solver *solver, struct error *error) {
            rehearse(multigrid, error);
 }
 
+static void follow(struct solver *solver) {
+    struct multigrid *multigrid = solver->state;
+    cg_follow(&multigrid->cg);
+}
+
 static bool create(struct solver *solver, struct error *error) {
     const struct system *system = solver->system;
     struct multigrid *multigrid = solver->state = allocate(1, sizeof *multigrid, error);
@@ -253,5 +258,6 @@ const struct method multigrid_method = {.name = "multigrid",
                                         .create = create,
                                         .destroy = destroy,
                                         .renew = renew,
+                                        .follow = follow,
                                         .start = start,
                                         .iterate = iterate};

@@ -1,0 +1,197 @@
+/* Steps of TR-BDF2 that are chosen by their error (Hairer, Norsett and Wanner, "Solving Ordinary
+ * Differential Equations I", section II.4). A step's error goes with the cube of its length, so
+ *
+ *     next = step * (allowed / error)^(1/3),
+ *
+ * rounded down to a power of two, so that the method is seldom made anew. A step whose error is
+ * above the allowed is taken again. Steps land on the output times, and on the events of the data.
+ */
+#include <float.h>
+
+#include "assemble/time_terms.h"
+#include "study/stages.h"
+#include "study/stepping.h"
+#include "study/time_data.h"
+#include "study/tr_bdf2.h"
+
+static const double safety = 0.9, most_growth = 8, most_shrinking = 1.0 / 64;
+/* For choosing the method. */
+static const double typical_solves = 300;
+
+/* At this tolerance a step may make all of it as its error. */
+static const double plain_tolerance = 2e-4;
+/* Errors of so many roundings of the field's level are noise. */
+static const double noise_roundings = 8;
+
+/* Shares of the fastest mode's time, and of the time reached, below which no step is refused. */
+static const double shortest_of_mode = 0x1p-20, shortest_of_time = 0x1p-40;
+/* Data are taken this share of the time inside a step's ends, and so on the right side of a jump.
+ */
+static const double inset = 0x1p-48;
+
+static double power_below(double step) {
+    return ldexp(1, ilogb(step));
+}
+
+static double power_above(double step) {
+    return power_below(step) == step ? step : 2 * power_below(step);
+}
+
+static double fastest_time(const struct study *study) {
+    return fmin(study->stable_step, study->options->end);
+}
+
+static double shortest_step(const struct study *study) {
+    const double least = fmax(shortest_of_mode * fastest_time(study), DBL_MIN / inset);
+    return power_below(fmax(least, shortest_of_time * study_time(study)));
+}
+
+static bool plan(struct study *study, poisson_request *request, struct error *error) {
+    return study_choose_method(study, typical_solves, request, error);
+}
+
+/* Puts the run at a time, after so many steps. */
+static void set_time(struct study *study, int64_t steps, double time) {
+    study->schedule = schedule_make(study->course.next_step, steps, time, 0);
+    study->step = time > 0 && steps > 0 ? time / (double)steps : study->course.next_step;
+    if (time >= study->options->end)
+        study->limit = steps;
+}
+
+static bool begin(struct study *study, const struct position *position, struct error *error) {
+    struct course *course = &study->course;
+    struct step_extremes found;
+    const struct array none = {0};
+    study->solver.level.source_inside = true;
+    stepping_recall(study, position);
+    if (!(course->next_step > 0))
+        course->next_step = power_below(fmax(fastest_time(study) / 4, DBL_MIN));
+    set_time(study, study->run.iterations, position->time);
+    study->watched = position->time;
+    if (!problem_step_extremes(study->problem, *study->field, none, none, &found, error))
+        return false;
+    extremes_join(&course->covered, found.field);
+    return stepping_load_start(study, error) &&
+           solver_warm_up(&study->solver, study->options->norm, error);
+}
+
+static void aim(struct study *study, int64_t count) {
+    study->limit = count == TO_THE_END ? INT64_MAX : study_count_after(study, count);
+    if (study_time(study) >= study->options->end)
+        study->limit = study->run.iterations;
+    study->intact = false;
+}
+
+/* Where the data of a step from `start` to `end` are taken. */
+static struct span inside(const struct study *study, double start, double end) {
+    const double first = start + inset * fmax(start, shortest_step(study));
+    return (struct span){fmin(first, end), fmax(end - inset * end, fmin(first, end))};
+}
+
+/* The last two steps before a landing share the way, so that neither is a sliver. */
+static struct span next_span(const struct study *study) {
+    const double start = study_time(study), step = study->course.next_step;
+    const double stop = study_next_stop(study, start);
+    const struct span ahead = inside(study, start, fmin(stop, start + 3 * step));
+    const double landing =
+        fmin(stop, data_next_event(study->problem->model, ahead.start, ahead.end));
+    const double way = landing - start;
+    return (struct span){start, way <= step ? landing : start + fmin(step, way / 2)};
+}
+
+/* The errors of n steps add up, and n goes with the cube root of each. So the sum goes with the
+ * tolerance if each goes with its power 3/2. */
+static double allowed_error(const struct study *study, struct extremes covered) {
+    const double tolerance = study->options->time_tolerance;
+    const double share = tolerance * fmin(1, sqrt(tolerance / plain_tolerance));
+    const double level = fmax(fabs(covered.least), fabs(covered.greatest));
+    const double noise = noise_roundings * unit_roundoff(study->field->precision) * level;
+    return fmax(share * (covered.greatest - covered.least), noise);
+}
+
+/* Far ahead of a smooth pulse a flat field rises through hundreds of decades, which are nothing to
+ * the range at the next stop. Only data can make a range grow faster than the time does. */
+static bool is_far_ahead_of_data(const struct study *study, struct span span,
+                                 struct extremes covered) {
+    const struct extremes before = study->course.covered;
+    const double tolerance = study->options->time_tolerance;
+    return (covered.greatest - covered.least) * pow(span.start / span.end, 2) >
+               before.greatest - before.least &&
+           data_have_barely_begun(study->problem->model, span.end,
+                                  study_next_stop(study, span.start), tolerance * tolerance);
+}
+
+/* Chooses the next step from this one's error, over the allowed, and returns whether it stands. */
+static bool control(struct study *study, double step, double excess) {
+    double *next = &study->course.next_step;
+    const double shortest = shortest_step(study);
+    const bool stands = excess <= 1 || *next <= shortest || step <= shortest;
+    const double factor = fmax(most_shrinking, fmin(most_growth, safety / cbrt(excess)));
+    /* A step that was cut short to land says nothing against a longer one. */
+    const double wish = factor >= 1 ? fmax(*next, factor * step) : factor * step;
+    *next = power_below(fmax(shortest, fmin(wish, DBL_MAX / 4)));
+    return stands;
+}
+
+static bool try_step(struct study *study, struct error *error) {
+    const struct array increment = ((const struct stages *)study->state)->work;
+    const struct span span = next_span(study), no_means = {span.start, span.start};
+    const double step = span.end - span.start;
+    /* Rounding may have made it a little longer than the power of two that it stands for. */
+    const double usual = fmin(power_above(step), study->course.next_step);
+    const double fitted = span.end == span.start + usual ? usual : step;
+    if (!stages_fit(study, fitted, usual, error) ||
+        !tr_bdf2_increment(study, inside(study, span.start, span.end), no_means, error))
+        return false;
+    stages_take_norms(study);
+    if (stages_solved(study) && !tr_bdf2_estimate(study, error))
+        return false;
+    if (!stages_solved(study))
+        return stages_give_up(study, error);
+
+    struct step_extremes found;
+    if (!problem_step_extremes(study->problem, *study->field, increment,
+                               study->solver.level.current, &found, error))
+        return false;
+    extremes_join(&found.field, study->course.covered);
+    const bool counts = found.error > 0 && !is_far_ahead_of_data(study, span, found.field);
+    if (!control(study, fitted, counts ? found.error / allowed_error(study, found.field) : 0))
+        return true;
+    if (!stepping_load(study, span.end, no_means, error))
+        return false;
+    study->course.covered = found.field;
+    set_time(study, study->run.iterations + 1, span.end);
+    return stages_complete(study, increment, step, error);
+}
+
+static bool advance(struct study *study, int64_t until, struct error *error) {
+    const struct run *run = &study->run;
+    const double stop = study_next_stop(study, study_time(study));
+    while (run->iterations < until && run->iterations < study->limit && !run->stopped &&
+           study_time(study) < stop)
+        if (!try_step(study, error))
+            return false;
+    stepping_conclude(study);
+    return partition_wait(study->problem->partition, error);
+}
+
+/* If the count of steps goes with a power of the time, the present step tells which. */
+static double steps_left(const struct study *study) {
+    const double steps = (double)study->run.iterations, time = study_time(study);
+    const double power = fmin(1, time / (steps * study->course.next_step));
+    return steps * (pow(study->options->end / time, power) - 1);
+}
+
+const struct study_type adaptive_study = {.name = "tr_bdf2",
+                                          .theta = TR_BDF2_THETA,
+                                          .has_stages = true,
+                                          .chooses_steps = true,
+                                          .plan = plan,
+                                          .bytes = stages_bytes,
+                                          .open = stages_open,
+                                          .close = stages_close,
+                                          .begin = begin,
+                                          .aim = aim,
+                                          .advance = advance,
+                                          .steps_left = steps_left,
+                                          .explain = stages_explain};

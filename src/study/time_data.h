@@ -1,0 +1,13 @@
+/* What a model's formulas tell of the times to come. All ranks find the same. */
+#ifndef STUDY_TIME_DATA_H
+#define STUDY_TIME_DATA_H
+
+#include "model/model.h"
+
+/* The first event of any datum, as in formula_next_event(), at the middle of the box. */
+double data_next_event(const struct model *model, double from, double to);
+
+/* Whether each datum has varied up to `now` by at most this share of what it may up to `later`. */
+bool data_have_barely_begun(const struct model *model, double now, double later, double share);
+
+#endif
