@@ -1,4 +1,5 @@
 # Example problems.
+dist_examples_DATA += config/chip.cfg
 dist_examples_DATA += config/coaxial_capacitor.cfg
 dist_examples_DATA += config/epfl_poisson.cfg
 dist_examples_DATA += config/fishpack_hwscrt.cfg

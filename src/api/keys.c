@@ -89,7 +89,7 @@ poisson_code poisson_get_grid(poisson_simulation *simulation, const poisson_grid
     struct job job;
     if (!settings_resolve(simulation->settings, NULL, &simulation->error))
         return call_code(simulation, false);
-    job_make(&job, simulation->settings, NULL);
+    job_make(&job, simulation->settings, (struct study_choices){0});
     if (!split_grid(&partition, &job.model, &simulation->comm, &simulation->error))
         return call_code(simulation, false);
     const struct mesh *mesh = &job.model.mesh;

@@ -208,13 +208,8 @@ static bool take_measured_steps(struct study *study, int64_t until, struct error
 }
 
 /* Batches grow until waiting for them costs nothing, and stay short enough to be interrupted. */
-static int64_t next_batch(const struct study *study, int64_t batch, double seconds) {
-    const struct problem *problem = study->problem;
-    /* Rounding is seen only in measured steps, and must not miss a change of the data. */
-    if (problem->system.precision == POISSON_FLOAT32 && model_depends_on_time(problem->model) &&
-        batch >= PASSES_PER_MEASURE * study->solver.level.depth)
-        return batch;
-    comm_max(problem->partition->comm, &seconds, 1);
+static int64_t next_batch(const struct comm *comm, int64_t batch, double seconds) {
+    comm_max(comm, &seconds, 1);
     return seconds < BATCH_SECONDS ? batch * BATCH_GROWTH : batch;
 }
 
@@ -223,6 +218,7 @@ static bool advance(struct study *study, int64_t until, struct error *error) {
     struct run *run = &study->run;
     if (!stepping_go_on(study, &until, error))
         return false;
+    until = rounding_next_look(study, until);
     int64_t measured = run->iterations, batch = first_batch(study);
     while (until - run->iterations > batch) {
         const double start = clock_seconds();
@@ -236,7 +232,7 @@ static bool advance(struct study *study, int64_t until, struct error *error) {
         }
         if (run->stopped)
             return true;
-        batch = next_batch(study, batch, clock_seconds() - start);
+        batch = next_batch(partition->comm, batch, clock_seconds() - start);
         if (stepping_is_interrupted(study)) {
             run_stop(run, POISSON_INTERRUPTED);
             until = run->iterations + 1; /* One more, to report that step's own norm. */

@@ -8,6 +8,7 @@
 
 #include "assemble/time_terms.h"
 #include "base/c_locale.h"
+#include "study/time_data.h"
 
 /* A loss of so many roundings of the field's level is what anyone expects of float32. */
 static const double harmless_roundings = 64;
@@ -56,6 +57,17 @@ bool rounding_watch(struct study *study, struct array increment, double step, st
         gathered(course->drift, drift / step, elapsed, problem->conserves ? HUGE_VAL : tau);
     course->swallowed = gathered(course->swallowed, swallowed / step, elapsed, tau);
     return true;
+}
+
+int64_t rounding_next_look(const struct study *study, int64_t until) {
+    const int64_t soonest = study->run.iterations + (int64_t)harmless_roundings;
+    if (!is_watched(study) || until <= soonest)
+        return until;
+    const double from = schedule_time(&study->schedule, soonest);
+    const double event =
+        data_next_event(study->problem->model, from, schedule_time(&study->schedule, until));
+    /* The step that follows it must end before the event too. */
+    return isfinite(event) ? soonest + (int64_t)fmax((event - from) / study->step - 2, 0) : until;
 }
 
 static double lost(const struct course *course) {

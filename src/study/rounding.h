@@ -11,6 +11,10 @@ bool rounding_begin(struct study *study, struct error *error);
  * absent, with that of an explicit step. */
 bool rounding_watch(struct study *study, struct array increment, double step, struct error *error);
 
+/* The step, at most `until`, at which explicit steps must pause to be watched, because the data are
+ * about to change. */
+int64_t rounding_next_look(const struct study *study, int64_t until);
+
 /* Whether the loss is more than `time.tolerance` allows. */
 bool rounding_has_frozen(const struct study *study);
 void rounding_explain(const struct study *study, char *text, size_t size);

@@ -92,7 +92,7 @@ int64_t study_step_count(const struct study *study) {
 void study_identify(const struct study *study, FILE *text) {
     const struct method *method = study->solver.method;
     fprintf(text, "solver.precision = %s\n", precision_name(study->problem->system.precision));
-    if (study->step > 0)
+    if (study->problem->model->transient)
         fprintf(text, "time.scheme = %s\ntime.step = %s\n", study->type->name,
                 study->type->chooses_steps ? "varies" : number_phrase(study->step).text);
     else

@@ -95,7 +95,8 @@ struct study_type {
     bool (*start)(struct study *study, struct error *error);
     /* Sets `limit` for `count` more iterations, or for TO_THE_END. */
     void (*aim)(struct study *study, int64_t count);
-    /* Goes on until the run stops, has `until` iterations, or reaches an output time. */
+    /* Goes on until the run stops or has `until` iterations. Steps in time pause at an output time,
+     * and may pause sooner. */
     bool (*advance)(struct study *study, int64_t until, struct error *error);
     /* A guess at the steps to the end, if `limit` does not tell. May be NULL. */
     double (*steps_left)(const struct study *study);

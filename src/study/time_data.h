@@ -7,7 +7,7 @@
 /* The first event of any datum, as in formula_next_event(), at the middle of the box. */
 double data_next_event(const struct model *model, double from, double to);
 
-/* Whether each datum has varied up to `now` by at most this share of what it may up to `later`. */
+/* Whether each datum has varied up to `now` by at most this share of what it will up to `later`. */
 bool data_have_barely_begun(const struct model *model, double now, double later, double share);
 
 #endif

@@ -7,6 +7,8 @@ import time
 import numpy as np
 import pytest
 
+import poisson
+
 PLATE = """grid = { size = [21, 18]; };
 solver = { method = "jacobi"; };
 equation = { source = "exp(x) * y"; initial = "x * y"; };
@@ -15,6 +17,7 @@ output = { probes = ([0.3, 0.6]); };
 INSULATED = 'boundary.all={ type = "neumann"; flux = 0; }', "equation.remove_mean=true"
 DRIVEN = "boundary.x_min=sin(40 * t)", "equation.source=x * cos(t)"
 EARLY, FEW = "solver.max_iterations=37", "time.steps=13"
+EXPLICIT = "time.scheme=explicit"
 
 # The settings of a run, what ends the whole of it, and what breaks it off.
 RUNS = {
@@ -24,8 +27,9 @@ RUNS = {
     "at its end": (["solver.norm=max_change"], [], "solver.max_iterations=1e6"),
     "no source": (["equation.source=0"], [], EARLY),
     "singular": (INSULATED, [], EARLY),
-    "explicit": (["equation.capacity=1 + x"], ["time.end=0.03"], FEW),
-    "driven": (DRIVEN, ["time.end=0.03"], FEW),
+    "explicit": (["equation.capacity=1 + x", EXPLICIT], ["time.end=0.03"], FEW),
+    "driven": ([*DRIVEN, EXPLICIT], ["time.end=0.03"], FEW),
+    "output times": ([*DRIVEN, EXPLICIT, "output.times=[0.002, 0.01]"], ["time.end=0.03"], FEW),
     "implicit": (
         [*DRIVEN, "time.scheme=crank_nicolson", "time.step=0.01"],
         ["time.end=0.205"],
@@ -70,6 +74,12 @@ def test_a_run_can_go_on_past_a_short_last_step(solve):
     report = solve(PLATE, *heated, "time.end=0.002", "--resume", "run.h5")
     assert (report["iterations"], report["time"]) == (8, 0.002)
     assert report["probes"][0] == pytest.approx(0.004, rel=1e-12)
+
+
+def test_explicit_steps_go_on_as_such_with_the_end_alone(solve, tmp_path):
+    solve(PLATE, FEW, "output.checkpoint=run.h5")
+    resumed = outcome(solve, tmp_path, "time.end=0.03", "--resume", "run.h5")
+    assert resumed == outcome(solve, tmp_path, "time.end=0.03", EXPLICIT)
 
 
 def test_multigrid_goes_on_from_its_iterate(solve):
@@ -130,3 +140,27 @@ def test_a_hundred_kills_lose_nothing_past_the_last_checkpoint(solve, command, t
     settings.append(f"time.steps={reached + 10}")
     resumed = outcome(solve, tmp_path, *settings, "--resume", "run.h5")
     assert resumed == outcome(solve, tmp_path, *settings, "kernel.backend=cpu")
+
+
+@pytest.mark.parametrize("precision", ["float64", "float32"])
+@pytest.mark.parametrize("conductivity", ["1", "1 + x"])
+@pytest.mark.parametrize("steps", [2, 10, 41])
+def test_chosen_steps_go_on_with_the_same_bits(backend, tmp_path, precision, conductivity, steps):
+    settings = {
+        "backend": backend,
+        "text": PLATE,
+        "method": "multigrid",
+        "precision": precision,
+        "conductivity": conductivity,
+        "boundary.x_min": "sin(40 * t) * (t > 0.01)",
+        "times": [0.003, 0.02],
+        "end": 0.1,
+    }
+    whole, path = poisson.solve(**settings), tmp_path / "run.h5"
+    with poisson.Simulation(**settings, checkpoint=path, checkpoint_seconds=0) as first:
+        first.initialise()
+        assert first.advance(steps).time < 0.1
+    with poisson.Simulation(**settings) as second:
+        assert second.resume(path).iterations > 0
+        assert second.finish().iterations == whole.report.iterations
+        assert np.array_equal(second.field(), whole.field)

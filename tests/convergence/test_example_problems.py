@@ -142,3 +142,23 @@ def test_periodic_smoothing(example, tmp_path, strategy):
     for _ in range(500):
         u = (u + sigma * neighbours(u)) / (1 + 4 * sigma)
     assert np.abs(np.load(tmp_path / "smoothed.npy") - u).max() < 1e-13
+
+
+def test_chip(example, tmp_path):
+    """The die's mean obeys the equation of a slab, whose modes have mu tan(mu) = Biot's number."""
+    example("chip")
+    thickness, capacity, biot = 0.5e-3, 1.6e6, 2e4 * 0.5e-3 / 150
+    mu = np.pi * np.arange(20) + 0.25
+    for _ in range(50):
+        mu = (mu + np.pi * np.arange(20) + np.arctan(biot / mu)) / 2
+    rates = 150 / capacity * (mu / thickness) ** 2
+    shares = 2 * np.sin(mu) ** 2 / (mu * (mu + np.sin(mu) * np.cos(mu)))
+    switches = [(0, 5), (0.02, 35), (0.06, -30), (0.1, 390), (0.1002, -390), (0.15, -10)]
+    for time, path in zip([0.06, 0.1002, 0.2], sorted(tmp_path.glob("chip_*.npy")), strict=True):
+        heat = sum(
+            watts * (shares * -np.expm1(-rates * (time - start)) / rates).sum()
+            for start, watts in switches
+            if start < time
+        )
+        rise = heat / (capacity * thickness * 1e-4)
+        assert np.load(path).mean() == pytest.approx(25 + rise, abs=0.01)
