@@ -8,6 +8,8 @@
  */
 #include "formula/events.h"
 
+#include <float.h>
+
 #include "interpreter/intervals.h"
 
 /* Enclosures are too wide, and may suspect a jump in every interval. */
@@ -25,6 +27,20 @@ struct instant {
     uint64_t pieces;
 };
 
+/* Numbers that differ only by rounding count as equal, or sin(t)^2 + cos(t)^2 - 1 would have events
+ * without end. */
+static bool are_alike(double a, double b) {
+    return fabs(a - b) < 4 * DBL_EPSILON * fabs(b);
+}
+
+static double clean_value(enum opcode opcode, const double in[3], const double *tables) {
+    const bool compares = opcode == OP_LESS || opcode == OP_AT_MOST;
+    const double other = opcode == OP_ADD ? -in[1] : in[1];
+    if ((compares || opcode == OP_ADD || opcode == OP_SUBTRACT) && are_alike(in[0], other))
+        return opcode_value(opcode, other, in[1], 0, NULL);
+    return opcode_value(opcode, in[0], in[1], in[2], tables);
+}
+
 static double piece_of(enum opcode opcode, const double in[3], double value, const double *tables) {
     switch (opcode) {
     case OP_SIN:
@@ -37,7 +53,7 @@ static double piece_of(enum opcode opcode, const double in[3], double value, con
         return floor(in[0] / in[1]);
     case OP_MIN:
     case OP_MAX:
-        return in[0] < in[1];
+        return in[0] < in[1] && !are_alike(in[0], in[1]);
     case OP_LINEAR_TABLE:
     case OP_STEP_TABLE: {
         const struct table_rows rows = table_rows_at(tables, in[1], in[2]);
@@ -64,7 +80,7 @@ static struct instant instant_at(const struct event_search *search, double time)
             in[k] = operand < FORMULA_REGISTERS ? registers[operand]
                                                 : program->constants[operand - FORMULA_REGISTERS];
         }
-        const double value = opcode_value(opcode, in[0], in[1], in[2], program->tables);
+        const double value = clean_value(opcode, in, program->tables);
         registers[instruction.to] = value;
         pieces ^= bits_of_double(piece_of(opcode, in, value, program->tables));
         pieces = (pieces ^ pieces >> 32) * 0x9e3779b97f4a7c15U + 1;

@@ -4,9 +4,8 @@
 
 #include "formula/formula.h"
 
-/* The first event after `from` and up to `to`, at the point `at` in space; or HUGE_VAL. Times must
- * not be negative. If the formula jumps there, the double before it is the last with the old
- * value. */
+/* The first event after `from` and up to `to`, at the point `at` in space; or HUGE_VAL. It is right
+ * to a few roundings. Times must not be negative. */
 double formula_next_event(const struct formula *formula, const double at[3], double from,
                           double to);
 

@@ -27,7 +27,7 @@ static const double noise_roundings = 8;
 static const double shortest_of_mode = 0x1p-20, shortest_of_time = 0x1p-40;
 /* Data are taken this share of the time inside a step's ends, and so on the right side of a jump.
  */
-static const double inset = 0x1p-48;
+static const double inset = 0x1p-44;
 
 static double power_below(double step) {
     return ldexp(1, ilogb(step));

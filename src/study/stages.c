@@ -59,6 +59,7 @@ bool stages_fit(struct study *study, double step, double usual, struct error *er
     const double method_rate = follows ? study_mass_rate(study->type, usual) : rate;
     study->error_context.step = step;
     if (method_rate != own->method_rate) {
+        own->method_rate = NAN; /* A failure leaves the method half made. */
         if (!problem_set_mass_rate(problem, method_rate, error) ||
             !solver->method->renew(solver, error))
             return false;

@@ -54,6 +54,8 @@ def test_an_explicit_step_heeds_the_reaction(solve, reaction):
         "0.2 * sin(4 * pi * t)^2",
         "4e-4 * t^3",
         "spike(t)",
+        "sin(t)^2 + cos(t)^2 < 1 ? 0.1 : 0.10000001",
+        "0.1 + (sin(t)^2 + cos(t)^2 - 1)",
     ],
 )
 def test_no_pulse_is_stepped_over(solve, source):
