@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "study/short_run.h"
+
 /* Solves within steps need not be far better than the steps. */
 static const double share_of_time_tolerance = 0.01;
 
@@ -46,15 +48,28 @@ static const struct method *wanted_method(const struct settings *settings,
     return method_find(name, strlen(name));
 }
 
+static bool has_end_alone(const struct settings *settings) {
+    return settings->time.step == 0 && settings->time.steps == 0;
+}
+
+/* Explicit steps are right only at the end, so nothing earlier may be written. */
+static bool suits_short_run(const struct settings *settings, const struct model *model) {
+    return !settings_ask_for_frames(settings) && !settings->output.history &&
+           settings->solver.method == METHOD_AUTO &&
+           settings->solver.precision == POISSON_FLOAT64 &&
+           is_short_run(model, settings->time.end, settings->time.tolerance);
+}
+
 static const struct study_type *wanted_study(const struct settings *settings,
+                                             const struct model *model,
                                              const struct study_type *resumed) {
-    const bool end_alone = settings->time.step == 0 && settings->time.steps == 0;
+    const bool end_alone = has_end_alone(settings);
     if (!settings->time.transient)
         return study_find("steady", false);
     if (settings->time.scheme != SCHEME_AUTO)
         return study_find(settings_word(settings, KEY_TIME_SCHEME), !end_alone);
-    /* In release 1.0, `end` alone meant explicit steps. */
-    const bool is_explicit = !end_alone || (resumed && resumed->theta == 0);
+    const bool is_explicit =
+        !end_alone || (resumed ? resumed->theta == 0 : suits_short_run(settings, model));
     return study_find(is_explicit ? "explicit" : "tr_bdf2", !end_alone);
 }
 
@@ -68,7 +83,7 @@ void job_make(struct job *job, const struct settings *settings, struct study_cho
     const bool transient = settings->time.transient;
     const int *block = settings->kernel.block;
     make_model(&job->model, settings);
-    job->type = wanted_study(settings, resumed.type);
+    job->type = wanted_study(settings, &job->model, resumed.type);
     job->options = (struct study_options){
         .method = wanted_method(settings, resumed.method),
         .solver = {.estimates =
@@ -89,6 +104,7 @@ void job_make(struct job *job, const struct settings *settings, struct study_cho
         .time_tolerance = settings->time.tolerance,
         .times = settings->output.times,
         .time_count = settings->output.time_count,
+        .short_run = settings->time.scheme == SCHEME_AUTO && has_end_alone(settings),
         .resumed_step = resumed.step,
         .method_origin = settings->origins[KEY_SOLVER_METHOD],
         .time_origin = settings->origins[KEY_TIME],

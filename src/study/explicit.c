@@ -9,6 +9,7 @@
 #include "solve/norms.h"
 #include "study/moving.h"
 #include "study/rounding.h"
+#include "study/short_run.h"
 #include "study/stepping.h"
 
 enum {
@@ -71,12 +72,17 @@ static bool choose_step(struct study *study, struct error *error) {
                             "at most %g, leave the step out, or use scheme = \"backward_euler\"",
                             options->step, limit, rounded_down(limit));
     const double stable = isfinite(limit) ? share_of_limit * limit : 1;
+    double accurate = reaction_tolerances * options->time_tolerance / reaction_rate;
+    if (options->short_run)
+        accurate = fmin(accurate, short_run_step(options->end, options->time_tolerance));
+    /* A resumed step may stem from another end, or from release 1.0, which only kept it stable. */
+    const double resumed = options->resumed_step;
     if (options->step > 0)
         study->step = options->step;
-    else if (options->resumed_step == stable) /* Release 1.0 took no heed of the reaction. */
-        study->step = stable;
+    else if (resumed == stable || (options->short_run && resumed > 0 && resumed < stable))
+        study->step = resumed;
     else
-        study->step = fmin(stable, reaction_tolerances * options->time_tolerance / reaction_rate);
+        study->step = fmin(stable, accurate);
     return true;
 }
 

@@ -4,6 +4,7 @@ library_sources += src/study/implicit.c
 library_sources += src/study/moving.c
 library_sources += src/study/rounding.c
 library_sources += src/study/schedule.c
+library_sources += src/study/short_run.c
 library_sources += src/study/stages.c
 library_sources += src/study/steady.c
 library_sources += src/study/stepping.c

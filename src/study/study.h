@@ -25,6 +25,7 @@ struct study_options {
     double time_tolerance;
     const double *times; /* That steps must land on. They rise. */
     int time_count;
+    bool short_run;      /* `auto` has taken explicit steps for `end` alone. */
     double resumed_step; /* Of the run's checkpoint; or 0. */
     struct origin method_origin, time_origin, step_origin, end_origin;
 };

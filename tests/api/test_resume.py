@@ -82,6 +82,12 @@ def test_explicit_steps_go_on_as_such_with_the_end_alone(solve, tmp_path):
     assert resumed == outcome(solve, tmp_path, "time.end=0.03", EXPLICIT)
 
 
+def test_a_short_run_keeps_its_step_for_a_later_end(solve):
+    first = solve(PLATE, "solver.method=auto", "time.end=0.01", "output.checkpoint=run.h5")
+    second = solve(PLATE, "solver.method=auto", "time.end=0.02", "--resume", "run.h5")
+    assert (first["iterations"], second["iterations"], second["scheme"]) == (2000, 4000, "explicit")
+
+
 def test_multigrid_goes_on_from_its_iterate(solve):
     method = "solver.method=multigrid", "solver.tolerance=1e-10"
     whole = solve(PLATE, *method)

@@ -99,6 +99,15 @@ def test_a_plate_whose_sides_jump(solve, tmp_path, setting):
         assert np.abs(np.load(path) - plate(33, time)).max() < allowed
 
 
+@pytest.mark.parametrize(
+    ("end", "scheme"), [(1e-4, "explicit"), (0.02, "explicit"), (0.2, "explicit"), (9, "tr_bdf2")]
+)
+def test_short_runs_take_explicit_steps_that_are_as_right(end, scheme):
+    field, report = poisson.solve(text=PLATE, end=end)
+    assert report.scheme == scheme
+    assert np.abs(field - plate(33, end)).max() < 100 * PROMISE
+
+
 def test_six_decades_take_few_steps(solve, tmp_path):
     report = solve(PLATE, "grid.size=[512, 512]", "output.times=[1e-6, 1e-3]", "--output", "u.npy")
     assert report["iterations"] <= 500
