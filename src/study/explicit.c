@@ -79,7 +79,7 @@ static bool choose_step(struct study *study, struct error *error) {
     const double resumed = options->resumed_step;
     if (options->step > 0)
         study->step = options->step;
-    else if (resumed == stable || (options->short_run && resumed > 0 && resumed < stable))
+    else if (resumed == stable || (options->short_run && resumed > 0 && resumed <= limit))
         study->step = resumed;
     else
         study->step = fmin(stable, accurate);

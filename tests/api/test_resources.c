@@ -12,7 +12,8 @@ static const char *const problems[] = {
     "regions = ({ name = \"wire\"; where = \"abs(x - 0.5) < 0.1\"; value = 1; });",
     "solver = { method = \"multigrid\"; }; equation = { remove_mean = true; };"
     "boundary = { all = { type = \"periodic\"; }; };",
-    "time = { end = 0.003; }; equation = { capacity = \"1 + y\"; }; boundary = { all = \"t\"; };",
+    "time = { scheme = \"explicit\"; end = 0.003; };"
+    "equation = { capacity = \"1 + y\"; }; boundary = { all = \"t\"; };",
     "time = { scheme = \"crank_nicolson\"; step = 1e-3; steps = 2; };"};
 enum { PROBLEMS = sizeof problems / sizeof *problems };
 

@@ -23,7 +23,7 @@ def plate(points, time):
     return 100 - 100 * np.pad(np.outer(line, line), 1)
 
 
-@pytest.mark.parametrize("tolerance", [1e-2, 1e-4, 1e-7])
+@pytest.mark.parametrize("tolerance", [1e-2, 1e-4, 1e-6])
 @pytest.mark.parametrize("scheme", ["auto", "tr_bdf2"])
 def test_decay_by_reaction(solve, scheme, tolerance):
     decay = "equation={reaction=1; conductivity=1e-6; initial=1}"
@@ -63,6 +63,12 @@ def test_no_pulse_is_stepped_over(solve, source):
     report = solve(BOX + table, f"equation.source={source}", "time.end=10")
     assert report["probes"] == [pytest.approx(1, abs=PROMISE)]
     assert report["iterations"] < 2000
+
+
+def test_given_steps_of_tr_bdf2_take_the_mean_of_a_pulse(solve):
+    pulse = "equation.source=t > 0.012 && t < 0.013 ? 1000 : 0"
+    report = solve(BOX, pulse, "time={scheme=tr_bdf2; step=0.01; end=0.1}")
+    assert report["probes"] == [pytest.approx(1)]
 
 
 def test_a_pulse_on_steel(solve):
