@@ -13,7 +13,7 @@
 #include "interpreter/intervals.h"
 
 /* Enclosures are too wide, and may suspect a jump in every interval. */
-enum { MOST_SUSPICIONS = 256 };
+enum { MOST_SUSPICIONS = 1 << 14 };
 
 struct event_search {
     const struct formula_program *program;

@@ -35,9 +35,9 @@ struct phrase expectation(const struct setting *setting) {
     if (setting->type == TYPE_WORD)
         return list_words(setting->words);
     const bool above = setting->flags & ABOVE_LEAST;
-    const char *format = above ? "%s above %.0f and at most %.0f" : "%s from %.0f to %.0f";
+    const char *format = above ? "%s above %.15g and at most %.15g" : "%s from %.15g to %.15g";
     if (setting->most >= INT32_MAX)
-        format = above ? "%s above %.0f" : "%s of at least %.0f";
+        format = above ? "%s above %.15g" : "%s of at least %.15g";
     struct phrase phrase;
     c_snprintf(phrase.text, sizeof phrase.text, setting->most > 0 ? format : "%s",
                setting->form ? setting->form : forms[setting->type], setting->least, setting->most);

@@ -88,6 +88,14 @@ def test_a_short_run_keeps_its_step_for_a_later_end(solve):
     assert (first["iterations"], second["iterations"], second["scheme"]) == (2000, 4000, "explicit")
 
 
+def test_a_step_that_is_only_stable_goes_on_as_in_release_1_0(solve):
+    fast = "equation.reaction=5000", "solver.method=auto"
+    first = solve(PLATE, *fast, FEW, "time.tolerance=0.1", "output.checkpoint=run.h5")
+    for rest in ("time.steps=20", "time.end=0.01"):
+        assert solve(PLATE, *fast, rest, "--resume", "run.h5")["time_step"] == first["time_step"]
+    assert solve(PLATE, *fast, FEW)["time_step"] == pytest.approx(20 * 1e-4 / 5000)
+
+
 def test_multigrid_goes_on_from_its_iterate(solve):
     method = "solver.method=multigrid", "solver.tolerance=1e-10"
     whole = solve(PLATE, *method)

@@ -196,7 +196,7 @@ static void test_implicit_steps_agree(void **state) {
     for (uint64_t seed = 30 + ranks, round = 0; round < rounds / 4; round++) {
         struct text method = {""};
         append(&method, "time = { scheme = \"%s\"; step = 1e-4; end = 2.5e-4; };\n",
-               PICK(&seed, "backward_euler", "crank_nicolson"));
+               PICK(&seed, "backward_euler", "crank_nicolson", "tr_bdf2"));
         append(&method, "solver = { method = \"%s\"; tolerance = 1e-11; };",
                round % 2 ? "jacobi" : "multigrid");
         compare(&seed, method.characters, 6, 1e-9);

@@ -55,6 +55,7 @@ class Report:
     seconds: Seconds
     glups: float
     memory: int
+    scheme: str | None
     time: float
     time_step: float
     removed_mean: float
@@ -143,6 +144,7 @@ def make_report(raw: _library.Report, notes: tuple[str, ...], **diagnostics: Any
         seconds=Seconds(raw.seconds_setup, raw.seconds_solve, raw.seconds_output),
         glups=raw.glups,
         memory=raw.memory,
+        scheme=decode(raw.scheme) if raw.scheme else None,
         time=raw.time,
         time_step=raw.time_step,
         removed_mean=raw.removed_mean,
