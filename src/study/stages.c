@@ -11,6 +11,9 @@
 #include "study/rounding.h"
 #include "study/stepping.h"
 
+/* The share of a step that rounding may cost, whatever the tolerance. */
+static const double most_rounding = 1e-3;
+
 size_t stages_bytes(const struct study *study) {
     return study->solver.method->bytes(&study->solver) +
            (size_t)(2 + study->type->has_stages) * system_field_bytes(study->solver.system);
@@ -41,7 +44,7 @@ void stages_close(struct study *study) {
 }
 
 void stages_explain(const struct study *study, char *text, size_t size) {
-    if (study->run.status == POISSON_STAGNATED) {
+    if (study->run.status == POISSON_STAGNATED && stages_solved(study)) {
         rounding_explain(study, text, size);
         return;
     }
@@ -103,11 +106,12 @@ bool stages_solve(struct study *study, double share, struct stopping stopping,
     return true;
 }
 
-/* A solve that stagnates has reached rounding, and no step could be better. */
+/* A solve that stagnates has reached rounding, and no step is better; but it may be useless. */
 bool stages_solved(const struct study *study) {
-    const poisson_status status = study->inner.status;
-    return status == POISSON_CONVERGED || status == POISSON_COMPLETED ||
-           status == POISSON_STAGNATED;
+    const struct run *solve = &study->inner;
+    if (solve->status == POISSON_STAGNATED)
+        return !(solve->estimated_error > fmax(10 * solve->stopping.tolerance, most_rounding));
+    return solve->status == POISSON_CONVERGED || solve->status == POISSON_COMPLETED;
 }
 
 bool stages_give_up(struct study *study, struct error *error) {

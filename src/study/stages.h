@@ -31,7 +31,7 @@ bool stages_fit(struct study *study, double step, double usual, struct error *er
  * `study->inner`. Halos need not be filled. */
 bool stages_solve(struct study *study, double share, struct stopping stopping, struct error *error);
 
-/* Whether that solve has done all that can be done. */
+/* Whether that solve gives a step that can be taken. */
 bool stages_solved(const struct study *study);
 
 /* Stops the run with the status of that solve, and brings the source back to the time reached. */
