@@ -27,13 +27,14 @@ enum { CPU_GRIDS = 5, GPU_GRIDS = sizeof usual_grids / sizeof *usual_grids };
 static const struct built_in {
     poisson_bench_case kind;
     const char *name, *text;
-} built_ins[] = {{POISSON_BENCH_JACOBI, "jacobi",
-                  "equation = { source = 1; }; solver = { method = \"jacobi\"; };"},
-                 {POISSON_BENCH_DIFFUSION, "diffusion",
-                  "equation = { capacity = \"1 + x*y\"; }; boundary = { all = 1; };"
-                  "time = { steps = 1; };"},
-                 {POISSON_BENCH_MULTIGRID, "multigrid",
-                  "equation = { source = 1; }; solver = { method = \"multigrid\"; };"}};
+} built_ins[] = {
+    {POISSON_BENCH_JACOBI, "jacobi",
+     "equation = { source = 1; }; solver = { method = \"jacobi\"; };"},
+    {POISSON_BENCH_DIFFUSION, "diffusion",
+     "equation = { capacity = \"1 + x*y\"; }; boundary = { all = 1; };"
+     "time = { steps = 1; };"},
+    {POISSON_BENCH_MULTIGRID, "multigrid",
+     "equation = { source = 1; }; solver = { method = \"multigrid\"; norm = \"residual\"; };"}};
 
 static bool check_list(const void *items, int count, const char *name, struct error *error) {
     return (count >= 0 && count <= LONGEST_LIST && (items || count == 0)) ||

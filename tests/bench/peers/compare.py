@@ -46,7 +46,7 @@ LAUNCHER = [
 WHOLE_COMMAND = """
 grid = { size = [%d, %d]; };
 equation = { source = "exp(-50*((x - 0.3)^2 + (y - 0.6)^2))"; };
-solver = { method = "multigrid"; tolerance = 1e-8; };
+solver = { method = "multigrid"; norm = "residual"; tolerance = 1e-8; };
 """
 
 

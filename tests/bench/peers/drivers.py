@@ -40,7 +40,8 @@ def run_poisson(problem, device):
             first = run.solve(tolerance=0, max_iterations=problem.sweeps)
             run_long = {"tolerance": 1e-6, "max_iterations": problem.long_run}
         else:
-            first, run_long = run.solve(method="multigrid", tolerance=TOLERANCE), {}
+            first = run.solve(method="multigrid", norm="residual", tolerance=TOLERANCE)
+            run_long = {}
         sums = answer(run.field(), f)
         reports = [run.solve(**run_long) for _ in range(REPEATS)]
     last, seconds = reports[-1], statistics.median(r.seconds.solve for r in reports)
