@@ -64,7 +64,7 @@ def main(program, points=6000, sweeps=1000):
         (folder / "square.cfg").write_text(f"""
             grid = {{ size = [{points}, {points}]; }};
             equation = {{ source = "sin(3*x)*y"; }};
-            solver = {{ max_iterations = {sweeps}; }};
+            solver = {{ method = "jacobi"; max_iterations = {sweeps}; }};
             kernel = {{ backend = "cpu"; }};""")
         words = program, folder / "square.cfg", "--quiet"
         compare_rates(words)

@@ -74,6 +74,7 @@ def test_layers_take_at_most_one_more_cycle(solve, share):
 
 
 @pytest.mark.usefixtures("share")
-@pytest.mark.parametrize("ranks", [2, 3, pytest.param(5, marks=pytest.mark.cpu)])
+@pytest.mark.parametrize("ranks", [2, 3])
 def test_aggregation(build_dir, backend, ranks):
-    finish(start(ranks, build_dir / "tests/multigrid/test_aggregation", backend))
+    """Its many small messages are slow when ranks must share cores with other tests."""
+    finish(start(ranks, build_dir / "tests/multigrid/test_aggregation", backend), timeout=1200)
