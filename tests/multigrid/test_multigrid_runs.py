@@ -69,6 +69,7 @@ def test_nothing_to_solve(solve):
 @pytest.mark.parametrize("name", ["long", "conductor", "periodic", "insulated nodes", "point"])
 def test_stagnates_soon_and_names_a_reachable_tolerance(solve, precision, name):
     problem = {"source": noise(SIZE), "precision": precision, **hard_problems(SIZE)[name]}
+    problem["norm"] = "residual"
     settled, report = solve(tolerance=1e-20, **problem)
     assert report.status == "stagnated"
     assert report.iterations <= 25
