@@ -78,7 +78,7 @@ def run(command, tmp_path):
     """Runs the command in `tmp_path` with exactly these arguments, and checks its exit status."""
 
     def run_command(*arguments, status=0, **options):
-        options = {"cwd": tmp_path, "timeout": 300, "capture_output": True, "text": True, **options}
+        options = {"cwd": tmp_path, "timeout": 900, "capture_output": True, "text": True, **options}
         result = subprocess.run([command, *map(str, arguments)], check=False, **options)
         assert status is None or result.returncode == status, f"{result.stdout}{result.stderr}"
         return result

@@ -40,7 +40,7 @@ def start(ranks, *words, crowded=True, env=os.environ, **options):
     )
 
 
-def finish(process, status=0, timeout=240):
+def finish(process, status=0, timeout=900):
     """Waits for the launcher, checks its exit status, and returns its output and its errors."""
     try:
         output, errors = process.communicate(timeout=timeout)

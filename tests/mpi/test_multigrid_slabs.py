@@ -76,5 +76,4 @@ def test_layers_take_at_most_one_more_cycle(solve, share):
 @pytest.mark.usefixtures("share")
 @pytest.mark.parametrize("ranks", [2, 3])
 def test_aggregation(build_dir, backend, ranks):
-    """Its many small messages are slow when ranks must share cores with other tests."""
-    finish(start(ranks, build_dir / "tests/multigrid/test_aggregation", backend), timeout=1200)
+    finish(start(ranks, build_dir / "tests/multigrid/test_aggregation", backend))
