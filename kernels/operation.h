@@ -12,9 +12,12 @@
  *
  * An operation whose rounds each need all of the round before has the body `name_point(args, round,
  * item)` and ends with IN_ROUNDS(name). `run_name(backend, rounds, items, &args)` is one launch.
-
+ *
  * An operation on the items of a list gives `scale_item(a, index)` and ends with FOR_EACH_ITEM. Its
  * box is `item_box(count)`.
+ *
+ * A short operation that ends with EARLY_FOR_EACH_ITEM starts before the last one has ended. Its
+ * body reads what lasts, and then calls await_earlier_kernels().
  *
  * List the header under `operations` in local.mk. Make then compiles its loops and its kernels.
  */
@@ -22,6 +25,7 @@
 #define KERNELS_OPERATION_H
 
 #include "backend.h"
+#include "early_start.h"
 
 enum { MAX_REDUCTION_TERMS = 8 };
 
@@ -58,13 +62,15 @@ enum { MAX_REDUCTION_TERMS = 8 };
     void function(struct backend *backend, poisson_box box, const struct name##_args *args,        \
                   double *results)
 
-#define FOR_EACH_POINT(name)                                                                       \
+#define FOR_POINTS(name, early)                                                                    \
     OPERATION_LINKAGE FOR_EACH_SIGNATURE(cpu_##name, name);                                        \
     OPERATION_LINKAGE FOR_EACH_SIGNATURE(cuda_##name, name);                                       \
     static inline FOR_EACH_SIGNATURE(run_##name, name) {                                           \
         ON_BACKEND(backend, name)(backend, box, args);                                             \
     }                                                                                              \
-    IF_COMPILED(DEFINE_FOR_EACH)(name)
+    IF_COMPILED(DEFINE_FOR_EACH)(name, early)
+
+#define FOR_EACH_POINT(name) FOR_POINTS(name, false)
 
 #define ROUNDS_SIGNATURE(function, name)                                                           \
     void function(struct backend *backend, int rounds, int items, const struct name##_args *args)
@@ -77,12 +83,15 @@ enum { MAX_REDUCTION_TERMS = 8 };
     }                                                                                              \
     IF_COMPILED(DEFINE_ROUNDS)(name)
 
-#define FOR_EACH_ITEM(name)                                                                        \
+#define FOR_ITEMS(name, early)                                                                     \
     POISSON_INLINE void name##_point(const struct name##_args *a, int x, int y, int z) {           \
         (void)y, (void)z;                                                                          \
         name##_item(a, x);                                                                         \
     }                                                                                              \
-    FOR_EACH_POINT(name)
+    FOR_POINTS(name, early)
+
+#define FOR_EACH_ITEM(name) FOR_ITEMS(name, false)
+#define EARLY_FOR_EACH_ITEM(name) FOR_ITEMS(name, true)
 
 POISSON_INLINE poisson_box item_box(int count) {
     const poisson_box box = {{0, 0, 0}, {count, 1, 1}};

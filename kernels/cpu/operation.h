@@ -32,7 +32,7 @@ void cpu_reduce(const struct backend *backend, poisson_box box, reduction_loop *
             }                                                                                      \
     }
 
-#define DEFINE_FOR_EACH(name)                                                                      \
+#define DEFINE_FOR_EACH(name, early)                                                               \
     DEFINE_FOR_EACH_LOOP(name##_portable, name)                                                    \
     FOR_AVX2 DEFINE_FOR_EACH_LOOP(name##_avx2, name) FOR_EACH_SIGNATURE(cpu_##name, name) {        \
         cpu_for_each(backend, box, FASTEST_FORM(backend->device.capability, name), args);          \

@@ -5,20 +5,12 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "../early_start.h"
 #include "../launch.h"
 #include "poisson_strategy.cuh"
 
 constexpr int WARP = 32;
 constexpr unsigned ALL_LANES = ~0U;
-
-/* The first statement of every kernel that `launch` starts. From compute capability 9.0 on, a
- * kernel is set up while the one before it still runs, which hides most of the gap between them. */
-static __device__ __forceinline__ void await_earlier_kernels() {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.wait;" ::: "memory");
-    asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
 
 /* From CUDA 12.3 on. The driver may be older than the toolkit. */
 inline bool graphs_take_early_starts() {
@@ -163,13 +155,12 @@ inline int power_of_two_over(int count, int most) {
     return power;
 }
 
-/* A block of 256 threads that is `width` wide, unless the grid is thinner than that block. */
-inline index3 block_for_points(const int points[3], int width) {
-    constexpr int THREADS = 256;
+/* A block of so many threads that is `width` wide, unless the grid is thinner than that block. */
+inline index3 block_for_points(const int points[3], int width, int threads = 256) {
     index3 block = {power_of_two_over(points[0], width), 1, 1};
-    block.y = power_of_two_over(points[1], THREADS / block.x);
-    block.z = power_of_two_over(points[2], std::min(64, THREADS / (block.x * block.y)));
-    block.x = power_of_two_over(points[0], THREADS / (block.y * block.z));
+    block.y = power_of_two_over(points[1], threads / block.x);
+    block.z = power_of_two_over(points[2], std::min(64, threads / (block.x * block.y)));
+    block.x = power_of_two_over(points[0], threads / (block.y * block.z));
     return block;
 }
 

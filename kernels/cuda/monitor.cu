@@ -44,7 +44,7 @@ void condense(backend *base, poisson_measure measure, const int *stop, const dou
     if (count <= FEW_PARTS)
         return;
     double *fewer = cuda_backend(base).scratch->parts[0];
-    const int blocks = int(std::min<int64_t>(divide_up(count, 4 * THREADS), MAX_REDUCTION_BLOCKS));
+    const int blocks = int(std::min<int64_t>(divide_up(count, 4 * THREADS), FEW_PARTS / 2));
     backend_check(base, "reducing the norm",
                   launch(combine, {dim3(blocks), dim3(THREADS), 0, base->stream}, measure, parts,
                          count, stop, fewer));

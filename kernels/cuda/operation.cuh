@@ -17,10 +17,10 @@
         }                                                                                          \
     };
 
-#define DEFINE_FOR_EACH(name)                                                                      \
+#define DEFINE_FOR_EACH(name, early)                                                               \
     DEFINE_BODY(name, args, x, y, z)                                                               \
     OPERATION_LINKAGE FOR_EACH_SIGNATURE(cuda_##name, name) {                                      \
-        launch_for_each<name##_body>(backend, #name, box, *args);                                  \
+        launch_for_each<name##_body, early>(backend, #name, box, *args);                           \
     }
 
 #define DEFINE_REDUCTION(name, count, largest)                                                     \
@@ -53,9 +53,10 @@ struct Bricks {
     unsigned along_x, along_y, count;
 };
 
-inline Bricks cut_into_bricks(const poisson_device &device, poisson_box box) {
+inline Bricks cut_into_bricks(const poisson_device &device, poisson_box box,
+                              int threads = OPERATION_THREADS) {
     const int points[3] = {box.hi[0] - box.lo[0], box.hi[1] - box.lo[1], box.hi[2] - box.lo[2]};
-    const index3 block = block_for_points(points, 128);
+    const index3 block = block_for_points(points, 128, threads);
     /* Several rows spread a thread's overhead, once there is work enough to fill the device. */
     const int rows = box_points(box) > int64_t(8192) * device.processors ? 4 : 1;
     const int brick[3] = {block.x, block.y * rows, block.z};
@@ -69,28 +70,39 @@ inline Bricks cut_into_bricks(const poisson_device &device, poisson_box box) {
 }
 
 template <class Visit>
-__device__ __forceinline__ void visit_points(const Bricks &bricks, Visit visit) {
+__device__ __forceinline__ void visit_brick(const Bricks &bricks, unsigned brick, Visit visit) {
     const poisson_box &box = bricks.box;
-    for (unsigned brick = blockIdx.x; brick < bricks.count; brick += gridDim.x) {
-        const unsigned line = brick / bricks.along_x, layer = line / bricks.along_y;
-        const int x = box.lo[0] + int((brick - line * bricks.along_x) * blockDim.x + threadIdx.x);
-        const int z = box.lo[2] + int(layer * blockDim.z + threadIdx.z);
-        const int first_y =
-            box.lo[1] +
-            int((line - layer * bricks.along_y) * blockDim.y + threadIdx.y) * bricks.rows;
-        if (x < box.hi[0] && z < box.hi[2])
+    const unsigned line = brick / bricks.along_x, layer = line / bricks.along_y;
+    const int x = box.lo[0] + int((brick - line * bricks.along_x) * blockDim.x + threadIdx.x);
+    const int z = box.lo[2] + int(layer * blockDim.z + threadIdx.z);
+    const int first_y =
+        box.lo[1] + int((line - layer * bricks.along_y) * blockDim.y + threadIdx.y) * bricks.rows;
+    if (x < box.hi[0] && z < box.hi[2])
 #pragma unroll 1
-            for (int y = first_y; y < min(first_y + bricks.rows, box.hi[1]); y++)
-                visit(x, y, z);
-    }
+        for (int y = first_y; y < min(first_y + bricks.rows, box.hi[1]); y++)
+            visit(x, y, z);
 }
 
-template <class Body>
+/* The value, once the whole warp is here. Around deeply nested calls, code from ptxas 13.0 lets
+ * idle lanes run ahead, and those overwrite the warp's uniform registers. It takes the warp for
+ * joined and drops __syncwarp(), but keeps a shuffle whose mask it cannot know. */
+__device__ __forceinline__ unsigned after_whole_warp(unsigned value) {
+    const unsigned thread = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+    const unsigned lanes = min(blockDim.x * blockDim.y * blockDim.z - thread / WARP * WARP, WARP);
+    return __shfl_sync(ALL_LANES >> (WARP - lanes), value, 0);
+}
+
+template <class Body, bool EARLY>
 __global__ void __launch_bounds__(OPERATION_THREADS)
     for_each_point(const __grid_constant__ Bricks bricks,
                    const __grid_constant__ typename Body::Args args) {
-    await_earlier_kernels();
-    visit_points(bricks, [&](int x, int y, int z) { Body::at(&args, x, y, z, nullptr); });
+    if (!EARLY)
+        await_earlier_kernels();
+    visit_brick(bricks, blockIdx.x,
+                [&](int x, int y, int z) { Body::at(&args, x, y, z, nullptr); });
+    /* The next kernel takes this one's end for the end of all before it. */
+    if (EARLY)
+        await_earlier_kernels();
 }
 
 template <class Body>
@@ -140,6 +152,7 @@ __device__ __forceinline__ void reduce_grid(double (&terms)[COUNT], Scratch *scr
 #pragma unroll
     for (int k = 0; k < COUNT; k++) {
         terms[k] = reduction_identity(k >= SUMS);
+#pragma unroll 8
         for (unsigned i = thread; i < gridDim.x; i += blockDim.x * blockDim.y * blockDim.z)
             terms[k] = reduction_join(k >= SUMS, terms[k], __ldcg(&scratch->parts[k][i]));
     }
@@ -156,15 +169,17 @@ __global__ void __launch_bounds__(OPERATION_THREADS)
     double joined[COUNT];
     for (int k = 0; k < COUNT; k++)
         joined[k] = reduction_identity(k >= SUMS);
-    visit_points(bricks, [&](int x, int y, int z) {
-        double terms[COUNT];
-        for (int k = 0; k < COUNT; k++)
-            terms[k] = reduction_identity(k >= SUMS);
-        Body::at(&args, x, y, z, terms);
+    for (unsigned brick = blockIdx.x; brick < bricks.count;
+         brick = after_whole_warp(brick + gridDim.x))
+        visit_brick(bricks, brick, [&](int x, int y, int z) {
+            double terms[COUNT];
+            for (int k = 0; k < COUNT; k++)
+                terms[k] = reduction_identity(k >= SUMS);
+            Body::at(&args, x, y, z, terms);
 #pragma unroll
-        for (int k = 0; k < COUNT; k++)
-            joined[k] = reduction_join(k >= SUMS, joined[k], terms[k]);
-    });
+            for (int k = 0; k < COUNT; k++)
+                joined[k] = reduction_join(k >= SUMS, joined[k], terms[k]);
+        });
     reduce_grid<COUNT, SUMS>(joined, scratch, results);
 }
 
@@ -178,13 +193,14 @@ unsigned resident_blocks(backend *base, Kernel kernel, int threads) {
     return unsigned(std::min(each * base->device.processors, MAX_REDUCTION_BLOCKS));
 }
 
-template <class Body>
+template <class Body, bool EARLY>
 void launch_for_each(backend *base, const char *name, poisson_box box,
                      const typename Body::Args &args) {
-    const Bricks bricks = cut_into_bricks(base->device, box);
+    /* A small block finds room beside those of the kernel before. */
+    const Bricks bricks = cut_into_bricks(base->device, box, OPERATION_THREADS / (EARLY ? 2 : 1));
     if (bricks.count > 0)
         backend_check(base, name,
-                      launch(for_each_point<Body>,
+                      launch(for_each_point<Body, EARLY>,
                              {dim3(bricks.count), bricks.threads, 0, base->stream}, bricks, args));
 }
 

@@ -6,7 +6,7 @@
 
 #include "../operation.h"
 
-constexpr int MAX_REDUCTION_BLOCKS = 2048;
+constexpr int MAX_REDUCTION_BLOCKS = 1 << 15;
 
 /* Device memory that all reductions share: they run one after another. */
 struct Scratch {

@@ -28,12 +28,18 @@
 
 constexpr int STREAM_WIDTH = 64, STREAM_HEIGHT = 4, STREAM_THREADS = STREAM_WIDTH * STREAM_HEIGHT;
 
-/* All blocks are resident and take the tiles in turn, so neighbouring planes meet in L2. */
-constexpr int STREAM_BLOCKS_PER_PROCESSOR = 4;
+/* A block takes a short run of tiles. Blocks start in order, so neighbouring planes meet in L2;
+ * blocks that stay for the whole grid drift apart, and take up to twice as long. A block that sums
+ * takes several tiles, to spread the cost of that. */
+constexpr unsigned TILES_FOR_A_SUM = 4;
 
 struct StreamTiles {
-    unsigned along_x, along_y, count;
+    unsigned along_x, along_y, count, run;
 };
+
+/* Several sums leave too few registers for the loads. */
+template <class Op>
+constexpr int STREAM_BLOCKS_PER_PROCESSOR = Op::terms > 1 ? 2 : 4;
 
 /* `ROWS` points of one kind, one above the other: every load, and then every store. */
 template <class Op, int ROWS>
@@ -75,7 +81,7 @@ __device__ __forceinline__ void stream_thread(const typename Op::Args &args, sit
 }
 
 template <class Op, int VARIANT>
-__global__ void __launch_bounds__(STREAM_THREADS, STREAM_BLOCKS_PER_PROCESSOR)
+__global__ void __launch_bounds__(STREAM_THREADS, STREAM_BLOCKS_PER_PROCESSOR<Op>)
     stream_kernel(const __grid_constant__ typename Op::Args args, poisson_box box,
                   StreamTiles tiles, Scratch *scratch, double *results) {
     await_earlier_kernels();
@@ -83,7 +89,8 @@ __global__ void __launch_bounds__(STREAM_THREADS, STREAM_BLOCKS_PER_PROCESSOR)
     for (int term = Op::sums; term < Op::terms; term++)
         terms[term] = reduction_identity(true);
     site at = {VARIANT, 0, 0, 0, 0, Op::factor(&args)};
-    for (unsigned tile = blockIdx.x; tile < tiles.count; tile += gridDim.x) {
+    const unsigned first = blockIdx.x * tiles.run, end = min(first + tiles.run, tiles.count);
+    for (unsigned tile = first; tile < end; tile++) {
         const unsigned strip = tile / tiles.along_x, plane = strip / tiles.along_y;
         const unsigned column = tile - strip * tiles.along_x, band = strip - plane * tiles.along_y;
         at.x = box.lo[0] + int(column * STREAM_WIDTH + threadIdx.x % STREAM_WIDTH);
@@ -103,11 +110,15 @@ void launch_stream(struct backend *backend, const char *name, poisson_box box,
     using kernel = void (*)(typename Op::Args, poisson_box, StreamTiles, Scratch *, double *);
     const kernel kernels[] = {stream_kernel<Op, VARIANTS>...};
     StreamTiles tiles = {unsigned(divide_up(box.hi[0] - box.lo[0], STREAM_WIDTH)),
-                         unsigned(divide_up(box.hi[1] - box.lo[1], STREAM_HEIGHT * Op::rows)), 0};
+                         unsigned(divide_up(box.hi[1] - box.lo[1], STREAM_HEIGHT * Op::rows)), 0,
+                         1};
     tiles.count = tiles.along_x * tiles.along_y * unsigned(box.hi[2] - box.lo[2]);
-    const unsigned resident = backend->device.processors * STREAM_BLOCKS_PER_PROCESSOR;
-    const unsigned blocks =
-        std::clamp(std::min(tiles.count, resident), 1U, unsigned(MAX_REDUCTION_BLOCKS));
+    if (Op::terms > 0) {
+        const unsigned resident = backend->device.processors * STREAM_BLOCKS_PER_PROCESSOR<Op>;
+        tiles.run = std::max(std::clamp(tiles.count / resident, 1U, TILES_FOR_A_SUM),
+                             unsigned(divide_up(tiles.count, MAX_REDUCTION_BLOCKS)));
+    }
+    const unsigned blocks = std::max(1U, unsigned(divide_up(tiles.count, tiles.run)));
     backend_check(backend, name,
                   launch(kernels[args.variant],
                          {dim3(blocks), dim3(STREAM_THREADS), 0, backend->stream}, args, box, tiles,

@@ -9,11 +9,13 @@
 
 #include "array.h"
 #include "operation.h"
+#include "sharers.h"
 
 struct find_alike_args {
     poisson_layout layout;
     struct array step, shift, face[3]; /* Any may be absent. */
     unsigned char *map;
+    struct sharing groups; /* Of a row. On a GPU each point has a thread. */
 };
 
 /* Zeros of different signs differ, and a NaN differs from everything. */
@@ -37,26 +39,31 @@ POISSON_INLINE unsigned alike_along(const struct find_alike_args *a, int axis, i
     const int64_t stride = a->layout.stride[axis], before = at - stride;
     if (index == a->layout.first[axis])
         return (unsigned)same_entries(a->face[axis], at, at + stride) << axis;
-    unsigned same = same_entries(a->step, at, before);
-    same &= same_entries(a->shift, at, before);
+    if (!same_entries(a->step, at, before))
+        return 0;
+    unsigned same = same_entries(a->shift, at, before);
     same &= same_faces(a, 0, at, before);
     same &= same_faces(a, 1, at, before);
     same &= same_faces(a, 2, at, before);
     return same << axis;
 }
 
-POISSON_INLINE void find_alike_point(const struct find_alike_args *a, int group, int y, int z) {
+POISSON_INLINE void find_alike_point(const struct find_alike_args *a, int thread, int y, int z) {
     const poisson_layout *layout = &a->layout;
-    const int start = group * POISSON_ROW_ALIGNMENT, end = start + POISSON_ROW_ALIGNMENT;
+    const struct sharer me = sharer_at(a->groups, thread);
+    const int start = me.item * POISSON_ROW_ALIGNMENT, end = start + POISSON_ROW_ALIGNMENT;
     const bool reaches_halo = end > layout->size[0] && layout->last[0] >= layout->size[0];
     unsigned alike = reaches_halo ? 0 : POISSON_ALIKE_ALL;
     const unsigned flat = layout->dimensions == 2 ? POISSON_ALIKE_Z : 0;
-    for (int x = start; x < end && x < layout->size[0] && (alike & ~flat); x++) {
+    for (int x = start + me.rank; x < end && x < layout->size[0] && (alike & ~flat);
+         x += me.count) {
         const int64_t at = poisson_offset(layout, x, y, z);
         alike &= alike_along(a, 0, x, at) | alike_along(a, 1, y, at) |
                  (flat ? flat : alike_along(a, 2, z, at));
     }
-    a->map[poisson_offset(layout, start, y, z) / POISSON_ROW_ALIGNMENT] = (unsigned char)alike;
+    JOIN_SHARERS(me, alike, &);
+    if (me.writes)
+        a->map[poisson_offset(layout, start, y, z) / POISSON_ROW_ALIGNMENT] = (unsigned char)alike;
 }
 
 FOR_EACH_POINT(find_alike)
@@ -77,16 +84,19 @@ static inline void map_alike(struct backend *backend, poisson_stencil *stencil,
     const poisson_layout *layout = &stencil->layout;
     const poisson_precision precision = stencil->precision;
     unsigned char *map = memory + alike_lead(layout);
-    const struct find_alike_args args = {*layout,
-                                         {(void *)stencil->step, precision},
-                                         {(void *)stencil->shift, precision},
-                                         {{(void *)stencil->face[0], precision},
-                                          {(void *)stencil->face[1], precision},
-                                          {(void *)stencil->face[2], precision}},
-                                         map};
-    poisson_box groups = layout_box(layout);
-    groups.hi[0] = (int)divide_up(groups.hi[0], POISSON_ROW_ALIGNMENT);
-    run_find_alike(backend, groups, &args);
+    const int groups = (int)divide_up(layout->size[0], POISSON_ROW_ALIGNMENT);
+    const struct find_alike_args args = {
+        *layout,
+        {(void *)stencil->step, precision},
+        {(void *)stencil->shift, precision},
+        {{(void *)stencil->face[0], precision},
+         {(void *)stencil->face[1], precision},
+         {(void *)stencil->face[2], precision}},
+        map,
+        sharing_of(backend, groups, __builtin_ctz(POISSON_ROW_ALIGNMENT))};
+    poisson_box box = layout_box(layout);
+    box.hi[0] = sharing_threads(args.groups);
+    run_find_alike(backend, box, &args);
     stencil->alike = map;
 }
 

@@ -8,6 +8,7 @@
 #define KERNELS_OPERATIONS_GRAPH_H
 
 #include "array.h"
+#include "sharers.h"
 #include <streaming.h>
 
 /* Compressed rows. Nodes of the rank below have negative numbers, and those of the rank above go on
@@ -33,8 +34,20 @@ struct aggregates {
  * weight, so the arrays of ties have this many more elements. */
 enum { TIE_BATCH = 6 };
 
+/* Small levels have some long rows, and a GPU would wait for the thread with the longest. So as
+ * many threads share a row as the card has to spare. */
+static inline struct sharing graph_sharing(const struct backend *backend, int rows) {
+    enum { MOST_THREADS = 1 << 18, MOST_SHIFT = 4 };
+    int shift = MOST_SHIFT;
+    while (shift > 0 && rows > MOST_THREADS >> shift)
+        shift--;
+    return sharing_of(backend, rows, shift);
+}
+
+/* The passes of a cycle start early: the graph and the aggregates last. */
 struct graph_pass {
     struct matrix_graph graph;
+    struct sharing nodes;
     struct array source, in, out;
 };
 
@@ -59,48 +72,60 @@ struct graph_residual_args {
 #define GRAPH_TYPED(name) name##_f32
 #include "operations/graph_typed.h"
 
-POISSON_INLINE void graph_sweep_item(const struct graph_sweep_args *a, int node) {
+POISSON_INLINE void graph_sweep_item(const struct graph_sweep_args *a, int thread) {
     if (a->pass.out.precision == POISSON_FLOAT32)
-        sweep_node_f32(a, node);
+        sweep_node_f32(a, sharer_at(a->pass.nodes, thread));
     else
-        sweep_node_f64(a, node);
+        sweep_node_f64(a, sharer_at(a->pass.nodes, thread));
 }
 
-FOR_EACH_ITEM(graph_sweep)
+EARLY_FOR_EACH_ITEM(graph_sweep)
 
-POISSON_INLINE void graph_residual_item(const struct graph_residual_args *a, int node) {
+POISSON_INLINE void graph_residual_item(const struct graph_residual_args *a, int thread) {
     if (a->pass.out.precision == POISSON_FLOAT32)
-        ((float *)a->pass.out.origin)[node] = node_defect_f32(&a->pass, node);
+        write_defect_f32(&a->pass, sharer_at(a->pass.nodes, thread));
     else
-        ((double *)a->pass.out.origin)[node] = node_defect_f64(&a->pass, node);
+        write_defect_f64(&a->pass, sharer_at(a->pass.nodes, thread));
 }
 
-FOR_EACH_ITEM(graph_residual)
+EARLY_FOR_EACH_ITEM(graph_residual)
 
 /* ---- Gives each aggregate the sum of its members' values. ---- */
 
 struct graph_restrict_args {
     struct aggregates aggregates;
+    struct sharing sums;
     struct array fine, coarse;
 };
 
-POISSON_INLINE void graph_restrict_item(const struct graph_restrict_args *a, int aggregate) {
+POISSON_INLINE void graph_restrict_item(const struct graph_restrict_args *a, int thread) {
     enum { BATCH = 4 }; /* As for ties. */
-    const int end = a->aggregates.start[aggregate + 1];
+    const struct sharer me = sharer_at(a->sums, thread);
+    const int begin = a->aggregates.start[me.item], end = a->aggregates.start[me.item + 1];
     double sum = 0;
-    for (int first = a->aggregates.start[aggregate]; first < end; first += BATCH) {
+    for (int first = begin + me.rank * BATCH; first < end; first += me.count * BATCH) {
         int members[BATCH];
         UNROLLED
         for (int i = 0; i < BATCH; i++)
             members[i] = a->aggregates.members[first + i < end ? first + i : first];
+        await_earlier_kernels();
         UNROLLED
         for (int i = 0; i < BATCH; i++)
             sum = fma((double)(first + i < end), array_get(a->fine, members[i]), sum);
     }
-    array_set(a->coarse, aggregate, sum);
+    JOIN_SHARERS(me, sum, +);
+    if (me.writes)
+        array_set(a->coarse, me.item, sum);
 }
 
-FOR_EACH_ITEM(graph_restrict)
+EARLY_FOR_EACH_ITEM(graph_restrict)
+
+static inline void graph_restrict(struct backend *backend, struct aggregates aggregates, int count,
+                                  struct array fine, struct array coarse) {
+    const struct graph_restrict_args args = {aggregates, graph_sharing(backend, count), fine,
+                                             coarse};
+    run_graph_restrict(backend, item_box(sharing_threads(args.sums)), &args);
+}
 
 /* ---- Adds to each node a multiple of its aggregate's value. ---- */
 
@@ -112,12 +137,13 @@ struct graph_prolong_args {
 
 POISSON_INLINE void graph_prolong_item(const struct graph_prolong_args *a, int node) {
     const int parent = a->aggregates.parent[node];
+    await_earlier_kernels();
     const double value = array_get(a->fine, node);
     if (parent)
         array_set(a->fine, node, fma(a->factor, array_get(a->coarse, parent - 1), value));
 }
 
-FOR_EACH_ITEM(graph_prolong)
+EARLY_FOR_EACH_ITEM(graph_prolong)
 
 /* ---- How far the ties reach beyond this rank's nodes. ---- */
 

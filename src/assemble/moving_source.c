@@ -53,8 +53,7 @@ bool moving_source_enqueue(const struct moving_source *source, struct problem *p
     args.formula.guard = (struct sample_guard){
         stop, mark, fmin(largest_sample, largest_b / problem->scale), problem->scale};
     run_sample_formula(problem->backend, layout_box(layout), &args.formula);
-    run_lower_formula(problem->backend,
-                      (poisson_box){{0, 0, 0}, {box_list_points(&source->patches), 1, 1}}, &args);
+    run_lower_formula(problem->backend, item_box(box_list_points(&source->patches)), &args);
     halo_fill(problem->partition, b);
     return true;
 }

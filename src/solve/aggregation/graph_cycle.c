@@ -38,14 +38,22 @@ double graph_cycle_factor(const struct graph_level *coarse) {
     return coarse->cycles == 1 ? 1 : top / (1 + 1 / (2 * centre * centre - 1));
 }
 
+static struct graph_pass pass_of(const struct graph_level *level, struct array in,
+                                 struct array out) {
+    const int count = level->graph.count;
+    const struct sharing nodes =
+        in.origin ? graph_sharing(level->backend, count) : (struct sharing){count, 0};
+    return (struct graph_pass){level->graph, nodes, level->source, in, out};
+}
+
 /* out = keep out + take (a sweep from `in`). */
 static void sweep(const struct graph_level *level, struct array in, struct array out, double weight,
                   double keep, double take) {
     if (in.origin)
         graph_level_exchange(level, in.origin, precision_bytes(in.precision));
-    run_graph_sweep(
-        level->backend, item_box(level->graph.count),
-        &(struct graph_sweep_args){{level->graph, level->source, in, out}, weight, keep, take});
+    const struct graph_pass pass = pass_of(level, in, out);
+    run_graph_sweep(level->backend, item_box(sharing_threads(pass.nodes)),
+                    &(struct graph_sweep_args){pass, weight, keep, take});
 }
 
 static void solve_level(const struct graph_cycle *cycle, const struct graph_level *level);
@@ -58,18 +66,16 @@ static void cycle_level(const struct graph_cycle *cycle, const struct graph_leve
     const double *weights = cycle->smoothing.weights;
     const struct graph_level *coarse = level->coarser;
     const struct array z = level->work[0], spare = level->work[1];
-    const poisson_box nodes = item_box(level->graph.count);
     sweep(level, step ? level->solution : (struct array){0}, spare, weights[0], 0, 1);
     sweep(level, spare, z, weights[1], 0, 1);
 
     graph_level_exchange(level, z.origin, precision_bytes(z.precision));
-    run_graph_residual(level->backend, nodes,
-                       &(struct graph_residual_args){{level->graph, level->source, z, spare}});
-    run_graph_restrict(level->backend, item_box(coarse->made),
-                       &(struct graph_restrict_args){level->aggregates, spare,
-                                                     graph_level_own_part(coarse, coarse->source)});
+    const struct graph_residual_args residual = {pass_of(level, z, spare)};
+    run_graph_residual(level->backend, item_box(sharing_threads(residual.pass.nodes)), &residual);
+    graph_restrict(level->backend, level->aggregates, coarse->made, spare,
+                   graph_level_own_part(coarse, coarse->source));
     solve_level(cycle, coarse);
-    run_graph_prolong(level->backend, nodes,
+    run_graph_prolong(level->backend, item_box(level->graph.count),
                       &(struct graph_prolong_args){level->aggregates, z,
                                                    graph_level_own_part(coarse, coarse->solution),
                                                    graph_cycle_factor(coarse)});

@@ -236,10 +236,8 @@ void graph_take_sinks(const struct graph_level *level) {
         run_set_sinks(level->backend, item_box(level->graph.count),
                       &(struct set_sinks_args){level->graph, level->source});
         if (coarse)
-            run_graph_restrict(
-                level->backend, item_box(coarse->made),
-                &(struct graph_restrict_args){level->aggregates, level->source,
-                                              graph_level_own_part(coarse, coarse->source)});
+            graph_restrict(level->backend, level->aggregates, coarse->made, level->source,
+                           graph_level_own_part(coarse, coarse->source));
     }
 }
 
