@@ -9,7 +9,7 @@
 #include "interpreter/sample.h"
 #include "interpreter/values.h"
 
-constexpr int ROWS_AT_ONCE = 4, BLOCKS_PER_PROCESSOR = 5;
+constexpr int ROWS_AT_ONCE = 8, BLOCKS_PER_PROCESSOR = 4;
 
 /* Rows of FORMULA_LANES doubles: one for each register, and more for each temporary. */
 static __host__ __device__ int shared_row(const formula_program &program, int number) {
@@ -62,28 +62,37 @@ struct Interpreter {
 
 #define OVER_ROWS(value)                                                                           \
     _Pragma("unroll") for (int i = 0; i < ROWS_AT_ONCE; i++) {                                     \
-        [[maybe_unused]] const double a = first[i], b = second[i], c = third[i];                   \
+        [[maybe_unused]] const double a = accumulator[i], b = second[i], c = third[i];             \
         accumulator[i] = value;                                                                    \
     }
 
 #define CASE_OVER_ROWS(opcode, value)                                                              \
     case opcode:                                                                                   \
+        if (operand_count(opcode) != OPERANDS)                                                     \
+            __builtin_unreachable();                                                               \
         OVER_ROWS(value)                                                                           \
         break;
 
-    __device__ __forceinline__ void execute(const instruction next) {
-        const opcode code = opcode(next.opcode);
-        double first[ROWS_AT_ONCE], second[ROWS_AT_ONCE] = {}, third[ROWS_AT_ONCE] = {};
-        load(next.operands[0], first);
-        if (operand_count(code) > 1)
-            load(next.operands[1], second);
-        if (operand_count(code) > 2)
+    /* The first operand comes last, into the accumulator, where it often is already. */
+    template <int OPERANDS>
+    __device__ __forceinline__ void compute(const instruction next) {
+        double second[ROWS_AT_ONCE] = {}, third[ROWS_AT_ONCE] = {};
+        if (OPERANDS > 2)
             load(next.operands[2], third);
-        switch (code) {
+        if (OPERANDS > 1)
+            load(next.operands[1], second);
+        if (next.operands[0] != FORMULA_ACCUMULATOR)
+            load(next.operands[0], accumulator);
+        switch (next.opcode) {
             BASIC_OPCODES(CASE_OVER_ROWS)
         default:
-            OVER_ROWS(opcode_value(code, a, b, c, program.tables))
+            OVER_ROWS(opcode_value(opcode(next.opcode), a, b, c, program.tables))
         }
+    }
+
+    __device__ __forceinline__ void execute(const instruction next) {
+        const int operands = operand_count(opcode(next.opcode));
+        operands == 1 ? compute<1>(next) : operands == 2 ? compute<2>(next) : compute<3>(next);
         if (next.to != FORMULA_ACCUMULATOR)
 #pragma unroll
             for (int i = 0; i < ROWS_AT_ONCE; i++)
@@ -91,15 +100,34 @@ struct Interpreter {
     }
 };
 
-static __device__ __forceinline__ void store(const sample_formula_args &args, int64_t at,
-                                             double value) {
-    const sample_guard &guard = args.guard;
-    if (guard.stop && !(fabs(value) <= guard.most))
-        guard_trip(&guard);
-    array_set(args.to.values, at, guard.stop ? value * guard.scale : value);
+/* Stores the first `count` values, and returns whether all are good. Others repeat the last row. */
+template <class Real, int ROWS>
+static __device__ __forceinline__ bool store_as(const sample_formula_args &args, int64_t column,
+                                                const int64_t *starts, const double (&values)[ROWS],
+                                                int count) {
+    Real *to = static_cast<Real *>(args.to.values.origin) + column;
+    const double scale = args.guard.stop ? args.guard.scale : 1;
+    bool good = true;
+#pragma unroll
+    for (int i = 0; i < ROWS; i++) {
+        if (i < count)
+            to[starts[i]] = Real(values[i] * scale);
+        good &= fabs(values[i]) <= args.guard.most;
+    }
+    return good;
 }
 
-static __global__ void __launch_bounds__(FORMULA_LANES, BLOCKS_PER_PROCESSOR)
+template <class... Arguments>
+static __device__ __forceinline__ void store(const sample_formula_args &args,
+                                             const Arguments &...rows) {
+    const bool good = args.to.values.precision == POISSON_FLOAT32 ? store_as<float>(args, rows...)
+                                                                  : store_as<double>(args, rows...);
+    if (!good && args.guard.stop)
+        guard_trip(&args.guard);
+}
+
+/* It leaves room for a block of the next kernel, which may start early. */
+static __global__ void __launch_bounds__(FORMULA_LANES, BLOCKS_PER_PROCESSOR + 1)
     sample_tile(const __grid_constant__ formula_tiles tiles,
                 const __grid_constant__ sample_formula_args args) {
     extern __shared__ int64_t starts[];
@@ -113,8 +141,8 @@ static __global__ void __launch_bounds__(FORMULA_LANES, BLOCKS_PER_PROCESSOR)
     program_run(&program, narrow ? program.length : program.lifted, registers + lane,
                 FORMULA_LANES);
     if (narrow) {
-        if (lane < tile.rows)
-            store(args, starts[lane], registers[FORMULA_ACCUMULATOR * FORMULA_LANES + lane]);
+        const double value[] = {registers[FORMULA_ACCUMULATOR * FORMULA_LANES + lane]};
+        store(args, 0, starts + lane, value, tile.rows - lane);
         return;
     }
     if (program.uses_field)
@@ -127,10 +155,7 @@ static __global__ void __launch_bounds__(FORMULA_LANES, BLOCKS_PER_PROCESSOR)
         Interpreter interpreter = {program, registers, row, args.nudge, {}};
         for (int i = program.lifted; i < program.length; i++)
             interpreter.execute(program.code[i]);
-#pragma unroll
-        for (int i = 0; i < ROWS_AT_ONCE; i++)
-            if (row + i < tile.rows)
-                store(args, starts[row + i] + column, interpreter.accumulator[i]);
+        store(args, column, starts + row, interpreter.accumulator, tile.rows - row);
     }
 }
 
