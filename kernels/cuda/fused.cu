@@ -49,14 +49,11 @@ Planner planner_for(const poisson_request &request, bool weighs_source = false) 
                                cudaDevAttrSingleToDoublePrecisionPerfRatio,
                                request.device.index) != cudaSuccess)
         planner.double_slowdown = 2;
-    /* The costs of towers and variable pipelines are estimates, so only a given depth takes them.
-     */
     if (request.dimensions == 3) {
         const TowerKernel plain = find_tower_kernel(kind, false),
                           general = find_tower_kernel(kind, true);
-        if (request.depth && has_bulk_copies(request.device) &&
-            std::max(plain.shared_bytes, general.shared_bytes) <=
-                dynamic_shared_limit(request.device))
+        if (has_bulk_copies(request.device) && std::max(plain.shared_bytes, general.shared_bytes) <=
+                                                   dynamic_shared_limit(request.device))
             planner.towers[0] = plain, planner.towers[1] = general;
         if (request.form != POISSON_FORM_VARIABLE || !planner.towers[0].relax)
             planner.planes = find_plane_kernel(kind);
@@ -69,8 +66,7 @@ Planner planner_for(const poisson_request &request, bool weighs_source = false) 
             kernel.shared_bytes <= dynamic_shared_limit(request.device))
             planner.pipelines[number] = kernel;
     }
-    if (has_bulk_copies(request.device) && request.form == POISSON_FORM_VARIABLE &&
-        !weighs_source && request.depth)
+    if (has_bulk_copies(request.device) && request.form == POISSON_FORM_VARIABLE && !weighs_source)
         for (const bool shifted : {false, true}) {
             const auto kernel = find_variable_pipeline_kernel(request.precision, shifted);
             if (kernel.depth <= request.max_sweeps &&
@@ -248,7 +244,7 @@ const char *relax(void *state, const poisson_pass *pass, int64_t *partials) {
                       *pass, schedule.tiling, schedule.layers);
     if (schedule.kind == Schedule::towers)
         return launch_towers(planner.towers[schedule.kernel], *pass, schedule.tiling,
-                             schedule.layers);
+                             schedule.layers, planner.device.processors);
     if (schedule.kind == Schedule::pipeline) {
         const PipelineKernel &kernel = planner.pipelines[schedule.kernel];
         return launch(kernel.relax,

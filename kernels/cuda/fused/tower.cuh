@@ -12,7 +12,8 @@
  * A band is a row of patches. Its lanes trade columns by shuffles, and bands trade lines through
  * shared memory. Source, step and shift wait in their rings for the later sweeps, and the faces
  * move from level to level in registers. Where coefficients repeat along z, a ring already holds
- * the next plane's, and they are not loaded.
+ * the next plane's, and they are not loaded. Once all levels have the same, the steps are `steady`:
+ * one plane of coefficients stays in registers, and serves them all.
  *
  * This is the 3.5-D blocking of Nguyen, Satish, Chhugani, Kim and Dubey (SC 2010).
  */
@@ -29,6 +30,7 @@ struct Towers {
     Tiling tiling;
     AxisTiling layers;
     unsigned busy_levels; /* A bit for each. */
+    int first_block;      /* Of this launch. */
 };
 
 template <class V, bool GENERAL, int COLUMNS, int ROWS, int LANES, int BANDS, int LEVELS>
@@ -111,6 +113,7 @@ struct Tower {
     /* In the variable form `down` holds the rise from that plane, which saves a subtraction. */
     Plane down[LEVELS] = {}, centre[LEVELS] = {};
     Faces faces[LEVELS + 1] = {};
+    Data steady_data = {};
     double part = 0;
 
     /* A bit for each point of the patch that lies between the sides. */
@@ -220,14 +223,15 @@ struct Tower {
     }
 
     /* Of point j in line i of the patch, in plane z. */
+    template <bool STEADY>
     __device__ __forceinline__ typename Math::Update update(int level, int i, int j, int z,
                                                             const Data &data, Star u) const {
         const Real weight = Math::weight(pass, level);
         if constexpr (VARIABLE) {
-            const Faces &face = faces[level];
+            const Faces &face = faces[STEADY ? 0 : level], &below = faces[STEADY ? 0 : level + 1];
             const Real east = j < COLUMNS - 1 ? face.west[i][(j + 1) % COLUMNS] : face.east[i];
             const Star weights = {data.shift[i][j], face.west[i][j],      east,
-                                  face.south[i][j], face.south[i + 1][j], faces[level + 1].up[i][j],
+                                  face.south[i][j], face.south[i + 1][j], below.up[i][j],
                                   face.up[i][j]};
             const Star rises = {u.centre,           u.centre - u.west,  u.east - u.centre,
                                 u.centre - u.south, u.north - u.centre, u.down,
@@ -246,18 +250,26 @@ struct Tower {
         }
     }
 
-    /* Takes a level's newest plane in `plane`, and leaves there the next level's. Points beyond a
-     * side, and all points of an idle level, keep their values. */
-    __device__ __forceinline__ void advance(unsigned number, int level, Plane &plane,
-                                            Plane &terms) {
-        const unsigned moving =
-            (levels_inside & towers.busy_levels) >> level & 1 ? points_inside : 0;
-        Data data = {};
-        read(shared.source, number, level, data.source);
+    __device__ __forceinline__ void read_coefficients(unsigned number, int level,
+                                                      Data &data) const {
         if constexpr (VARIABLE)
             read(shared.rings.step, number, level, data.step);
         if constexpr (SHIFTED)
             read(shared.shift, number, level, data.shift);
+    }
+
+    /* Takes a level's newest plane in `plane`, and leaves there the next level's. Points beyond a
+     * side, and all points of an idle level, keep their values. A steady step has no idle level,
+     * and leaves the others to their step of 0. */
+    template <bool STEADY>
+    __device__ __forceinline__ void advance(unsigned number, int level, Plane &plane,
+                                            Plane &terms) {
+        const unsigned moving =
+            (levels_inside & towers.busy_levels) >> level & 1 ? points_inside : 0;
+        Data data = STEADY ? steady_data : Data{};
+        read(shared.source, number, level, data.source);
+        if constexpr (!STEADY)
+            read_coefficients(number, level, data);
         const Border border =
             level == 0 ? first_border(number) : trade_border(number, level, plane);
         Line south = border.south[0];
@@ -270,8 +282,9 @@ struct Tower {
                 Star u = star_in_plane(old, j, border.west[i], border.east[i], south[j], north[j]);
                 u.down = down[level][i][j];
                 u.up = up[j];
-                const auto made = update(level, i, j, first_plane + int(number) - level, data, u);
-                plane[i][j] = moving >> (i * COLUMNS + j) & 1 ? made.value : old[j];
+                const auto made =
+                    update<STEADY>(level, i, j, first_plane + int(number) - level, data, u);
+                plane[i][j] = STEADY || moving >> (i * COLUMNS + j) & 1 ? made.value : old[j];
                 terms[i][j] = raw_term<V>(pass.measure == POISSON_MEASURE_RESIDUAL, made, old[j]);
                 down[level][i][j] = VARIABLE ? up[j] - old[j] : old[j];
             }
@@ -292,17 +305,20 @@ struct Tower {
 
     /* One barrier serves, since a whole step lies between the writing and the reading of an edge.
      * After level 0 it frees that level's slots soonest. */
+    template <bool STEADY>
     __device__ __forceinline__ void step(unsigned number) {
         const int z = first_plane + int(number);
         levels_inside = 2 * levels_inside + unknowns(layout, 2).holds(z);
         shared.loaded[number % AHEAD].await(number / AHEAD);
-        if constexpr (VARIABLE)
+        if constexpr (VARIABLE && !STEADY)
             hand_faces_on(number);
         Plane plane, terms;
         read(shared.in, number, 0, plane, PAD, 1);
-        advance(number, 0, plane, terms);
+        advance<STEADY>(number, 0, plane, terms);
         if constexpr (VARIABLE) {
-            repeats = __syncthreads_and(alike & POISSON_ALIKE_Z) ? repeats + 1 : 0;
+            /* The vote tells the compiler that all lanes agree, so that loops stay uniform. */
+            const bool all_alike = __syncthreads_and(alike & POISSON_ALIKE_Z);
+            repeats = __any_sync(ALL_LANES, all_alike) ? repeats + 1 : 0;
             watch(number + AHEAD + 1);
         } else {
             __syncthreads();
@@ -310,9 +326,35 @@ struct Tower {
         load(number + AHEAD);
 #pragma unroll
         for (int level = 1; level < LEVELS; level++)
-            advance(number, level, plane, terms);
+            advance<STEADY>(number, level, plane, terms);
         if (z - (LEVELS - 1) >= planes.lo)
             write(z - (LEVELS - 1), plane, terms);
+    }
+
+    /* `repeats` looks AHEAD steps on. */
+    __device__ __forceinline__ bool next_two_are_steady(unsigned number) const {
+        return repeats >= LEVELS + AHEAD - 2 && number + 2 <= steps && pass.sweeps == LEVELS;
+    }
+
+    /* Both return the number of the next step. */
+    __device__ __forceinline__ unsigned take_steady_steps(unsigned number) {
+        read_coefficients(number - 1, 0, steady_data);
+#pragma unroll 1
+        while (next_two_are_steady(number)) {
+            step<true>(number++);
+            step<true>(number++);
+        }
+        return number;
+    }
+
+    __device__ __forceinline__ unsigned take_varying_steps(unsigned number) {
+#pragma unroll
+        for (int level = 1; level < LEVELS; level++)
+            faces[level] = faces[0];
+#pragma unroll 1
+        while (number < steps && !next_two_are_steady(number))
+            step<false>(number++);
+        return number;
     }
 
     __device__ __forceinline__ void run() {
@@ -327,12 +369,17 @@ struct Tower {
         __syncthreads();
         for (int number = 0; number < AHEAD; number++)
             load(number);
-        if constexpr (VARIABLE)
+        if constexpr (VARIABLE) {
             watch(AHEAD);
+#pragma unroll 1
+            for (unsigned number = 0; number < steps;)
+                number = take_steady_steps(take_varying_steps(number));
+        } else {
             /* After two steps each plane of the field is back in the registers where it began. */
-#pragma unroll VARIABLE || GENERAL ? 1 : 2
-        for (unsigned number = 0; number < steps; number++)
-            step(number);
+#pragma unroll GENERAL ? 1 : 2
+            for (unsigned number = 0; number < steps; number++)
+                step<false>(number);
+        }
     }
 
     static TowerKernel kernel();
@@ -347,12 +394,12 @@ __global__ void __launch_bounds__(T::THREADS, 1)
     if (*pass.stop)
         return;
     const Tiling &tiling = towers.tiling;
-    const int line = int(blockIdx.x) / tiling.y.count;
+    const int block = towers.first_block + int(blockIdx.x), line = block / tiling.y.count;
     T tower = {pass,
                towers,
                *reinterpret_cast<typename T::Shared *>(tower_memory),
                line % tiling.x.count,
-               int(blockIdx.x) % tiling.y.count,
+               block % tiling.y.count,
                line / tiling.x.count};
     tower.run();
     poisson_publish(&pass, tower.part);

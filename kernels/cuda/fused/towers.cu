@@ -9,7 +9,7 @@ TowerKernel find_tower_kernel(KernelKind, bool) {
 }
 
 const char *launch_towers(const TowerKernel &, const poisson_pass &, const Tiling &,
-                          const AxisTiling &) {
+                          const AxisTiling &, int) {
     return "this build has no towers";
 }
 
@@ -91,7 +91,7 @@ TowerKernel find_tower_kernel(KernelKind kind, bool general) {
 }
 
 const char *launch_towers(const TowerKernel &kernel, const poisson_pass &pass, const Tiling &tiling,
-                          const AxisTiling &layers) {
+                          const AxisTiling &layers, int processors) {
     const int idle = kernel.depth - pass.sweeps;
     Towers towers = {.tiling = tiling, .layers = layers, .busy_levels = ~0U << idle};
     if (!map_arrays(towers, kernel, pass))
@@ -101,9 +101,17 @@ const char *launch_towers(const TowerKernel &kernel, const poisson_pass &pass, c
         std::copy_n(pass.weights.f32, pass.sweeps, by_level.weights.f32 + idle);
     else
         std::copy_n(pass.weights.f64, pass.sweeps, by_level.weights.f64 + idle);
-    const dim3 blocks(unsigned(tiling.x.count) * tiling.y.count * layers.count);
-    return launch(kernel.relax, {blocks, kernel.threads, kernel.shared_bytes, pass.stream},
-                  by_level, towers);
+    /* Each wave is a launch, so that neighbours start together and find their overlap in L2. */
+    const int blocks = tiling.x.count * tiling.y.count * layers.count;
+    const int wave = int(divide_up(blocks, divide_up(blocks, processors)));
+    for (; towers.first_block < blocks; towers.first_block += wave) {
+        by_level.partials = pass.partials ? pass.partials + towers.first_block : nullptr;
+        const Launch shape = {dim3(std::min(wave, blocks - towers.first_block)), kernel.threads,
+                              kernel.shared_bytes, pass.stream};
+        if (const char *failure = launch(kernel.relax, shape, by_level, towers))
+            return failure;
+    }
+    return nullptr;
 }
 
 #endif

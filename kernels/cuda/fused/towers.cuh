@@ -7,6 +7,6 @@
 /* A general kernel also takes rows that differ, or in the variable form a shift. */
 TowerKernel find_tower_kernel(KernelKind kind, bool general);
 const char *launch_towers(const TowerKernel &kernel, const poisson_pass &pass, const Tiling &tiling,
-                          const AxisTiling &layers);
+                          const AxisTiling &layers, int processors);
 
 #endif

@@ -93,9 +93,9 @@ struct VariableStream {
     int beat = 0;
     unsigned slot = (S::RING_ROWS - stage * (BEAT + LEVELS)) * WIDTH; /* Of the stage's next row. */
 
-    /* The next row to load, and its place in this warp's ring. */
-    int load_y = y0 - (warp == S::STEP);
-    const Real *far =
+    /* The next row to load, counted from `far`, and its place in this warp's ring. */
+    int load_row = -(warp == S::STEP);
+    const Real *const far =
         line_of(static_cast<const Real *>(array_to_load()), layout, y0) + loaded_columns.lo;
     const unsigned ring_start = shared_address(
         (warp == S::FIELD ? shared.batches[0][0] : shared.rings[warp][0]) + loaded_columns.lo - x0);
@@ -137,9 +137,9 @@ struct VariableStream {
         const bool wanted = with_coefficients || warp == S::SOURCE || warp == S::FIELD;
 #pragma unroll
         for (int i = 0; i < BEAT; i++) {
-            barrier.load(ring_start + near + i * ROW_BYTES, far, bytes, loads && wanted);
-            far +=
-                unsigned(load_y++ - y0) < unsigned(loaded_rows.hi - 1 - y0) ? layout.stride[1] : 0;
+            const int row = min(max(load_row++, 0), loaded_rows.hi - 1 - y0);
+            barrier.load(ring_start + near + i * ROW_BYTES, line_of(far, layout, row), bytes,
+                         loads && wanted);
         }
         barrier.announce(wanted ? BEAT * bytes : 0, loads);
         near = near + BEAT * ROW_BYTES == ring_bytes ? 0 : near + BEAT * ROW_BYTES;
