@@ -81,17 +81,20 @@ struct shown_field shown_differences(const struct differences *field) {
 static bool show_on_host(const struct problem *problem, struct shown_field field,
                          struct quantity quantity, poisson_box box, struct view to,
                          struct error *error) {
-    if (problem->staged == problem->staging) {
+    if (problem->backend->device.backend == POISSON_CPU) {
         field.show(problem, field.field, quantity, box, to);
         return backend_wait(problem->backend, error);
     }
+    double *staging = problem_staging(problem, error);
+    if (!staging)
+        return false;
     poisson_box chunk = {{0}, {0}};
     while (next_chunk(box, problem->staging_capacity, &chunk)) {
         field.show(problem, field.field, quantity, chunk, view_packed(problem->staged, chunk));
-        if (!backend_fetch(problem->backend, problem->staging, problem->staged,
+        if (!backend_fetch(problem->backend, staging, problem->staged,
                            (size_t)box_points(chunk) * sizeof(double), error))
             return false;
-        const struct view from = view_packed(problem->staging, chunk);
+        const struct view from = view_packed(staging, chunk);
         host_copy(problem->threads, chunk, &from, &to);
     }
     return true;

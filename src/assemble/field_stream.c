@@ -167,13 +167,13 @@ static bool open_values(struct open_field *opened, struct error *error) {
     return true;
 }
 
-static bool read_rows(const struct open_field *opened, poisson_box box, struct error *error) {
+static bool read_rows(const struct open_field *opened, poisson_box box, double *values,
+                      struct error *error) {
     const struct problem *problem = opened->problem;
     const int *points = opened->problem->mesh.points;
     const poisson_box in_file = box_moved(box, problem->zero_at, 1);
     const int64_t plane = box.hi[1] - box.lo[1];
     const int planes = plane == points[1] ? box.hi[2] - box.lo[2] : 1; /* That follow each other. */
-    double *values = problem->staging;
     for (int z = in_file.lo[2]; z < in_file.hi[2]; z += planes) {
         if (!opened->rows.read(opened->rows.context, (int64_t)z * points[1] + in_file.lo[1],
                                plane * planes, values, error))
@@ -201,10 +201,11 @@ static bool is_whole(const struct open_field *opened) {
 }
 
 /* Only labels come from a device's array: they are mapped on the host. */
-static bool copy_to_host(const struct open_field *opened, poisson_box box, struct error *error) {
+static bool copy_to_host(const struct open_field *opened, poisson_box box, double *values,
+                         struct error *error) {
     const struct problem *problem = opened->problem;
-    if (!opened->in_place || problem->staged == problem->staging) {
-        const struct view staging = view_packed(problem->staging, box);
+    if (!opened->in_place || problem->staged == values) {
+        const struct view staging = view_packed(values, box);
         if (is_whole(opened))
             host_widen_labels(box, &(struct widen_labels_args){opened->view, staging});
         else
@@ -217,8 +218,8 @@ static bool copy_to_host(const struct open_field *opened, poisson_box box, struc
         run_widen_labels(backend, box, &(struct widen_labels_args){opened->view, staged});
     else
         run_copy_view(backend, box, &(struct copy_view_args){opened->view, staged});
-    return backend_fetch(backend, problem->staging, problem->staged,
-                         (size_t)box_points(box) * sizeof(double), error);
+    return backend_fetch(backend, values, problem->staged, (size_t)box_points(box) * sizeof(double),
+                         error);
 }
 
 /* A formula that jumps in u takes its mean over each volume's range of u. It then follows the field
@@ -282,16 +283,13 @@ static bool stage(const struct open_field *opened, poisson_box box, struct error
             &(struct widen_labels_args){opened->view, view_packed(problem->staged, box)});
         return true;
     }
-    if (opened->rows.read) {
-        if (!read_rows(opened, box, error))
-            return false;
-    } else if (!copy_to_host(opened, box, error)) {
+    double *staging = problem_staging(problem, error);
+    if (!staging || !(opened->rows.read ? read_rows : copy_to_host)(opened, box, staging, error))
         return false;
-    }
     if (opened->labelling)
-        labelling_map(opened->labelling, problem->staging, box_points(box));
-    if (problem->staged != problem->staging)
-        problem->backend->type->copy(problem->backend, problem->staged, problem->staging,
+        labelling_map(opened->labelling, staging, box_points(box));
+    if (problem->staged != staging)
+        problem->backend->type->copy(problem->backend, problem->staged, staging,
                                      (size_t)box_points(box) * sizeof(double));
     return true;
 }

@@ -174,29 +174,44 @@ static bool load_metrics(struct problem *problem, int axis, struct error *error)
     return ok;
 }
 
+static double *pin(struct backend *backend, int64_t values, struct error *error) {
+    const size_t bytes = (size_t)values * sizeof(double);
+    double *memory = backend->type->allocate_pinned(backend, bytes);
+    if (!memory)
+        error_set(error, POISSON_ERROR_MACHINE,
+                  "out of memory: %zu bytes of pinned host memory are needed", bytes);
+    return memory;
+}
+
+struct staging {
+    double *values;
+};
+
+double *problem_staging(const struct problem *problem, struct error *error) {
+    if (!problem->staging->values)
+        problem->staging->values = pin(problem->backend, problem->staging_capacity, error);
+    return problem->staging->values;
+}
+
 bool problem_open(struct problem *problem, struct error *error) {
     struct backend *backend = problem->backend;
     problem->programs = program_store_create(backend, error);
     problem->cuts = allocate(1, sizeof *problem->cuts, error);
+    problem->staging = allocate(1, sizeof *problem->staging, error);
     problem->regions = allocate((size_t)problem->region_count, sizeof *problem->regions, error);
     problem->pool = backend_allocate(backend, deal(problem), error);
-    if (!problem->programs || !problem->cuts || !problem->regions || !problem->pool)
+    if (!problem->programs || !problem->cuts || !problem->staging || !problem->regions ||
+        !problem->pool)
         return false;
     deal(problem);
     for (int axis = 0; axis < 3; axis++)
         if (!load_positions(problem, axis, error) || !load_metrics(problem, axis, error))
             return false;
 
-    const size_t bytes =
-        (size_t)(problem->staging_capacity + result_count(problem)) * sizeof(double);
-    problem->staging = backend->type->allocate_pinned(backend, bytes);
-    if (!problem->staging)
-        return FAIL_MACHINE(error, "out of memory: %zu bytes of pinned host memory are needed",
-                            bytes);
-    problem->fetched = problem->staging + problem->staging_capacity;
-    if (backend->device.backend == POISSON_CPU)
-        problem->staged = problem->staging;
-    return true;
+    problem->fetched = pin(backend, result_count(problem), error);
+    if (problem->fetched && backend->device.backend == POISSON_CPU)
+        return (problem->staged = problem_staging(problem, error)) != NULL;
+    return problem->fetched != NULL;
 }
 
 bool problem_open_labels(struct problem *problem, struct error *error) {
@@ -300,8 +315,11 @@ void problem_close(struct problem *problem) {
     pool_release(&problem->passing);
     release(backend, problem->labels);
     release(backend, problem->pool);
-    if (problem->staging)
-        backend->type->release_pinned(backend, problem->staging);
+    if (problem->fetched)
+        backend->type->release_pinned(backend, problem->fetched);
+    if (problem->staging && problem->staging->values)
+        backend->type->release_pinned(backend, problem->staging->values);
+    free(problem->staging);
     if (problem->cuts) {
         release(backend, problem->cuts->flags.memory);
         release(backend, problem->cuts->points.memory);

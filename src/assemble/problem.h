@@ -201,7 +201,7 @@ struct problem {
     double *results, *region_numbers;
     double *positions[3]; /* The coordinates of this process's points, along each axis. */
     double *tables[3];    /* What the metrics point to. */
-    double *staged;       /* A chunk of a field. On the CPU it is `staging` itself. */
+    double *staged;       /* A chunk of a field. On the CPU it is the staging itself. */
     struct array conductivity[3], reaction, capacity, region_values, links[3];
     uint16_t *labels;
     struct parts parts;
@@ -215,10 +215,13 @@ struct problem {
     struct outline *outlines; /* The regions' own, for kernels. */
     uint64_t contact_room;
 
-    /* Pinned, in one block. */
-    double *fetched, *staging;
+    double *fetched; /* Pinned. */
+    struct staging *staging;
     int64_t staging_capacity;
 };
+
+/* Pinned room for a chunk of a field; or NULL. Pinning takes milliseconds, so it waits for this. */
+double *problem_staging(const struct problem *problem, struct error *error);
 
 /* The field that users see: the unknowns plus a constant, with the fixed points put back. */
 struct solution {
