@@ -65,6 +65,12 @@ struct backend_type {
     void (*finish)(struct backend *backend);
 };
 
+/* Work for the host while `finish` waits for a GPU, in short steps. False if none was left. */
+struct chore {
+    bool (*step)(void *context);
+    void *context;
+};
+
 struct backend {
     const struct backend_type *type;
     poisson_device device;
@@ -73,6 +79,7 @@ struct backend {
     void *stream;         /* CUDA: the queue, a cudaStream_t of our own. */
     const int *never;     /* A stop flag that stays 0, for passes that no monitor watches. */
     struct error failure; /* The first one; its code is POISSON_OK until then. */
+    struct chore chore;
 };
 
 /* `threads` 0 means as many as the machine allows. */

@@ -50,13 +50,14 @@ void fingerprint_add(struct array_fingerprint *fingerprint, const poisson_array 
     struct backend *backend = fingerprint->backend;
     const int device = backend->device.backend == POISSON_CUDA ? cuda_device_of(array->data) : -1;
     if (device >= 0) {
-        if (device == backend->device.index)
+        if (device == backend->device.index && fingerprint->memory == POISSON_CUDA)
             cuda_fingerprint_add(backend, &rows, fingerprint->device_arrays++ == 0);
         return;
     }
 #endif
-    if (array->memory == POISSON_CPU)
-        fingerprint->host_sum += cpu_fingerprint_sum(&rows, fingerprint->threads);
+    if (array->memory == POISSON_CPU && fingerprint->memory == POISSON_CPU)
+        fingerprint->host_sum += cpu_fingerprint_sum(&rows, fingerprint->threads,
+                                                     fingerprint->slice, fingerprint->slices);
 }
 
 uint64_t fingerprint_finish(const struct array_fingerprint *fingerprint) {

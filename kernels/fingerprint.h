@@ -11,10 +11,12 @@
 
 #include "array.h"
 
-/* Start with `backend` and `threads` set, and the rest zero. */
+/* Start with `arrays` and what follows it zero. */
 struct array_fingerprint {
     struct backend *backend; /* Entered. */
-    int threads;             /* For arrays on the host. */
+    poisson_backend memory;  /* Arrays that lie elsewhere add nothing. */
+    /* For arrays on the host. The fingerprints of all slices add up to that of the whole. */
+    int threads, slice, slices;
     uint64_t arrays, device_arrays;
     uint64_t host_sum;
 };

@@ -25,7 +25,8 @@ POISSON_INLINE uint64_t fingerprint_term(uint64_t bits, int64_t offset, uint64_t
     return scramble(bits + ((uint64_t)offset + salt) * 0x9e3779b97f4a7c15U);
 }
 
-uint64_t cpu_fingerprint_sum(const struct fingerprint_rows *rows, int threads);
+uint64_t cpu_fingerprint_sum(const struct fingerprint_rows *rows, int threads, int slice,
+                             int slices);
 /* Enqueues the addition of these rows to the back end's sum, which `first` clears. */
 void cuda_fingerprint_add(struct backend *backend, const struct fingerprint_rows *rows, bool first);
 uint64_t cuda_fingerprint_sum(struct backend *backend);

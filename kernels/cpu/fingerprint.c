@@ -27,7 +27,7 @@ POISSON_INLINE uint64_t sum_terms(const struct fingerprint_rows *rows, int64_t s
 
 struct fingerprint_job {
     const struct fingerprint_rows *rows;
-    int64_t values, pieces;
+    int64_t values, pieces, first_piece;
     _Atomic uint64_t sum;
 };
 
@@ -37,8 +37,9 @@ POISSON_INLINE int64_t piece_start(const struct fingerprint_job *job, int64_t pi
     return start - start % job->rows->size[0] % 8;
 }
 
-POISSON_INLINE void sum_piece(struct fingerprint_job *job, int64_t piece) {
+POISSON_INLINE void sum_piece(struct fingerprint_job *job, int64_t index) {
     const struct fingerprint_rows *rows = job->rows;
+    const int64_t piece = job->first_piece + index;
     const int64_t width = rows->size[0], stride = rows->stride[0];
     const int64_t end = piece_start(job, piece + 1);
     const int bytes = given_bytes(rows->values.precision);
@@ -67,10 +68,11 @@ FOR_AVX512 static void sum_piece_avx512(void *job, int64_t piece) {
     sum_piece(job, piece);
 }
 
-uint64_t cpu_fingerprint_sum(const struct fingerprint_rows *rows, int threads) {
+uint64_t cpu_fingerprint_sum(const struct fingerprint_rows *rows, int threads, int slice,
+                             int slices) {
     const int64_t values = rows->size[0] * rows->size[1] * rows->size[2];
-    const int team = team_size(threads, values);
-    struct fingerprint_job job = {rows, values, team, 0};
+    const int team = team_size(threads, values / slices);
+    struct fingerprint_job job = {rows, values, (int64_t)team * slices, (int64_t)team * slice, 0};
     team_share(team, team, WIDEST_FORM(cpu_capability(), sum_piece), &job);
     return job.sum;
 }

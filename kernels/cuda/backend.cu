@@ -165,6 +165,10 @@ void await(backend *base, int number) {
 }
 
 void finish(backend *base) {
+    const chore &meanwhile = base->chore;
+    while (meanwhile.step && cudaStreamQuery(queue(base)) == cudaErrorNotReady &&
+           meanwhile.step(meanwhile.context))
+        continue;
     check(base, "queued work", cudaStreamSynchronize(queue(base)));
 }
 

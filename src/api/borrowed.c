@@ -1,7 +1,5 @@
 #include "api/borrowed.h"
 
-#include "fingerprint.h"
-
 static void add_field(struct array_fingerprint *fingerprint, const struct field *field) {
     if (field->kind == FIELD_ARRAY)
         fingerprint_add(fingerprint, &field->array);
@@ -33,8 +31,7 @@ static void add_layer(struct array_fingerprint *fingerprint, const struct field 
     fingerprint_add(fingerprint, &layer);
 }
 
-uint64_t operator_fingerprint(const struct model *model, struct backend *backend, int threads) {
-    struct array_fingerprint fingerprint = {.backend = backend, .threads = threads};
+uint64_t operator_fingerprint(const struct model *model, struct array_fingerprint fingerprint) {
     for (int i = 0; i < model_conductivities(model); i++)
         add_field(&fingerprint, &model->conductivity[i]);
     add_field(&fingerprint, &model->reaction);

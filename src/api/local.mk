@@ -9,6 +9,7 @@ library_sources += src/api/figures.c
 library_sources += src/api/job.c
 library_sources += src/api/json.c
 library_sources += src/api/keys.c
+library_sources += src/api/late_check.c
 library_sources += src/api/many.c
 library_sources += src/api/outputs.c
 library_sources += src/api/paths.c

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "api/effective.h"
+#include "api/late_check.h"
 #include "api/start.h"
 
 static void give_advice(poisson_simulation *simulation) {
@@ -11,6 +12,26 @@ static void give_advice(poisson_simulation *simulation) {
     workspace_advise(&simulation->work, advice, sizeof simulation->answers.advice);
     if (advice[0])
         note(&simulation->notes, "%s", advice);
+}
+
+static bool start_and_drive(poisson_simulation *simulation, enum start start, int64_t count) {
+    struct workspace *work = &simulation->work;
+    struct outputs *outputs = &simulation->outputs;
+    if (!start_run(simulation, start))
+        return false;
+    if (count == TO_THE_END && !work->advised)
+        give_advice(simulation);
+    outputs_begin(outputs);
+    late_check_begin(work);
+    if (drive(&work->study, count, &simulation->watcher, outputs, &simulation->error))
+        return true;
+    struct error lesser;
+    outputs_end(outputs, &lesser);
+    if (!work->study.intact) {
+        simulation->stage = STAGE_EMPTY;
+        work->source_loaded = false;
+    }
+    return false;
 }
 
 static bool run(poisson_simulation *simulation, enum start start, int64_t count) {
@@ -22,20 +43,15 @@ static bool run(poisson_simulation *simulation, enum start start, int64_t count)
                    : FAIL_INPUT(&simulation->error,
                                 "under `effective` each axis is a short run of its own, which "
                                 "cannot be continued or resumed; solve it anew");
-    if (!start_run(simulation, start))
-        return false;
-    if (count == TO_THE_END && !work->advised)
-        give_advice(simulation);
-    outputs_begin(outputs);
-    if (!drive(&work->study, count, &simulation->watcher, outputs, &simulation->error)) {
-        struct error lesser;
-        outputs_end(outputs, &lesser);
-        if (!work->study.intact) {
-            simulation->stage = STAGE_EMPTY;
-            work->source_loaded = false;
-        }
-        return false;
+    work->late.wanted =
+        start == START_INITIAL && count == TO_THE_END && late_check_serves(simulation);
+    bool ok = start_and_drive(simulation, start, count);
+    if (late_check_fails(work)) {
+        simulation->settings->changed |= CHANGED_OPERATOR;
+        ok = start_and_drive(simulation, start, count);
     }
+    if (!ok)
+        return false;
     report_make(&simulation->report, work, &simulation->times);
     if (count == TO_THE_END)
         outputs_write_final(outputs);

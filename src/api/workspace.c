@@ -88,12 +88,18 @@ static double end_time(const struct study *study) {
     return options->end > 0 ? options->end : (double)options->steps * study->step;
 }
 
-static uint64_t take_fingerprint(const struct problem *problem) {
-    return operator_fingerprint(problem->model, problem->backend, problem->threads);
+static uint64_t take_fingerprint(const struct problem *problem, poisson_backend memory) {
+    return operator_fingerprint(
+        problem->model,
+        (struct array_fingerprint){problem->backend, memory, problem->threads, .slices = 1});
 }
 
 bool workspace_arrays_differ(const struct workspace *work) {
-    return comm_any(work->partition.comm, take_fingerprint(&work->problem) != work->fingerprint);
+    bool differ = false;
+    for (int memory = work->late.wanted ? POISSON_CUDA : POISSON_CPU; memory <= POISSON_CUDA;
+         memory++)
+        differ |= take_fingerprint(&work->problem, memory) != work->fingerprints[memory];
+    return comm_any(work->partition.comm, differ);
 }
 
 bool workspace_build(struct workspace *work, const struct foundation *foundation,
@@ -110,7 +116,8 @@ bool workspace_build(struct workspace *work, const struct foundation *foundation
                   problem_check_exact(&work->problem, end_time(study), error);
     if (work->ready) {
         work->demand.needed += problem_void_bytes(&work->problem);
-        work->fingerprint = take_fingerprint(&work->problem);
+        for (int memory = POISSON_CPU; memory <= POISSON_CUDA; memory++)
+            work->fingerprints[memory] = take_fingerprint(&work->problem, memory);
         return true;
     }
     const struct demand demand = work->demand;

@@ -26,8 +26,15 @@ struct workspace {
     double resumed_step;         /* Likewise. */
     struct demand demand;        /* Known also after a build that failed for lack of memory. */
 
-    uint64_t fingerprint; /* Of the caller's arrays that the operator was built from. */
-    bool source_loaded;   /* The source is that of the settings last used, at the run's time. */
+    /* Of the caller's arrays that the operator was built from: on the host, and on the device. */
+    uint64_t fingerprints[2];
+    struct late_check {
+        bool wanted;
+        int slices_done;
+        uint64_t sum;
+    } late;
+
+    bool source_loaded; /* The source is that of the settings last used, at the run's time. */
     bool advised;
     int64_t runs; /* That have begun on it. */
 };
@@ -58,7 +65,8 @@ bool workspace_lacks_choices(const struct workspace *work, const struct job *job
 /* Whether `auto` should choose anew, if as many runs are to come as there have been. */
 bool workspace_is_outgrown(const struct workspace *work);
 
-/* Whether any rank's arrays of coefficients have changed since the build. Collective. */
+/* Whether any rank's arrays of coefficients have changed since the build, but for those that are
+ * left to a late check. Collective. */
 bool workspace_arrays_differ(const struct workspace *work);
 
 /* As method_advise(). */

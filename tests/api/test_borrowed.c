@@ -14,17 +14,21 @@ struct buffer {
 static uint64_t fingerprint_of(const struct buffer *buffer, poisson_array array, int64_t origin) {
     struct backend *backend = buffer->backend;
     const int64_t skipped = origin * (int64_t)precision_bytes(array.precision);
-    struct array_fingerprint alone = {.backend = backend, .threads = 1};
-    array.data = buffer->host + skipped;
-    fingerprint_add(&alone, &array);
-
-    struct array_fingerprint shared = {.backend = backend, .threads = 3};
     backend->type->copy(backend, buffer->copy, buffer->host, buffer->bytes);
     array.data = buffer->copy + skipped;
     array.memory = backend->device.backend;
-    fingerprint_add(&shared, &array);
-    assert_int_equal(fingerprint_finish(&shared), fingerprint_finish(&alone));
-    return fingerprint_finish(&alone);
+    uint64_t found[2] = {0, 0};
+    for (int i = 0; i < 2; i++) {
+        const int slices = i && array.memory == POISSON_CPU ? 5 : 1;
+        for (int slice = 0; slice < slices; slice++) {
+            struct array_fingerprint part = {backend, array.memory, 1 + 2 * i, .slice = slice,
+                                             .slices = slices};
+            fingerprint_add(&part, &array);
+            found[i] += fingerprint_finish(&part);
+        }
+    }
+    assert_int_equal(found[0], found[1]);
+    return found[0];
 }
 
 /* Sizes, then strides, then the offset of the first value. */
@@ -93,7 +97,7 @@ static void all_pairs_of_small_masks_differ(void **state) {
     struct backend *backend = open_test_backend();
     for (int pair = 0; pair < PAIRS; pair++) {
         double masks[2][CELLS];
-        struct array_fingerprint fingerprint = {.backend = backend, .threads = 1};
+        struct array_fingerprint fingerprint = {backend, POISSON_CPU, .threads = 1, .slices = 1};
         for (int mask = 0; mask < 2; mask++) {
             for (int cell = 0; cell < CELLS; cell++)
                 masks[mask][cell] = pair >> (mask * CELLS + cell) & 1;
@@ -157,6 +161,37 @@ static void a_change_in_place_acts_as_setting_the_key(void **state) {
     }
 }
 
+/* By then a GPU begins a solve on trust. */
+static void a_change_after_many_solves_is_seen(void **state) {
+    (void)state;
+    enum { WIDTH = 700, HEIGHT = 400 };
+    static double k[HEIGHT][WIDTH];
+    const poisson_array array = {.data = k, .size = {WIDTH, HEIGHT}};
+    for (int i = 0; i < WIDTH * HEIGHT; i++)
+        k[i / WIDTH][i % WIDTH] = 1;
+    poisson_simulation *plate = open_plate(
+        "grid = { size = [700, 400]; centering = \"cell\"; }; solver = { method = \"multigrid\"; };"
+        "boundary = { all = { flux = 0; }; y_min = 0; y_max = 1; };");
+    assert_ok(plate, poisson_set_field(plate, "equation.conductivity", &array));
+    double resistance = 1;
+    for (int row = 0; row < HEIGHT; row += 133) {
+        for (int solve = 0; solve < 3; solve++)
+            assert_ok(plate, poisson_solve(plate));
+        for (int i = 0; i < WIDTH; i++)
+            k[row][i] = 0.5;
+        resistance += 1.0 / HEIGHT;
+        const poisson_diagnostics *found = NULL;
+        assert_ok(plate, poisson_solve(plate));
+        assert_ok(plate, poisson_get_diagnostics(plate, &found));
+        assert_true(fabs(found->inflows[3] * resistance - 1) < 1e-5);
+    }
+    for (int solve = 0; solve < 3; solve++)
+        assert_ok(plate, poisson_solve(plate));
+    k[HEIGHT - 1][WIDTH - 1] = -1;
+    assert_refused(plate, poisson_solve(plate), "equation.conductivity");
+    poisson_destroy(plate);
+}
+
 static void a_bad_value_is_refused_and_the_run_kept(void **state) {
     (void)state;
     struct plane conductivity = values_for(0, 1), good = conductivity;
@@ -180,6 +215,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_bit_shows_if_and_only_if_it_is_the_arrays),
         cmocka_unit_test(all_pairs_of_small_masks_differ),
         cmocka_unit_test(a_change_in_place_acts_as_setting_the_key),
+        cmocka_unit_test(a_change_after_many_solves_is_seen),
         cmocka_unit_test(a_bad_value_is_refused_and_the_run_kept)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

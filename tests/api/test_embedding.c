@@ -111,7 +111,8 @@ static void bad_arrays_are_refused(void **state) {
     (void)state;
     struct plane source = random_plane(4);
     const poisson_array array = plane_array(&source), turned = {.data = &source, .size = {NY, NX}};
-    poisson_simulation *plate = solved_with("", &array);
+    /* The direct method would not show that the field is kept: it ignores the first guess. */
+    poisson_simulation *plate = solved_with("solver = { method = \"multigrid\"; };", &array);
     assert_refused(plate, poisson_get_field(plate, &turned), "17");
     assert_refused(plate, poisson_set_field(plate, "equation.source", &(poisson_array){0}), "NULL");
     source.at[4][5] = NAN;
