@@ -89,6 +89,8 @@ int command_solve(const struct arguments *arguments, poisson_simulation *simulat
     if (!poisson_get_report(simulation))
         return failure;
     const int unprinted = print_results(arguments, simulation, code == POISSON_OK);
-    const int verdict = verdict_status(poisson_get_report(simulation));
+    /* A device that has failed since takes the report with it. */
+    const poisson_report *report = poisson_get_report(simulation);
+    const int verdict = report ? verdict_status(report) : 0;
     return failure ? failure : unprinted ? unprinted : verdict;
 }

@@ -14,12 +14,21 @@ poisson_box reach_around(const poisson_layout *layout, poisson_box box, int reac
     return box;
 }
 
-static void sweep_piece(poisson_box piece, const void *pass, double *part) {
+POISSON_INLINE void sweep_piece(poisson_box piece, const void *pass, double *part) {
     const poisson_measure measure = ((const poisson_pass *)pass)->measure;
     *part = 0.0;
     FOR_POINTS_OF(piece) {
         *part = poisson_combine(measure, *part, poisson_sweep_point(pass, x, y, z));
     }
+}
+
+static void sweep_piece_portable(poisson_box piece, const void *pass, double *part) {
+    sweep_piece(piece, pass, part);
+}
+
+/* Plain x86-64 has to call fma(). */
+FOR_AVX2 static void sweep_piece_avx2(poisson_box piece, const void *pass, double *part) {
+    sweep_piece(piece, pass, part);
 }
 
 /* Moves the weight of a single sweep into a source of its own. */
@@ -55,8 +64,8 @@ bool reference_relax(struct backend *host, const poisson_pass *pass, double *mea
         const poisson_box box = reach_around(layout, pass->box, left);
         if (pass->weighs_source)
             weigh_source(&single, pass->source, product, box);
-        cpu_reduce(host, box, sweep_piece, &single, 1, pass->measure != POISSON_MEASURE_MAX_CHANGE,
-                   measured);
+        cpu_reduce(host, box, FASTEST_FORM(host->device.capability, sweep_piece), &single, 1,
+                   pass->measure != POISSON_MEASURE_MAX_CHANGE, measured);
         single.in = single.out;
     }
     array_release(&between[0], host, layout);
