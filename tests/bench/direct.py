@@ -58,9 +58,10 @@ class Peer:
         half = np.pi * self.xp.arange(cells) / cells
         eigenvalues = self.eigenvalues([half, 2 * half, 2 * half[: cells // 2 + 1]], cells)
         eigenvalues[0, 0, 0] = np.inf
+        factors = 1 / eigenvalues
 
         def solve() -> Any:
-            modes = fft.rfft2(fft.dct(source, axis=0, **options), **options) / eigenvalues
+            modes = fft.rfft2(fft.dct(source, axis=0, **options), **options) * factors
             return fft.idct(fft.irfft2(modes, source.shape[1:], **options), axis=0, **options)
 
         return solve

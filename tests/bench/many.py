@@ -22,7 +22,7 @@ import poisson
 def matrix_of(k: np.ndarray) -> Any:
     """Cells of the unit square, held at 0 on its sides."""
     n = len(k)
-    difference = sparse.diags([1, -1], [0, -1], (n + 1, n))
+    difference = sparse.diags([1.0, -1.0], [0, -1], (n + 1, n))
     resistance = np.pad(0.5 / k, 1)
     along_x = sparse.kron(sparse.eye(n), difference), resistance[1:-1, 1:] + resistance[1:-1, :-1]
     along_y = sparse.kron(difference, sparse.eye(n)), resistance[1:, 1:-1] + resistance[:-1, 1:-1]

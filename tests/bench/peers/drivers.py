@@ -38,7 +38,7 @@ def run_poisson(problem, device):
     with poisson.Simulation(source=f, backend=device, precision=problem.precision, **box) as run:
         if problem.sweeps:
             first = run.solve(method="jacobi", tolerance=0, max_iterations=problem.sweeps)
-            run_long = {"tolerance": 1e-6, "max_iterations": problem.long_run}
+            run_long = {"norm": "residual", "tolerance": 1e-6, "max_iterations": problem.long_run}
         else:
             first = run.solve(method="multigrid", norm="residual", tolerance=TOLERANCE)
             run_long = {}
