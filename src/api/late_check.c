@@ -31,18 +31,34 @@ static bool take_slice(void *context) {
     return true;
 }
 
-void late_check_begin(struct workspace *work) {
-    if (work->late.wanted)
-        work->problem.backend->chore = (struct chore){take_slice, work};
+static bool arrays_differ(struct workspace *work) {
+    while (take_slice(work))
+        continue;
+    return work->late.sum != work->fingerprints[POISSON_CPU];
 }
 
-bool late_check_fails(struct workspace *work) {
+static int pass_progress_on(void *context, const poisson_progress *progress) {
+    poisson_simulation *simulation = context;
+    const struct watcher *callers = &simulation->watcher;
+    return arrays_differ(&simulation->work) ||
+           (callers->callback && callers->callback(callers->context, progress));
+}
+
+struct watcher late_check_begin(poisson_simulation *simulation) {
+    const struct watcher *callers = &simulation->watcher;
+    if (!simulation->work.late.wanted)
+        return *callers;
+    simulation->backend->chore = (struct chore){take_slice, &simulation->work};
+    return (struct watcher){.callback = pass_progress_on,
+                            .context = simulation,
+                            .seconds = callers->callback ? callers->seconds : most_seconds};
+}
+
+bool late_check_end(struct workspace *work) {
     if (!work->late.wanted)
         return false;
     work->problem.backend->chore = (struct chore){0};
-    while (take_slice(work))
-        continue;
-    const bool fails = work->late.sum != work->fingerprints[POISSON_CPU];
+    const bool differ = arrays_differ(work);
     work->late = (struct late_check){0};
-    return fails;
+    return differ;
 }

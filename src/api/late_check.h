@@ -6,12 +6,14 @@
 
 #include "api/simulation.h"
 
-/* Whether the next whole solve from the first guess is short, and leaves no trace but its field. */
+/* Whether the next whole solve from the first guess leaves no trace but its field, and follows a
+ * short one. */
 bool late_check_serves(const poisson_simulation *simulation);
 
-/* Both do nothing unless `work->late.wanted` is set, which the second clears. It returns whether
- * the arrays have changed. */
-void late_check_begin(struct workspace *work);
-bool late_check_fails(struct workspace *work);
+/* Both do nothing unless `work.late.wanted` is set, which the second clears. The first gives the
+ * watcher for the run, which ends one on changed arrays before the caller hears of it. The second
+ * returns whether they have changed. */
+struct watcher late_check_begin(poisson_simulation *simulation);
+bool late_check_end(struct workspace *work);
 
 #endif

@@ -17,13 +17,18 @@ static void give_advice(poisson_simulation *simulation) {
 static bool start_and_drive(poisson_simulation *simulation, enum start start, int64_t count) {
     struct workspace *work = &simulation->work;
     struct outputs *outputs = &simulation->outputs;
-    if (!start_run(simulation, start))
+    bool started = start_run(simulation, start);
+    if (!started && work->late.wanted) { /* The old operator may be the cause. */
+        work->late.wanted = false;
+        started = start_run(simulation, start);
+    }
+    if (!started)
         return false;
     if (count == TO_THE_END && !work->advised)
         give_advice(simulation);
     outputs_begin(outputs);
-    late_check_begin(work);
-    if (drive(&work->study, count, &simulation->watcher, outputs, &simulation->error))
+    const struct watcher watcher = late_check_begin(simulation);
+    if (drive(&work->study, count, &watcher, outputs, &simulation->error))
         return true;
     struct error lesser;
     outputs_end(outputs, &lesser);
@@ -46,7 +51,7 @@ static bool run(poisson_simulation *simulation, enum start start, int64_t count)
     work->late.wanted =
         start == START_INITIAL && count == TO_THE_END && late_check_serves(simulation);
     bool ok = start_and_drive(simulation, start, count);
-    if (late_check_fails(work)) {
+    if (late_check_end(work)) {
         simulation->settings->changed |= CHANGED_OPERATOR;
         ok = start_and_drive(simulation, start, count);
     }

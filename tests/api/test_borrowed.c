@@ -161,6 +161,11 @@ static void a_change_in_place_acts_as_setting_the_key(void **state) {
     }
 }
 
+static int cancel_once(void *calls, const poisson_progress *progress) {
+    (void)progress;
+    return ++*(int *)calls == 1;
+}
+
 /* By then a GPU begins a solve on trust. */
 static void a_change_after_many_solves_is_seen(void **state) {
     (void)state;
@@ -187,6 +192,12 @@ static void a_change_after_many_solves_is_seen(void **state) {
     }
     for (int solve = 0; solve < 3; solve++)
         assert_ok(plate, poisson_solve(plate));
+    int calls = 0;
+    k[0][0] = 2;
+    assert_ok(plate, poisson_on_progress(plate, cancel_once, &calls, 0));
+    assert_ok(plate, poisson_solve(plate));
+    assert_int_equal(poisson_get_report(plate)->status, POISSON_INTERRUPTED);
+    assert_ok(plate, poisson_solve(plate));
     k[HEIGHT - 1][WIDTH - 1] = -1;
     assert_refused(plate, poisson_solve(plate), "equation.conductivity");
     poisson_destroy(plate);
