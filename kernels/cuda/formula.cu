@@ -126,8 +126,7 @@ static __device__ __forceinline__ void store(const sample_formula_args &args,
         guard_trip(&args.guard);
 }
 
-/* It leaves room for a block of the next kernel, which may start early. */
-static __global__ void __launch_bounds__(FORMULA_LANES, BLOCKS_PER_PROCESSOR + 1)
+static __global__ void __launch_bounds__(FORMULA_LANES, BLOCKS_PER_PROCESSOR)
     sample_tile(const __grid_constant__ formula_tiles tiles,
                 const __grid_constant__ sample_formula_args args) {
     extern __shared__ int64_t starts[];
