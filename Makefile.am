@@ -62,7 +62,7 @@ endif
 lib_LTLIBRARIES = libpoisson.la
 libpoisson_la_SOURCES =
 libpoisson_la_LIBADD = libinternal.la
-libpoisson_la_LDFLAGS = -version-info 1:0:0 -Wl,--version-script=$(srcdir)/src/libpoisson.map
+libpoisson_la_LDFLAGS = -version-info 2:0:1 -Wl,--version-script=$(srcdir)/src/libpoisson.map
 EXTRA_libpoisson_la_DEPENDENCIES = src/libpoisson.map
 
 include_HEADERS = src/include/poisson.h src/include/poisson_strategy.h src/include/poisson_update.h

@@ -3,7 +3,7 @@
 AC_DEFUN([POISSON_FORTRAN], [
 AC_ARG_WITH([fortran],
     [AS_HELP_STRING([--without-fortran], [build without the Fortran module (default: with, if there is a compiler)])])
-AC_PROG_FC
+AC_REQUIRE([AC_PROG_FC])
 fortran_summary=no
 AS_IF([test "$with_fortran" != no && test -n "$FC"], [
     AC_LANG_PUSH([Fortran])

@@ -54,7 +54,7 @@ void poisson_destroy(poisson_simulation *simulation);
  * simulation stays usable after a failure. */
 const char *poisson_message(const poisson_simulation *simulation);
 
-/** The library's release, such as "1.0.0". */
+/** The library's release, such as "2.0.0". */
 const char *poisson_version(void);
 
 /** The optional parts in this build, separated by spaces: any of "cuda mpi hdf5 png tiff cairo". */
