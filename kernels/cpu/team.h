@@ -12,8 +12,8 @@ enum { CPU_PORTABLE = 0, CPU_AVX2 = 256, CPU_AVX512 = 512 };
  * arithmetic have an AVX-512 form, which WIDEST_FORM picks. */
 #if defined(__x86_64__) || defined(__i386__)
 #define CPU_IS_X86 1
-#define FOR_AVX2 __attribute__((target("avx2,fma")))
-#define FOR_AVX512 __attribute__((target("avx512f,avx512vl,avx512dq,avx2,fma")))
+#define FOR_AVX2 __attribute__((target("avx2,fma,bmi,bmi2")))
+#define FOR_AVX512 __attribute__((target("avx512f,avx512vl,avx512dq,avx2,fma,bmi,bmi2")))
 #define FASTEST_FORM(capability, name) ((capability) >= CPU_AVX2 ? name##_avx2 : name##_portable)
 #define WIDEST_FORM(capability, name)                                                              \
     ((capability) >= CPU_AVX512 ? name##_avx512 : FASTEST_FORM(capability, name))
