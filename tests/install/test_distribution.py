@@ -15,6 +15,12 @@ from outsider import MIDDLE, Outsider
 
 QUICK = ["--without-cuda", "--enable-werror", "CFLAGS=-O1"]
 BARE = ["--without-hdf5", "--without-png", "--without-tiff", "--without-cairo"]
+# Two layers in series have their harmonic mean.
+LAYERS = """
+import numpy, poisson
+report = poisson.effective(numpy.array([[0, 0, 1, 1]] * 4, "uint8"), map={0: 1, 1: 3}, axes="x")
+print(report.effective.conductivity["x"])
+"""
 
 
 @pytest.fixture
@@ -28,6 +34,7 @@ def pip_install_and_use(user, requirement):
     user.run(sys.executable, "-m", "venv", "--system-site-packages", "venv")
     user.run("venv/bin/pip", "install", requirement)
     assert user.solve_with_python("venv/bin/python") == MIDDLE
+    assert float(user.run("venv/bin/python", "-c", LAYERS)) == pytest.approx(1.5)
     maps = user.run(
         "venv/bin/python", "-c", "import poisson; print(open('/proc/self/maps').read())"
     )
