@@ -63,7 +63,7 @@ void fingerprint_add(struct array_fingerprint *fingerprint, const poisson_array 
 uint64_t fingerprint_finish(const struct array_fingerprint *fingerprint) {
 #ifdef HAVE_CUDA
     if (fingerprint->device_arrays)
-        return fingerprint->host_sum + cuda_fingerprint_sum(fingerprint->backend);
+        return cuda_fingerprint_sum(fingerprint->backend);
 #endif
     return fingerprint->host_sum;
 }

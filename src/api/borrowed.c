@@ -1,5 +1,7 @@
 #include "api/borrowed.h"
 
+#include "fingerprint.h"
+
 static void add_field(struct array_fingerprint *fingerprint, const struct field *field) {
     if (field->kind == FIELD_ARRAY)
         fingerprint_add(fingerprint, &field->array);
@@ -31,7 +33,11 @@ static void add_layer(struct array_fingerprint *fingerprint, const struct field 
     fingerprint_add(fingerprint, &layer);
 }
 
-uint64_t operator_fingerprint(const struct model *model, struct array_fingerprint fingerprint) {
+uint64_t operator_fingerprint(const struct problem *problem, poisson_backend memory, int slice,
+                              int slices) {
+    const struct model *model = problem->model;
+    struct array_fingerprint fingerprint = {problem->backend, memory, problem->threads,
+                                            .slice = slice, .slices = slices};
     for (int i = 0; i < model_conductivities(model); i++)
         add_field(&fingerprint, &model->conductivity[i]);
     add_field(&fingerprint, &model->reaction);

@@ -24,10 +24,7 @@ static bool take_slice(void *context) {
     const int slices = (int)divide_up(box_points(problem->mine), POINTS_IN_A_SLICE);
     if (work->late.slices_done == slices)
         return false;
-    work->late.sum += operator_fingerprint(
-        problem->model,
-        (struct array_fingerprint){problem->backend, POISSON_CPU, problem->threads,
-                                   .slice = work->late.slices_done++, .slices = slices});
+    work->late.sum += operator_fingerprint(problem, POISSON_CPU, work->late.slices_done++, slices);
     return true;
 }
 

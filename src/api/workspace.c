@@ -88,18 +88,13 @@ static double end_time(const struct study *study) {
     return options->end > 0 ? options->end : (double)options->steps * study->step;
 }
 
-static uint64_t take_fingerprint(const struct problem *problem, poisson_backend memory) {
-    return operator_fingerprint(
-        problem->model,
-        (struct array_fingerprint){problem->backend, memory, problem->threads, .slices = 1});
+static bool differ_in(const struct workspace *work, poisson_backend memory) {
+    return operator_fingerprint(&work->problem, memory, 0, 1) != work->fingerprints[memory];
 }
 
 bool workspace_arrays_differ(const struct workspace *work) {
-    bool differ = false;
-    for (int memory = work->late.wanted ? POISSON_CUDA : POISSON_CPU; memory <= POISSON_CUDA;
-         memory++)
-        differ |= take_fingerprint(&work->problem, memory) != work->fingerprints[memory];
-    return comm_any(work->partition.comm, differ);
+    return comm_any(work->partition.comm, differ_in(work, POISSON_CUDA) ||
+                                              (!work->late.wanted && differ_in(work, POISSON_CPU)));
 }
 
 bool workspace_build(struct workspace *work, const struct foundation *foundation,
@@ -117,7 +112,7 @@ bool workspace_build(struct workspace *work, const struct foundation *foundation
     if (work->ready) {
         work->demand.needed += problem_void_bytes(&work->problem);
         for (int memory = POISSON_CPU; memory <= POISSON_CUDA; memory++)
-            work->fingerprints[memory] = take_fingerprint(&work->problem, memory);
+            work->fingerprints[memory] = operator_fingerprint(&work->problem, memory, 0, 1);
         return true;
     }
     const struct demand demand = work->demand;
