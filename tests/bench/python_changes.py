@@ -41,6 +41,7 @@ def measure(backend, library, size, path):
     cases = {
         "conductivity": (lambda k: {"conductivity": k}, 1 + x),
         "boolean mask": (region, x < 0.1),
+        "integer mask": (region, (x < 0.1).astype(int)),
     }
     common = {"backend": backend, "size": size, **SOLVER}
     for name, (fields, values) in cases.items():
