@@ -18,7 +18,7 @@ enum {
 
 struct fused_plan {
     const struct stage_loops *loops;
-    struct tile_shape shape;
+    struct tile_shape shape, repeating;
     bool transfers;
     int threads;
     size_t workspace; /* The bytes for each thread. */
@@ -58,6 +58,10 @@ static size_t whole_pages(size_t bytes) {
     return (bytes + PAGE - 1) / PAGE * PAGE;
 }
 
+static size_t max_size(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
 static void destroy(void *state) {
     struct fused_plan *plan = state;
     free(plan->workspaces);
@@ -73,8 +77,10 @@ static const char *create(const poisson_request *request, const poisson_offer *o
     plan->loops = loops_for(request);
     plan->transfers = serves_transfers(request);
     plan->shape = tile_shape_for(request, offer->depth + (plan->transfers ? TRANSFER_STAGES : 0));
+    plan->repeating = repeating_shape_for(request, plan->shape.stages);
     plan->threads = request->device.processors;
-    plan->workspace = whole_pages(march_workspace(&plan->shape, request->precision));
+    plan->workspace = whole_pages(max_size(march_workspace(&plan->shape, request->precision),
+                                           march_workspace(&plan->repeating, request->precision)));
     plan->workspaces = aligned_alloc(PAGE, plan->workspace * (size_t)plan->threads);
     const size_t zeros =
         whole_pages((size_t)request->points[0] * precision_bytes(request->precision)) + 2 * PAGE;
@@ -138,20 +144,21 @@ static void work(void *context, int64_t worker) {
 /* Returns the number of parts. */
 static int64_t run(const struct fused_plan *plan, enum march_kind kind, const poisson_pass *pass,
                    const poisson_transfer *coarse, poisson_measure measure) {
+    const struct tile_shape *shape = mostly_repeats(pass) ? &plan->repeating : &plan->shape;
     struct fused_job job = {
         .plan = plan,
         .march = {.kind = kind,
                   .loops = plan->loops,
                   .wave = {pass, pass->stencil.layout, .zeros = plan->zeros + PAGE},
-                  .batch = plan->shape.batch,
-                  .prefetches = plan->shape.prefetches},
+                  .batch = shape->batch,
+                  .prefetches = shape->prefetches},
         .measure = measure};
     if (coarse)
         job.march.wave.coarse = *coarse;
     poisson_box box = pass->box;
-    if (plan->shape.dimensions == 2)
+    if (shape->dimensions == 2)
         stand_upright(&job.march.wave, &box);
-    job.tiling = tiling_for(&plan->shape, box, march_stages(kind, pass->sweeps),
+    job.tiling = tiling_for(shape, box, march_stages(kind, pass->sweeps),
                             min_int(plan->threads, pass->threads));
     if (!*pass->stop)
         team_share(job.tiling.workers, job.tiling.workers, work, &job);

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "cpu/wavefront/stage.h"
+#include "scramble.h"
 
 enum { GROUP = POISSON_ROW_ALIGNMENT };
 
@@ -69,6 +70,21 @@ static void next_band(struct row_patch *patch, int64_t bytes) {
 /* A patch has a single plane, so the bit of z does not matter. */
 static bool repeats(unsigned char group) {
     return (group & POISSON_ALIKE_X) && (group & POISSON_ALIKE_Y);
+}
+
+bool mostly_repeats(const poisson_pass *pass) {
+    enum { SAMPLES = 64 };
+    const poisson_stencil *stencil = &pass->stencil;
+    int repeating = 0;
+    for (int sample = 0; stencil->alike && sample < SAMPLES; sample++) {
+        int at[3];
+        for (int axis = 0; axis < 3; axis++)
+            at[axis] = pass->box.lo[axis] + (int)(random_bits(3 * sample + axis) %
+                                                  (pass->box.hi[axis] - pass->box.lo[axis]));
+        repeating +=
+            repeats(poisson_alike(stencil, poisson_offset(&stencil->layout, at[0], at[1], at[2])));
+    }
+    return 4 * repeating >= 3 * SAMPLES;
 }
 
 /* The first group after `group`, up to `groups`, that needs the other loop. */

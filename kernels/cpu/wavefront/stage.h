@@ -102,6 +102,9 @@ struct stage_loops {
 void sweep_region(const struct stage_loops *loops, const struct wave_stage *stage,
                   poisson_box region);
 
+/* Whether a sample of the map says that sweeps will read few coefficients. */
+bool mostly_repeats(const poisson_pass *pass);
+
 extern const struct stage_loops stage_loops_portable_f64, stage_loops_portable_f32;
 extern const struct stage_loops stage_loops_avx2_f64, stage_loops_avx2_f32;
 extern const struct stage_loops stage_loops_avx512_f64, stage_loops_avx512_f32;

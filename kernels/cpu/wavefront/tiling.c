@@ -7,6 +7,7 @@
 #include "cpu/machine.h"
 
 enum {
+    SMALL_PRIVATE_CACHE = 1 << 20,
     /* The most of the shared cache that one core counts on, in 2D and in 3D. */
     ENOUGH_FOR_ROWS = 8 << 20,
     ENOUGH_FOR_PLANES = 3 << 19,
@@ -69,12 +70,15 @@ static int even_part(int length, int most) {
     return (int)divide_up(length, divide_up(length, most));
 }
 
-/* Planes that fit a small private cache would be mostly overlap, so they use the shared one too. */
+/* Planes that fit a small private cache would be mostly overlap, so they use the shared one too.
+ * Behind a large private cache, the shared one is little faster than memory. */
 static double cache_for_tile(const poisson_request *request) {
     const poisson_device *device = &request->device;
     const double own = 0.75 * (double)device->shared_per_processor;
     const double share = 0.5 * (double)device->cache / device->processors;
     const bool solid = request->dimensions == 3;
+    if (solid && device->shared_per_processor > SMALL_PRIVATE_CACHE)
+        return is_variable(request) ? (double)device->shared_per_processor : own;
     if (is_variable(request))
         return fmax(own,
                     fmin(share, solid ? ENOUGH_FOR_VARIABLE_PLANES : ENOUGH_FOR_VARIABLE_ROWS));
@@ -119,6 +123,14 @@ struct tile_shape tile_shape_for(const poisson_request *request, int stages) {
     shape.batch =
         max_int(is_variable(request) ? MIN_VARIABLE_BATCH : MIN_BATCH, min_int(MAX_BATCH, rows));
     return shape;
+}
+
+/* Rows have too little overlap to gain. */
+struct tile_shape repeating_shape_for(const poisson_request *request, int stages) {
+    poisson_request uniform = *request;
+    if (is_variable(request) && request->dimensions == 3)
+        uniform.form = POISSON_FORM_DAMPED;
+    return tile_shape_for(&uniform, stages);
 }
 
 static struct tiling cut(const struct tile_shape *shape, poisson_box box, const int cuts[3],

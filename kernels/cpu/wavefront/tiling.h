@@ -22,6 +22,9 @@ struct tiling {
 
 struct tile_shape tile_shape_for(const poisson_request *request, int stages);
 
+/* The same where a variable stencil's coefficients repeat, and so take no room in the cache. */
+struct tile_shape repeating_shape_for(const poisson_request *request, int stages);
+
 /* The tiles that let `threads` threads finish a pass soonest. */
 struct tiling tiling_for(const struct tile_shape *shape, poisson_box box, int stages, int threads);
 
