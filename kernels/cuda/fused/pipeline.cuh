@@ -4,10 +4,11 @@
  *                |  0  1 ...   31 |
  *                             |  0  1 ...   31 |           the seam is computed twice
  *     newest rows  ----- loading ---------------           by the copy engine, into rings
- *     stage 0      warp 0             warp 1               LEVELS sweeps, each a row behind the
- * last stage 1      warp 2             warp 3               a beat later, the next LEVELS stage 2
- * warp 4             warp 5 stage 3      warp 6             warp 7 oldest rows    --- storing
- * -------------             short of DEPTH columns at each edge
+ *     stage 0      warp 0             warp 1               LEVELS sweeps, a row apart
+ *     stage 1      warp 2             warp 3               a beat later, the next LEVELS
+ *     stage 2      warp 4             warp 5
+ *     stage 3      warp 6             warp 7
+ *     oldest rows    --- storing -------------             short of DEPTH columns at each edge
  *
  * Rows stream through the stages. Each stage applies a few sweeps to them, with two rows of each
  * time level in registers, and hands them on through shared memory. Only the strip's edges and seam

@@ -1,5 +1,11 @@
 /* 3D: a tile marches along z with two planes of each time level in registers.
  *
+ *     the tile, from above                     a step, from the side
+ *     . . . . . . . . .   . spoilt             z + 1   U           U  arrives
+ *     . o o[o o]o o o .   o written            z       u > 1       u  is held in registers
+ *     . o o[o o]o o o .  [ ] a thread's patch  z - 1   u   u > 2   1  is made by sweep 1
+ *     . . . . . . . . .                        z - 2       u
+ *
  * Within a plane, threads trade neighbours as in a 2D tile. Each thread has rings of its own in
  * shared memory, into which field and source load ahead, and where the source waits for the later
  * sweeps. Coefficient arrays are read again for each sweep, which the caches serve.
