@@ -32,6 +32,13 @@ def pytest_collection_modifyitems(config, items):
     items[:] = [item for item in items if not any(map(item.get_closest_marker, absent))]
 
 
+def pytest_sessionfinish(session, exitstatus):
+    """pytest fails a file that is skipped whole, for having no tests. 77 is Automake's skip."""
+    outcomes = session.config.pluginmanager.get_plugin("terminalreporter").stats
+    if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and "skipped" in outcomes:
+        session.exitstatus = 77
+
+
 def built_features():
     header = (BUILD_DIR / "config.h").read_text()
     return {name.lower() for name in re.findall(r"^#define HAVE_(\w+) 1", header, re.MULTILINE)}

@@ -155,3 +155,13 @@ def test_a_working_mpi_is_not_installed_again(tmp_path, source_dir):
     machine.add("mpicc", f'PATH="{os.environ["PATH"]}" exec "{compiler}" "$@"')
     machine.bootstrap()
     assert "apt-get" not in machine.log
+
+
+def test_the_suite_needs_no_pytorch(tmp_path, source_dir, build_dir):
+    """./bootstrap does not install it. A run that allows no skips must still notice."""
+    (tmp_path / "torch.py").write_text("raise ModuleNotFoundError\n")
+    words = [source_dir / "tests/support/run-test", "tests/gradients/test_torch.py.cpu.test"]
+    for no_skips, status in (("", 77), ("1", 1)):
+        changes = {"PYTHONPATH": str(tmp_path), "POISSON_NO_SKIPS": no_skips}
+        result = subprocess.run(words, cwd=build_dir, env=os.environ | changes, check=False)
+        assert result.returncode == status
