@@ -120,6 +120,7 @@ static __device__ __forceinline__ bool store_as(const sample_formula_args &args,
 template <class... Arguments>
 static __device__ __forceinline__ void store(const sample_formula_args &args,
                                              const Arguments &...rows) {
+    await_earlier_kernels();
     const bool good = args.to.values.precision == POISSON_FLOAT32 ? store_as<float>(args, rows...)
                                                                   : store_as<double>(args, rows...);
     if (!good && args.guard.stop)
@@ -131,8 +132,10 @@ static __global__ void __launch_bounds__(FORMULA_LANES, BLOCKS_PER_PROCESSOR)
                 const __grid_constant__ sample_formula_args args) {
     extern __shared__ int64_t starts[];
     double *registers = reinterpret_cast<double *>(starts + FORMULA_LANES);
-    await_earlier_kernels();
     const formula_program &program = args.program;
+    /* No kernel writes the program or the positions, so only the field and the stores must wait. */
+    if (program.uses_field)
+        await_earlier_kernels();
     const formula_tile tile = formula_tile_at(&tiles, blockIdx.x);
     const int lane = threadIdx.x;
     const bool narrow = tiles.columns == 1;
