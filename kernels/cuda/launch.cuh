@@ -155,8 +155,9 @@ inline int power_of_two_over(int count, int most) {
     return power;
 }
 
-/* A block of so many threads that is `width` wide, unless the grid is thinner than that block. */
-inline index3 block_for_points(const int points[3], int width, int threads = 256) {
+/* A block of 256 threads that is `width` wide, unless the grid is thinner than that block. */
+inline index3 block_for_points(const int points[3], int width) {
+    constexpr int threads = 256;
     index3 block = {power_of_two_over(points[0], width), 1, 1};
     block.y = power_of_two_over(points[1], threads / block.x);
     block.z = power_of_two_over(points[2], std::min(64, threads / (block.x * block.y)));

@@ -53,10 +53,9 @@ struct Bricks {
     unsigned along_x, along_y, count;
 };
 
-inline Bricks cut_into_bricks(const poisson_device &device, poisson_box box,
-                              int threads = OPERATION_THREADS) {
+inline Bricks cut_into_bricks(const poisson_device &device, poisson_box box) {
     const int points[3] = {box.hi[0] - box.lo[0], box.hi[1] - box.lo[1], box.hi[2] - box.lo[2]};
-    const index3 block = block_for_points(points, 128, threads);
+    const index3 block = block_for_points(points, 128);
     /* Several rows spread a thread's overhead, once there is work enough to fill the device. */
     const int rows = box_points(box) > int64_t(8192) * device.processors ? 4 : 1;
     const int brick[3] = {block.x, block.y * rows, block.z};
@@ -196,8 +195,7 @@ unsigned resident_blocks(backend *base, Kernel kernel, int threads) {
 template <class Body, bool EARLY>
 void launch_for_each(backend *base, const char *name, poisson_box box,
                      const typename Body::Args &args) {
-    /* A small block finds room beside those of the kernel before. */
-    const Bricks bricks = cut_into_bricks(base->device, box, OPERATION_THREADS / (EARLY ? 2 : 1));
+    const Bricks bricks = cut_into_bricks(base->device, box);
     if (bricks.count > 0)
         backend_check(base, name,
                       launch(for_each_point<Body, EARLY>,

@@ -108,7 +108,7 @@ POISSON_INLINE void graph_restrict_item(const struct graph_restrict_args *a, int
         UNROLLED
         for (int i = 0; i < BATCH; i++)
             members[i] = a->aggregates.members[first + i < end ? first + i : first];
-        await_earlier_kernels();
+        await_earlier_kernels(); /* No aggregate is empty, so the sharer that writes gets here. */
         UNROLLED
         for (int i = 0; i < BATCH; i++)
             sum = fma((double)(first + i < end), array_get(a->fine, members[i]), sum);
