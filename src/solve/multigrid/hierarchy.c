@@ -119,18 +119,23 @@ static bool build_matrices(struct hierarchy *hierarchy, const struct matrix *mat
     return comm_agree(levels->partition->comm, ok, error);
 }
 
+/* A fused descent starts from zeros of its own. */
+static bool reads_zeros(const struct mg_level *level) {
+    return mg_level_needs_zeros(level) && !transfer_is_fused(level, level + 1);
+}
+
 static void share_zeros(struct hierarchy *hierarchy) {
     const size_t bytes = precision_bytes(hierarchy->precision);
     size_t longest = 0;
     for (int i = 0; i + 1 < hierarchy->count; i++) {
         const size_t length = layout_length(&hierarchy->levels[i].partition->layout);
-        if (mg_level_needs_zeros(&hierarchy->levels[i]) && length > longest)
+        if (reads_zeros(&hierarchy->levels[i]) && length > longest)
             longest = length;
     }
     char *zeros = longest ? pool_allocate(&hierarchy->pool, longest * bytes) : NULL;
     for (int i = 0; zeros && i + 1 < hierarchy->count; i++) {
         struct mg_level *level = &hierarchy->levels[i];
-        if (mg_level_needs_zeros(level))
+        if (reads_zeros(level))
             level->zeros = (struct array){zeros + layout_lead(&level->partition->layout) * bytes,
                                           hierarchy->precision};
     }
