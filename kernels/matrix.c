@@ -85,6 +85,13 @@ poisson_stencil matrix_stencil(const struct matrix *matrix, poisson_precision pr
         .step = step.origin,
         .face = {matrix->face[0].origin, matrix->face[1].origin, matrix->face[2].origin},
         .shift = matrix->shift.origin};
+    /* Those of Jacobi's method, inside the best conductor. */
+    double diagonal = 0;
+    for (int axis = 0; axis < matrix->layout.dimensions; axis++) {
+        stencil.usual.face[axis] = matrix->axis[axis].inner;
+        diagonal += 2 * matrix->axis[axis].inner;
+    }
+    stencil.usual.step = 1 / diagonal;
     poisson_row_f64 rows[POISSON_ROW_KINDS];
     make_rows(matrix, precision, step_per_volume, rows);
     const poisson_row_f64 inner = rows[POISSON_INNER_ROW];

@@ -254,10 +254,13 @@ const char *relax(void *state, const poisson_pass *pass, int64_t *partials) {
     }
     if (schedule.kind == Schedule::variable_pipeline) {
         const VariablePipelineKernel &kernel = planner.variable_pipelines[!!pass->stencil.shift];
+        poisson_pass weighted = *pass;
+        if (pass->stencil.precision == POISSON_FLOAT64)
+            weighted.stencil.usual.step *= pass->weights.f64[0];
         return launch(kernel.relax,
                       {dim3(unsigned(schedule.blocks)), dim3(WARP, schedule.warps),
                        kernel.shared_bytes, pass->stream},
-                      *pass, schedule.cells);
+                      weighted, schedule.cells);
     }
     return "the pass is larger or deeper than was planned";
 }

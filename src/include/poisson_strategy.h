@@ -86,6 +86,9 @@ typedef struct poisson_stencil {
     const void *face[3]; /**< Variable form: the weight between a point and the one before it. */
     const void *shift;   /**< Variable form: what the diagonal has beyond its faces; or NULL. */
     const unsigned char *alike; /**< Variable form: see poisson_alike(). It may be NULL. */
+    struct {
+        double face[3], step;
+    } usual; /**< Variable form: a guess at what most points have. It may be wrong. */
     union {
         poisson_row_f64 f64[POISSON_ROW_KINDS];
         poisson_row_f32 f32[POISSON_ROW_KINDS];

@@ -61,7 +61,12 @@ static bool is_middle(poisson_box box, int x, int y, int z) {
            z == (box.lo[2] + box.hi[2]) / 2;
 }
 
-/* The coefficients keep every sweep stable. */
+/* These keep every sweep stable. */
+static double coefficient(const struct trial *trial, enum buffer_role role, uint64_t key) {
+    return role == BUFFER_STEP ? random_between(key, 0.4, 0.8)
+                               : random_between(key, 0.1, 1) / (2 * trial->dimensions + 1);
+}
+
 static double value_at(const struct random_field *field, int x, int y, int z) {
     const struct trial *trial = field->trial;
     const uint64_t at = (uint64_t)poisson_offset(field->layout, x, y, z);
@@ -80,10 +85,10 @@ static double value_at(const struct random_field *field, int x, int y, int z) {
         return trial->source_inside || poisson_row_kind(field->layout, x, y, z) != POISSON_INNER_ROW
                    ? field_value(trial, key)
                    : 0.0;
-    case BUFFER_STEP:
-        return fixed ? 0.0 : random_between(field->stream + material.key, 0.4, 0.8);
     default:
-        return random_between(field->stream + material.key, 0.1, 1) / (2 * trial->dimensions + 1);
+        return fixed && field->role == BUFFER_STEP
+                   ? 0.0
+                   : coefficient(trial, field->role, field->stream + material.key);
     }
 }
 
@@ -242,6 +247,11 @@ poisson_pass fixture_pass(const struct fixture *fixture, bool on_host) {
         .stop = arrays[BUFFER_STOP].origin,
         .scratch = arrays[BUFFER_SCRATCH].origin};
     pass.stencil.alike = arrays[BUFFER_ALIKE].origin;
+    /* The materials' background. */
+    pass.stencil.usual.step = coefficient(trial, BUFFER_STEP, stream_of(trial, BUFFER_STEP));
+    for (enum buffer_role role = BUFFER_FACE_X; role <= BUFFER_FACE_Z; role++)
+        pass.stencil.usual.face[role - BUFFER_FACE_X] =
+            coefficient(trial, role, stream_of(trial, role));
     const struct array weights = {&pass.weights, trial->precision};
     const uint64_t key = stream_of(trial, STREAM_WEIGHTS);
     for (int sweep = 0; sweep < POISSON_MAX_DEPTH; sweep++)

@@ -118,12 +118,12 @@ struct PipelineKernel {
 /* Strips, cut across into cells of rows, each of which is sampled for its cost. */
 struct Cells {
     static constexpr int MOST = 4096, LEAST_HEIGHT = 128;
-    static constexpr int REPEATING_COST = 16; /* Of a row whose coefficients are not read. */
+    /* Of a row whose coefficients are not read, and what reading them adds. */
+    static constexpr int REPEATING_COST = 16, EXTRA_COST = 4;
 
     AxisTiling x;
     Range readable_rows;
     int in_strip, height;
-    int extra_cost;
 
     __host__ __device__ int count() const {
         return x.count * in_strip;
@@ -141,7 +141,7 @@ struct VariablePipelineKernel {
         const int rows = box.hi[1] - box.lo[1];
         const int in_strip =
             std::max(std::min(Cells::MOST / x.count, rows / Cells::LEAST_HEIGHT), 1);
-        return {x, readable(layout, 1), in_strip, int(divide_up(rows, in_strip)), 6};
+        return {x, readable(layout, 1), in_strip, int(divide_up(rows, in_strip))};
     }
 };
 

@@ -14,19 +14,28 @@
 #include "cuda/fused/registers.cuh"
 #include "cuda/fused/shape.cuh"
 
-/* Whether these columns, at most WIDTH, have in row y the coefficients of the row before. */
+/* Whether the coefficients of these columns, at most WIDTH, repeat in row y along all `axes`. */
 template <int WIDTH>
-__device__ __forceinline__ bool row_repeats(const poisson_stencil &stencil, Range columns, int y) {
+__device__ __forceinline__ bool row_is_alike(const poisson_stencil &stencil, unsigned axes,
+                                             Range columns, int y) {
     const poisson_layout &layout = stencil.layout;
     if (!stencil.alike || y <= layout.first[1] || y < 0 || y >= layout.size[1])
         return false;
     const int64_t row = poisson_offset(&layout, 0, y, 0);
     columns = columns.within(unknowns(layout, 0));
-    unsigned alike = POISSON_ALIKE_Y;
+    unsigned alike = axes;
 #pragma unroll
     for (int x = 0; x < WIDTH + POISSON_ROW_ALIGNMENT; x += POISSON_ROW_ALIGNMENT)
         alike &= poisson_alike(&stencil, row + min(columns.lo + x, columns.hi - 1));
-    return alike;
+    return alike == axes;
+}
+
+template <int WIDTH>
+__device__ __forceinline__ bool row_is_usual(const poisson_stencil &stencil, Range columns, int y) {
+    const int64_t at = poisson_offset(&stencil.layout, columns.lo, y, 0);
+    return !touches_rim(stencil.layout, 0, columns.lo, columns.hi - columns.lo) &&
+           row_is_alike<WIDTH>(stencil, POISSON_ALIKE_X | POISSON_ALIKE_Y, columns, y) &&
+           static_cast<const double *>(stencil.face[0])[at] == stencil.usual.face[0];
 }
 
 /* The whole block sets bit k of `words` to `test(k)`, for k below `count`. */
@@ -51,7 +60,7 @@ __device__ __forceinline__ unsigned row_at_cost(const Cells &cells, const unsign
                                                 unsigned part, unsigned parts) {
     const int count = cells.count(), words = (count + WARP - 1) / WARP;
     const auto cost_of = [&](int all, int varying) {
-        return int64_t(cells.height) * (all * Cells::REPEATING_COST + varying * cells.extra_cost);
+        return int64_t(cells.height) * (all * Cells::REPEATING_COST + varying * Cells::EXTRA_COST);
     };
     int varying = 0;
     for (int word = int(threadIdx.x); word < words; word += WARP)
@@ -72,13 +81,17 @@ __device__ __forceinline__ unsigned row_at_cost(const Cells &cells, const unsign
 }
 
 /* The whole block calls this. `words` has a bit for each cell, and is free after a barrier. */
-template <int WIDTH>
+template <class S>
 __device__ __forceinline__ Share share_of_block(const poisson_pass &pass, const Cells &cells,
                                                 unsigned *words) {
     gather_bits(words, cells.count(), [&](int cell) {
         const int x0 = cells.x.start(cell / cells.in_strip);
         const int y = pass.box.lo[1] + cell % cells.in_strip * cells.height + cells.height / 2;
-        return !row_repeats<WIDTH>(pass.stencil, cells.x.readable.within({x0, x0 + WIDTH}), y);
+        const Range columns = cells.x.readable.within({x0, x0 + S::WIDTH});
+        /* Rows that repeat but are not the usual ones cost between the two. */
+        if (S::TAKES_USUAL && cell % 2)
+            return !row_is_usual<S::WIDTH>(pass.stencil, columns, y);
+        return !row_is_alike<S::WIDTH>(pass.stencil, POISSON_ALIKE_Y, columns, y);
     });
     block_barrier();
     return {row_at_cost(cells, words, blockIdx.x, gridDim.x),

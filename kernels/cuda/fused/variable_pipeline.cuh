@@ -14,6 +14,9 @@
  * this one. A row's coefficients thus serve a stage's sweeps in turn, and then make way for those
  * of the row LEVELS further on. Where the map says that these are the same, nothing is loaded:
  * inside a material, and along sides and layers, only the field and the source move.
+ *
+ * A float64 operation waits a cycle for its third register. So a warp that holds the stencil's
+ * usual coefficients takes them from the kernel's parameters, which need none.
  */
 #ifndef KERNELS_CUDA_FUSED_VARIABLE_PIPELINE_CUH
 #define KERNELS_CUDA_FUSED_VARIABLE_PIPELINE_CUH
@@ -29,25 +32,31 @@ template <class RealType, bool SHIFTED_, int COLUMNS_, int BEAT_, int AHEAD_, in
           int STAGES_ = 4>
 struct VariableShape {
     using Real = RealType;
-    static constexpr bool SHIFTED = SHIFTED_;
+    static constexpr bool SHIFTED = SHIFTED_, TAKES_USUAL = !SHIFTED && sizeof(Real) == 8;
     static constexpr int COLUMNS = COLUMNS_, BEAT = BEAT_, AHEAD = AHEAD_, LEVELS = LEVELS_;
     static constexpr int STAGES = STAGES_, WARPS = 2 * STAGES, DEPTH = STAGES * LEVELS;
     static constexpr int PACK = 16 / sizeof(Real), SPAN = WARP * COLUMNS;
     static constexpr int WIDTH = 2 * (SPAN - round_up(LEVELS, 2));
     /* The rows after which the coefficients are back in the same registers, at a beat's start. */
     static constexpr int PERIOD = std::lcm(LEVELS, BEAT);
-    /* The warp of each number loads that array. The first stage alone reads the field, so another
-     * loads it: racecheck loses track of a load that only its own thread has read. */
-    enum { SOURCE, FACE_X, FACE_Y, STEP, SHIFT };
-    static constexpr int RINGS = 4 + SHIFTED, FIELD = RINGS;
+    static_assert(PERIOD / BEAT % 2 == 0, "so that a beat's place in it tells its parity");
+    enum { SOURCE, FACE_X, FACE_Y, STEP, SHIFT, FIELD, NOTHING };
+    static constexpr int RINGS = 4 + SHIFTED;
     /* A row stays in its ring until the last stage has taken it. */
     static constexpr int RING_ROWS = (AHEAD + STAGES + (DEPTH - LEVELS + BEAT - 1) / BEAT) * BEAT;
-    /* A period in which coefficients change matters to the stages for so many more, and they read
-     * the rows that are loaded so many before it. */
+    /* A period in which coefficients change matters to the stages for so many more, and is loaded
+     * so many before. When loading stops, all of a ring's rows are alike. */
     static constexpr int AFTER = ((STAGES - 1) * BEAT + DEPTH + PERIOD) / PERIOD;
-    static constexpr int BEFORE = ((STAGES - 1) * (BEAT + LEVELS) + PERIOD - 1) / PERIOD +
-                                  (AHEAD * BEAT + PERIOD - 1) / PERIOD;
+    static constexpr int BEFORE = (AHEAD * BEAT + PERIOD - 1) / PERIOD;
+    static_assert(AFTER * PERIOD + AHEAD * BEAT >= RING_ROWS);
     static constexpr int MOST_ROWS = (Cells::MOST - 4 * WARP) * PERIOD; /* Of a piece. */
+
+    /* Racecheck loses track of a load that only its own thread has read. An eastern warp's first
+     * lane lies in the seam, and the first stage reads all of the field and the source. */
+    static __device__ __forceinline__ int loaded_by(int warp) {
+        const int ring = FACE_X + warp / 2;
+        return warp == 4 ? SOURCE : warp == 2 ? FIELD : warp % 2 && ring < RINGS ? ring : NOTHING;
+    }
 
     struct alignas(16) Shared {
         Real rings[RINGS][RING_ROWS][WIDTH];
@@ -91,15 +100,17 @@ struct VariableStream {
     Real source[LEVELS][COLUMNS] = {};
     Coefficients held[LEVELS] = {};
     int beat = 0;
+    const Real *taken = nullptr; /* This lane's columns of the rows that the beat starts from. */
     unsigned slot = (S::RING_ROWS - stage * (BEAT + LEVELS)) * WIDTH; /* Of the stage's next row. */
 
-    /* The next row to load, counted from `far`, and its place in this warp's ring. */
-    int load_row = -(warp == S::STEP);
-    const Real *const far =
-        line_of(static_cast<const Real *>(array_to_load()), layout, y0) + loaded_columns.lo;
-    const unsigned ring_start = shared_address(
-        (warp == S::FIELD ? shared.batches[0][0] : shared.rings[warp][0]) + loaded_columns.lo - x0);
-    const unsigned ring_bytes = (warp == S::FIELD ? BARRIERS * BEAT : S::RING_ROWS) * ROW_BYTES;
+    /* This warp's array from row y0 on, its ring, and the next batch's place there. */
+    const int array = S::loaded_by(warp);
+    const char *const far = reinterpret_cast<const char *>(
+        line_of(static_cast<const Real *>(array_to_load()), layout, y0) + loaded_columns.lo);
+    const unsigned ring_start =
+        shared_address((array < S::RINGS ? shared.rings[array][0] : shared.batches[0][0]) +
+                       loaded_columns.lo - x0);
+    const unsigned ring_bytes = (array < S::RINGS ? S::RING_ROWS : BARRIERS * BEAT) * ROW_BYTES;
     unsigned near = 0;
 
     /* The next row to store, and this thread's first place in it. */
@@ -109,45 +120,65 @@ struct VariableStream {
 
     __device__ __forceinline__ const void *array_to_load() const {
         const poisson_stencil &stencil = pass.stencil;
-        return warp == S::SOURCE   ? pass.source
-               : warp == S::FACE_X ? stencil.face[0]
-               : warp == S::FACE_Y ? stencil.face[1]
-               : warp == S::STEP   ? stencil.step
-               : warp == S::FIELD  ? pass.in
-                                   : stencil.shift;
+        return array == S::SOURCE   ? pass.source
+               : array == S::FACE_X ? stencil.face[0]
+               : array == S::FACE_Y ? stencil.face[1]
+               : array == S::STEP   ? stencil.step
+               : array == S::SHIFT  ? stencil.shift
+                                    : pass.in;
     }
 
     static __device__ __forceinline__ unsigned batch_made(int stage, int beat) {
         return BARRIERS + 2 * stage + (beat & 1);
     }
 
-    /* Whether coefficients change in the periods from `first` to `last`, counted from this one. */
-    __device__ __forceinline__ bool changes_within(int first, int last) const {
-        const unsigned bit = unsigned(beat) / (S::PERIOD / BEAT),
+    /* How many periods, from so many after this one, are sure to need no coefficients; or less. */
+    __device__ __forceinline__ int steady_periods(int later) const {
+        const unsigned bit = unsigned(beat) / (S::PERIOD / BEAT) + later,
                        *word = shared.changes + bit / WARP;
-        const unsigned mask = (2U << (S::AFTER + last)) - (1U << (S::AFTER + first));
-        return __any_sync(ALL_LANES, __funnelshift_r(word[0], word[1], bit) & mask);
+        const int unchanged = __ffs(__funnelshift_r(word[0], word[1], bit) | 1U << 31) - 1;
+        /* This tells the compiler that all lanes agree, so that the loops stay uniform. */
+        return __shfl_sync(ALL_LANES, unchanged, 0) - S::AFTER - S::BEFORE;
     }
 
-    /* Beyond the rows that can be read, the nearest one stands in. At a side its steps are 0. */
-    __device__ __forceinline__ void load(int batch, bool with_coefficients) {
+    /* The other warps branch around this, and keep the float64 units busy meanwhile. Beyond the
+     * rows that can be read, the nearest one stands in: at a side its steps are 0. Steady rows are
+     * far from there. */
+    template <bool VARIES>
+    __device__ __forceinline__ void load(int batch) {
         LoadBarrier &barrier = shared.barriers[unsigned(batch) % BARRIERS];
         const int bytes = (loaded_columns.hi - loaded_columns.lo) * int(sizeof(Real));
-        const bool loads = is_elected_lane() && warp <= S::FIELD && batch < beats;
-        const bool wanted = with_coefficients || warp == S::SOURCE || warp == S::FIELD;
+        const unsigned pitch = unsigned(layout.stride[1] * sizeof(Real));
+        const bool elected = is_elected_lane();
+        if (array != S::NOTHING && (VARIES || warp % 2 == 0) && batch < beats) {
 #pragma unroll
-        for (int i = 0; i < BEAT; i++) {
-            const int row = min(max(load_row++, 0), loaded_rows.hi - 1 - y0);
-            barrier.load(ring_start + near + i * ROW_BYTES, line_of(far, layout, row), bytes,
-                         loads && wanted);
+            for (int i = 0; i < BEAT; i++) {
+                int row = batch * BEAT + i;
+                if (VARIES)
+                    row = min(max(row - (array == S::STEP), 0), loaded_rows.hi - 1 - y0);
+                barrier.load(ring_start + near + i * ROW_BYTES,
+                             far + uint64_t(unsigned(row)) * pitch, bytes, elected);
+            }
+            barrier.announce(BEAT * bytes, elected);
+            __syncwarp();
+        } else {
+            barrier.announce(0, elected && array != S::NOTHING);
         }
-        barrier.announce(wanted ? BEAT * bytes : 0, loads);
         near = near + BEAT * ROW_BYTES == ring_bytes ? 0 : near + BEAT * ROW_BYTES;
     }
 
+    /* A beat ends with this, so that its arithmetic hides the search for the next rows. */
+    __device__ __forceinline__ void await_beat() {
+        const unsigned batch = stage ? batch_made(stage - 1, beat - 1) : unsigned(beat) % BARRIERS;
+        taken = shared.batches[batch][0] + column;
+        slot -= slot >= S::RING_ROWS * WIDTH ? S::RING_ROWS * WIDTH : 0;
+        shared.barriers[unsigned(beat) % BARRIERS].await(unsigned(beat) / BARRIERS);
+        block_barrier();
+    }
+
     /* The block's threads take a column each of what the last stage made in the beat before. */
-    __device__ __forceinline__ void store() {
-        const auto &made = shared.batches[batch_made(S::STAGES - 1, beat - 1)];
+    __device__ __forceinline__ void store(int parity) {
+        const auto &made = shared.batches[batch_made(S::STAGES - 1, parity - 1)];
 #pragma unroll
         for (int i = 0; i < BEAT; i++, store_y++, out += layout.stride[1])
 #pragma unroll
@@ -190,7 +221,7 @@ struct VariableStream {
 #pragma unroll
         for (int j = 1; j < COLUMNS; j++)
             rise[j] = line[j] - line[j - 1];
-        rise[COLUMNS] = __shfl_down_sync(ALL_LANES, line[0], 1) - line[COLUMNS - 1];
+        rise[COLUMNS] = __shfl_down_sync(ALL_LANES, rise[0], 1);
 #pragma unroll
         for (int j = 0; j < COLUMNS; j++) {
             const Real old = u[level][j], rise_y = line[j] - old;
@@ -213,53 +244,75 @@ struct VariableStream {
 
     /* `first_tick` is the number of the beat's first row within a period. */
     template <bool VARIES, bool MEASURES>
-    __device__ __forceinline__ void run_beat(int first_tick, bool loads_coefficients,
+    __device__ __forceinline__ void run_beat(int first_tick, const Coefficients &steady,
                                              double &part) {
-        shared.barriers[unsigned(beat) % BARRIERS].await(unsigned(beat) / BARRIERS);
-        block_barrier();
-        const auto &taken =
-            shared.batches[stage ? batch_made(stage - 1, beat - 1) : unsigned(beat) % BARRIERS];
-        auto &made = shared.batches[batch_made(stage, beat)];
-        slot -= slot >= S::RING_ROWS * WIDTH ? S::RING_ROWS * WIDTH : 0;
+        const int parity = first_tick / BEAT % 2, first_made = store_y + BEAT;
+        auto &made = shared.batches[batch_made(stage, parity)];
+        load<VARIES>(beat + S::AHEAD);
 #pragma unroll
         for (int i = 0; i < BEAT; i++) {
             Real line[COLUMNS];
             Terms terms;
 #pragma unroll
             for (int j = 0; j < COLUMNS; j++)
-                line[j] = taken[i][column + j];
+                line[j] = taken[i * WIDTH + j];
             take<VARIES>((first_tick + i) % LEVELS, i);
 #pragma unroll
             for (int level = 0; level < LEVELS; level++) {
                 const int tick = (first_tick + i + LEVELS - level) % LEVELS;
-                advance(level, held[VARIES ? tick : 0], source[tick], line, terms);
+                advance(level, VARIES ? held[tick] : steady, source[tick], line, terms);
             }
-            if (i == 0) {
-                load(beat + S::AHEAD, loads_coefficients);
-                store();
-            }
+            if (i == BEAT - 1)
+                store(parity);
 #pragma unroll
             for (int j = 0; j < COLUMNS; j++)
                 if (half.holds(column + j))
                     made[i][column + j] = line[j];
             if (MEASURES)
-                measure(terms, store_y + i, part);
+                measure(terms, first_made + i, part);
         }
         slot += BEAT * WIDTH;
         beat++;
+        await_beat();
     }
 
-    /* The periods in which coefficients vary, or those in which they do not. */
     template <bool VARIES, bool MEASURES>
-    __device__ __forceinline__ void run_stretch(double &part) {
-#pragma unroll 1
-        for (bool varies = changes_within(-S::AFTER, 0); varies == VARIES && beat < beats;) {
-            const bool loads_coefficients = changes_within(-S::AFTER, S::BEFORE);
-            varies = changes_within(1 - S::AFTER, 1);
+    __device__ __forceinline__ void run_period(const Coefficients &steady, double &part) {
 #pragma unroll
-            for (int tick = 0; tick < S::PERIOD; tick += BEAT)
-                run_beat<VARIES, MEASURES>(tick, loads_coefficients, part);
+        for (int tick = 0; tick < S::PERIOD; tick += BEAT)
+            run_beat<VARIES, MEASURES>(tick, steady, part);
+    }
+
+    template <bool MEASURES>
+    __device__ __forceinline__ void run_steadily(const Coefficients &steady, double &part) {
+#pragma unroll 1
+        for (int periods; beat < beats && (periods = steady_periods(0)) > 0;) {
+#pragma unroll 1
+            for (const int end = min(beat + periods * (S::PERIOD / BEAT), beats); beat < end;)
+                run_period<false, MEASURES>(steady, part);
         }
+    }
+
+    __device__ __forceinline__ Coefficients usual() const {
+        const auto &given = pass.stencil.usual;
+        Coefficients c = {};
+#pragma unroll
+        for (int j = 0; j < COLUMNS; j++) {
+            c.face_x[j] = c.face_x[j + 1] = Real(given.face[0]);
+            c.face_y[j] = Real(given.face[1]);
+            c.step[j] = Real(given.step);
+        }
+        return c;
+    }
+
+    /* Whether the whole warp holds these. Zeros of different signs are equal, so 0 never counts. */
+    __device__ __forceinline__ bool holds(const Coefficients &c) const {
+        bool same = held[0].face_x[COLUMNS] == c.face_x[COLUMNS];
+#pragma unroll
+        for (int j = 0; j < COLUMNS; j++)
+            same &= held[0].face_x[j] == c.face_x[j] && held[0].face_y[j] == c.face_y[j] &&
+                    held[0].step[j] == c.step[j] && c.face_x[j] * c.face_y[j] * c.step[j] != 0;
+        return __all_sync(ALL_LANES, same);
     }
 
     template <bool MEASURES>
@@ -269,8 +322,15 @@ struct VariableStream {
 #pragma unroll
             for (int tick = 1; tick < LEVELS; tick++)
                 held[tick] = held[0];
-            run_stretch<true, MEASURES>(part);
-            run_stretch<false, MEASURES>(part);
+#pragma unroll 1
+            for (bool varies = true; varies && beat < beats;) {
+                varies = steady_periods(1) <= 0;
+                run_period<true, MEASURES>(held[0], part);
+            }
+            if (S::TAKES_USUAL && !MEASURES && holds(usual()))
+                run_steadily<false>(usual(), part);
+            else
+                run_steadily<MEASURES>(held[0], part);
         }
     }
 
@@ -285,8 +345,8 @@ struct VariableStream {
             bool repeats = bit != S::AFTER;
 #pragma unroll 2
             for (int i = 0; i < S::PERIOD; i++)
-                repeats &= row_repeats<WIDTH>(pass.stencil, loaded_columns,
-                                              y0 + (bit - S::AFTER) * S::PERIOD + i);
+                repeats &= row_is_alike<WIDTH>(pass.stencil, POISSON_ALIKE_Y, loaded_columns,
+                                               y0 + (bit - S::AFTER) * S::PERIOD + i);
             return !repeats;
         });
         if (thread < BARRIERS)
@@ -295,7 +355,8 @@ struct VariableStream {
         block_barrier();
 #pragma unroll 1
         for (int batch = 0; batch < S::AHEAD; batch++)
-            load(batch, true);
+            load<true>(batch);
+        await_beat();
     }
 
     __device__ __forceinline__ void run(double &part) {
@@ -304,13 +365,12 @@ struct VariableStream {
             run_beats<true>(part);
         else
             run_beats<false>(part);
-        block_barrier();
         if (warp == 0 && threadIdx.x < BARRIERS)
             shared.barriers[threadIdx.x].close();
     }
 };
 
-/* Takes passes of exactly DEPTH sweeps, whose weights are all alike. */
+/* Takes passes of exactly DEPTH sweeps, with one weight. The usual step comes multiplied by it. */
 template <class S>
 __global__ void __launch_bounds__(WARP *S::WARPS, 1)
     relax_variable_pipeline(const __grid_constant__ poisson_pass pass,
@@ -320,7 +380,7 @@ __global__ void __launch_bounds__(WARP *S::WARPS, 1)
     await_earlier_kernels();
     if (*pass.stop)
         return;
-    const Share share = share_of_block<S::WIDTH>(pass, cells, shared.changes);
+    const Share share = share_of_block<S>(pass, cells, shared.changes);
     const int strip_rows = cells.in_strip * cells.height;
     const Range readable = {cells.x.readable.lo & -S::PACK, round_up(cells.x.readable.hi, S::PACK)};
     double part = 0;
