@@ -405,3 +405,12 @@ def test_the_manuals_examples_run(source_dir, capsys):
         exec(example, names)
         assert names["report"].status == "converged"
     assert "(129, 257)" in capsys.readouterr().out
+
+
+@pytest.mark.cpu
+def test_the_tour_for_sanitizers_reaches_its_end(source_dir, features):
+    if not {"hdf5", "cairo"} <= features:
+        pytest.skip("it draws, and writes a checkpoint")
+    words = [sys.executable, source_dir / "tests/support/tour.py", "cpu"]
+    lines = subprocess.check_output(words, text=True).splitlines()
+    assert lines[-1].startswith(f"{len(lines)} of {len(lines)},")
