@@ -124,16 +124,15 @@ def regions(box: Box) -> Cases:
 
 
 def transient_and_nonlinear(box: Box) -> Cases:
-    start = {**box.cells, "initial": box.noise}
     radiating = {"emissivity": 0.7, "ambient": 200}
     for scheme in ("explicit", "backward_euler", "crank_nicolson", "tr_bdf2"):
         steps = {"scheme": scheme, "step": 1e-5, "steps": 2, "capacity": "1 + x"}
         yield scheme, {**box.body(transfer=1, ambient="t"), **steps, "source": "t*x"}
     yield "floating in time", {**box.body(inflow=1), "scheme": "tr_bdf2", "step": 1, "steps": 1}
     chosen = {"end": 1e-3, "scheme": "tr_bdf2", "tolerance": 0.1}
-    yield "chosen steps", {**start, "initial": "sin(pi*x)*sin(pi*y)", "time": chosen}
+    yield "chosen steps", {**box.cells, "initial": "sin(pi*x)*sin(pi*y)", "time": chosen}
     latent = {"capacity": "1 + 20*exp(-(u/0.1)^2)", "scheme": "backward_euler"}
-    yield "latent heat", {**start, **latent, "step": 1e-4, "steps": 1}
+    yield "latent heat", {**box.cells, **latent, "initial": box.noise, "step": 1e-4, "steps": 1}
     yield "picard", {**box.cells, "conductivity": "(300/u)^1.3", "source": 1e3, "boundary": 300}
     yield "newton", {**box.body(source="-u^3"), "boundary": {"x_min": radiating, "all": 2}}
     yield "radiating body", {**box.body(**radiating), "boundary": 300}
