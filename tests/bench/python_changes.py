@@ -3,7 +3,8 @@
 usage: python3 tests/bench/python_changes.py cpu|cuda [numpy|cupy|torch]...
 
 Two simulations solve the same problem in turn: one borrows an array, and one has read it from a
-file. The figure is the median of the differences between their times.
+file. The figure is the median of the differences between their times, from zero and from a warm
+start, as a share of a solve from zero.
 """
 
 import importlib
@@ -26,10 +27,16 @@ def convert(library, values):
     return module.tensor(values, device="cuda") if library == "torch" else module.array(values)
 
 
-def seconds_of(call):
+def seconds_of(simulation, warm_start):
     start = time.perf_counter()
-    call()
+    simulation.solve(warm_start=warm_start)
     return time.perf_counter() - start
+
+
+def check_and_solve(borrowing, bare, warm_start):
+    pairs = [[seconds_of(each, warm_start) for each in (borrowing, bare)] for _ in range(REPEATS)]
+    check = statistics.median(one - other for one, other in pairs)
+    return check, statistics.median(other for _, other in pairs)
 
 
 def region(where):
@@ -50,12 +57,11 @@ def measure(backend, library, size, path):
             poisson.Simulation(**common, **fields(convert(library, values))) as borrowing,
             poisson.Simulation(**common, **fields({"file": path})) as bare,
         ):
-            pairs = [(seconds_of(borrowing.solve), seconds_of(bare.solve)) for _ in range(REPEATS)]
-        check = statistics.median(one - other for one, other in pairs)
-        solve = statistics.median(other for _, other in pairs)
+            check, solve = check_and_solve(borrowing, bare, False)
+            warm_check, _ = check_and_solve(borrowing, bare, True)
         print(
             f"{backend:4} {library:5} {'x'.join(map(str, size)):11} {name}: "
-            f"{1e3 * check:.3f} ms, {check / solve:.1%} of a solve",
+            f"{1e3 * check:.3f} ms, {check / solve:.1%} of a solve; warm {warm_check / solve:.1%}",
             flush=True,
         )
 
