@@ -242,6 +242,7 @@ def main() -> int:
     parser.add_argument("--alone", action="store_true", help="leave out the loops")
     parser.add_argument("--cores", type=int, default=count_cores(), help="threads")
     parser.add_argument("--repeats", type=int, default=REPEATS, help="of poisson's long run")
+    parser.add_argument("--longer", type=int, default=1, help="a factor for that run's sweeps")
     parser.add_argument("--small", action="store_true", help="tiny grids, to try the drivers")
     options = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = str(options.cores)
@@ -252,6 +253,8 @@ def main() -> int:
     for number, case in enumerate(CASES[options.device], 1):
         if options.rows and number not in options.rows:
             continue
+        long_run = case.problem.long_run * options.longer
+        case = case._replace(problem=case.problem._replace(long_run=long_run))
         if options.small:
             nodes = 65 if case.problem.dimensions == 3 else 257
             case = case._replace(problem=case.problem._replace(nodes=nodes))
