@@ -8,6 +8,7 @@
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
 enum { FORMS = 4, KERNELS = 2 * 2 * FORMS /* Precisions, dimensions and forms. */ };
+enum { MATERIAL_TRIALS = 2 * 2 * 2 * 4 /* Precisions, shifts, rims and measures. */ };
 
 /* Around the widths of vectors, warps and tiles, and as thin as can be. */
 static const int awkward_sizes[2][12][3] = {{{1, 1, 1},
@@ -163,14 +164,18 @@ struct rounds {
     int small, medium, large;
 };
 
+static bool fuses_on_gpu(const poisson_strategy *strategy) {
+    return strategy->backend == POISSON_CUDA && strategy->options & POISSON_USES_DEPTH;
+}
+
 static struct rounds count_rounds(const poisson_strategy *strategy, enum trial_effort effort) {
     static const struct rounds on_cpu[] = {{8, 0, 0}, {26, 1, 0}, {52, 1, 0}};
     static const struct rounds on_gpu[] = {{8, 0, 1}, {26, 0, 3}, {52, 0, 6}};
     /* A GPU's fused strategy has several kernels for each of ours. */
     static const struct rounds fusing_on_gpu[] = {{8, 10, 1}, {26, 20, 6}, {156, 70, 12}};
-    if (strategy->backend != POISSON_CUDA)
-        return on_cpu[effort];
-    return strategy->options & POISSON_USES_DEPTH ? fusing_on_gpu[effort] : on_gpu[effort];
+    if (fuses_on_gpu(strategy))
+        return fusing_on_gpu[effort];
+    return strategy->backend == POISSON_CUDA ? on_gpu[effort] : on_cpu[effort];
 }
 
 static struct trial trial_of_kernel(uint64_t seed, int kernel) {
@@ -203,6 +208,30 @@ static bool long_trial_at(const poisson_strategy *strategy, enum trial_effort ef
     return true;
 }
 
+/* Deep passes through materials have loops for each of these, which chance would not all reach. */
+static struct trial material_trial(int index, enum trial_effort effort) {
+    static const int size[3] = {1100, 250, 1};
+    struct trial trial = {.seed = (uint64_t)index,
+                          .precision = (poisson_precision)(index % 2),
+                          .shift = index / 2 % 2,
+                          .rows_differ = index / 4 % 2,
+                          .measure = (poisson_measure)(index / 8 % 4),
+                          .form = POISSON_FORM_VARIABLE,
+                          .dimensions = 2,
+                          .processors = 2 + index % 3,
+                          .depth = 16,
+                          .sweeps = 16,
+                          .max_sweeps = POISSON_MAX_DEPTH,
+                          .fixed_points = true,
+                          .source_inside = true,
+                          .weights_alike = true,
+                          .materials = true,
+                          .guarded = effort != EFFORT_BRIEF};
+    memcpy(trial.unknowns, size, sizeof size);
+    trial.box = trial.owned = box_of(size);
+    return trial;
+}
+
 bool trial_at(const poisson_strategy *strategy, enum trial_effort effort, int index,
               struct trial *trial) {
     /* In each round the transfers follow, in both precisions and dimensions. */
@@ -211,9 +240,15 @@ bool trial_at(const poisson_strategy *strategy, enum trial_effort effort, int in
     const struct rounds rounds = count_rounds(strategy, effort);
     const int large_round = round - rounds.small - rounds.medium;
     const int beyond = index - per_round * (rounds.small + rounds.medium + rounds.large);
-    if (beyond >= 0)
+    const int of_materials = fuses_on_gpu(strategy) ? MATERIAL_TRIALS : 0;
+    if (beyond >= of_materials)
         return strategy->takes_long_passes &&
-               long_trial_at(strategy, effort, beyond, (uint64_t)index, trial);
+               long_trial_at(strategy, effort, beyond - of_materials,
+                             (uint64_t)(index - of_materials), trial);
+    if (beyond >= 0) {
+        *trial = material_trial(index, effort);
+        return true;
+    }
 
     uint64_t state = random_bits((uint64_t)index);
     *trial = trial_of_kernel((uint64_t)index, kernel);
